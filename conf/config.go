@@ -1,0 +1,64 @@
+// Package conf loads and validates the relay's configuration.
+package conf
+
+import (
+	"time"
+
+	"snaprelay/policy"
+	"snaprelay/shaping"
+)
+
+// Config is a validated configuration, with every default filled in.
+type Config struct {
+	Game     Game
+	Upstream Endpoint
+	Listen   []Listener
+	Limits   Limits
+}
+
+// Game says how to read the host's messages.
+type Game struct {
+	Name          string // none or tessera
+	QuantizedBody bool   // Tessera clients read that record kind
+}
+
+// Endpoint is one side of the relay: the link to the host, or a port for players.
+type Endpoint struct {
+	Transport   string // enet
+	Address     string // host:port
+	Compression string // ENet's datagram compressor: none or range
+	Checksum    bool   // ENet's CRC32 on every datagram
+	MTU         int    // ENet's largest UDP payload; zero leaves the library's default
+}
+
+// Listener is a port for players, with the shaping and policy in force on it.
+type Listener struct {
+	Endpoint
+	Output  string // native
+	Shaping shaping.Settings
+	Policy  policy.Settings
+}
+
+// Limits bounds what players and the host can make the relay hold.
+type Limits struct {
+	Players        int           // at once, over all listeners
+	MessageBytes   int           // one message from a player
+	EarlyBytes     int           // what a player may send before the host has answered
+	QueueBytes     int           // messages waiting in the relay, per player and direction
+	Objects        int           // per player
+	ConnectTimeout time.Duration // for the host to answer
+	CloseTimeout   time.Duration // for the last messages to be delivered
+}
+
+// DefaultLimits returns the limits in force when the config gives none.
+func DefaultLimits() Limits {
+	return Limits{
+		Players:        512,
+		MessageBytes:   4 << 20,
+		EarlyBytes:     256 << 10,
+		QueueBytes:     16 << 20,
+		Objects:        1 << 17,
+		ConnectTimeout: 3 * time.Second,
+		CloseTimeout:   5 * time.Second,
+	}
+}

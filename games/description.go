@@ -1,0 +1,24 @@
+package games
+
+import (
+	"time"
+
+	"snaprelay/world"
+)
+
+// Description is what a game declares about itself and its stock client.
+type Description struct {
+	// UnitsPerMetre converts the config's distances into the game's.
+	UnitsPerMetre float32
+	// Up points against gravity.
+	Up world.Vec3
+	// TickRate is in ticks a second.
+	TickRate float32
+	// LongestSilence is how long the client lets an object go without an update. Zero: for ever.
+	LongestSilence time.Duration
+
+	// The words that rules may use.
+	Formats []string // beyond auto and keep
+	Classes []string
+	Kinds   []string
+}

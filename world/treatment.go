@@ -1,0 +1,29 @@
+package world
+
+// Treatment is what the config asks for one object.
+type Treatment struct {
+	// Format names one of the game's record formats, or is FormatAuto or FormatKeep.
+	Format string
+	// Priority multiplies the object's rank.
+	Priority float32
+	// Interval is the least number of ticks between two updates.
+	Interval uint32
+	// Dormant ends a movement with one reliable update. Otherwise the resting
+	// state is repeated unreliably, and refreshed more often.
+	Dormant bool
+	// DistanceFiltered lets the relevance radius withhold the object.
+	DistanceFiltered bool
+	// Owned treats the object as the player's own, where the wire does not tell.
+	Owned bool
+}
+
+// The formats that every game has.
+const (
+	FormatAuto = "auto" // the smallest that meets the tolerance and that the client reads
+	FormatKeep = "keep" // as the host sent it
+)
+
+// DefaultTreatment applies to an object that no rule matches.
+func DefaultTreatment() Treatment {
+	return Treatment{Format: FormatAuto, Priority: 1, Dormant: true, DistanceFiltered: true}
+}
