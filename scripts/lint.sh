@@ -1,0 +1,36 @@
+#!/bin/sh
+# Checks formatting, vets and lints all code, and builds the portable packages for WebAssembly.
+set -eu
+cd "$(dirname "$0")/.."
+
+lint_version=2.15.0
+tools=$PWD/bin/tools-$lint_version
+portable="./world/... ./games/... ./policy/... ./shaping/..."
+
+install_linter() {
+	echo "Installing golangci-lint $lint_version into $tools"
+	# A prebuilt linter saves minutes of compiling.
+	if command -v micromamba >/dev/null && micromamba create -q -y -p "$tools" -c conda-forge "golangci-lint=$lint_version"; then
+		return
+	fi
+	GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"
+}
+
+echo "gofmt"
+unformatted=$(find . -name '*.go' ! -path './bin/*' ! -path '*/node_modules/*' -exec "$(go env GOROOT)/bin/gofmt" -l {} +)
+if [ -n "$unformatted" ]; then
+	printf 'These files need gofmt:\n%s\n' "$unformatted" >&2
+	exit 1
+fi
+
+echo "go vet"
+go vet ./...
+
+echo "js/wasm build"
+# shellcheck disable=SC2086 # a list of patterns
+CGO_ENABLED=0 GOOS=js GOARCH=wasm go build $portable
+
+echo "golangci-lint"
+PATH=$tools/bin:$PATH
+golangci-lint version 2>/dev/null | grep -qF "version $lint_version " || install_linter
+golangci-lint run --allow-parallel-runners ./...
