@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-lint_version=2.15.0
+lint_version=2.12.2
 tools=$PWD/bin/tools-$lint_version
 portable="./world/... ./games/... ./policy/... ./shaping/..."
 
@@ -31,6 +31,5 @@ echo "js/wasm build"
 CGO_ENABLED=0 GOOS=js GOARCH=wasm go build $portable
 
 echo "golangci-lint"
-PATH=$tools/bin:$PATH
-golangci-lint version 2>/dev/null | grep -qF "version $lint_version " || install_linter
-golangci-lint run --allow-parallel-runners ./...
+[ -x "$tools/bin/golangci-lint" ] || install_linter
+"$tools/bin/golangci-lint" run --allow-parallel-runners ./...
