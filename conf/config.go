@@ -14,6 +14,14 @@ type Config struct {
 	Upstream Endpoint
 	Listen   []Listener
 	Limits   Limits
+	Log      Log
+	// Warnings names the settings that are valid and have no effect.
+	Warnings []Problem
+}
+
+// Log says what the relay writes about its work.
+type Log struct {
+	Level string // debug, info, warn or error
 }
 
 // Game says how to read the host's messages.

@@ -1,0 +1,140 @@
+package conf
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+)
+
+// key binds one name in the file to one setting, in both directions.
+type key struct {
+	name string
+	read func(*node)
+	show func() any // nil leaves the key out
+	// missing is the advice when the key is absent. Empty: the key is optional.
+	missing string
+}
+
+func (k key) required(advice string) key {
+	k.missing = advice
+	return k
+}
+
+// shownIf leaves the key out of the printed settings unless it applies.
+func (k key) shownIf(applies bool) key {
+	if !applies {
+		k.show = func() any { return nil }
+	}
+	return k
+}
+
+// value is a key with a single value.
+func value[T any](name string, setting *T, s syntax[T]) key {
+	read := func(n *node) {
+		switch {
+		case n.kind == emptyNode:
+			n.fail("has no value; expected %s", s.expected)
+		case n.kind != scalarNode:
+			n.fail("expected %s, found %s", s.expected, n.kind)
+		case strings.ContainsRune(n.text, utf8.RuneError):
+			n.fail("%q holds bytes that are not UTF-8; save the file as UTF-8", n.text)
+		case strings.IndexAny(n.text, "“”‘’") == 0:
+			n.fail(`%q has curly quotes; use straight ones (")`, n.text)
+		default:
+			v, err := s.parse(strings.TrimSpace(n.text))
+			if err != nil {
+				n.fail("%q %v", n.text, err)
+				return
+			}
+			*setting = v
+		}
+	}
+	return key{name: name, read: read, show: func() any { return s.format(*setting) }}
+}
+
+// section is a key that holds other keys. They are read in the order given,
+// whatever their order in the file, so a key may depend on those before it.
+func section(name string, keys ...key) key {
+	return key{name: name, read: func(n *node) { readSection(n, keys) }, show: func() any {
+		shown := yaml.MapSlice{}
+		for _, k := range keys {
+			if v := k.show(); v != nil {
+				shown = append(shown, yaml.MapItem{Key: k.name, Value: v})
+			}
+		}
+		return shown
+	}}
+}
+
+func readSection(n *node, keys []key) {
+	var names []string
+	for _, k := range keys {
+		names = append(names, k.name)
+	}
+	if n.kind == scalarNode && strings.Contains(n.text, ":") && slices.Contains(names, fold(strings.Split(n.text, ":")[0])) {
+		n.fail("%q needs a space after the key's colon", n.text)
+		return
+	}
+	if n.kind == scalarNode || n.kind == listNode {
+		n.fail("expected the keys %s, found %s", alternatives(names), n.kind)
+		return
+	}
+	misspelt := map[string]bool{}
+	for _, c := range n.children {
+		if !slices.Contains(names, c.name) {
+			c.fail("unknown key; %s", suggest(c.name, names))
+			misspelt[nearest(c.name, names)] = true
+		}
+	}
+	for _, k := range keys {
+		if c := n.get(k.name); c != nil {
+			k.read(c)
+		} else if k.missing != "" && !misspelt[k.name] {
+			n.child(k.name).fail("is missing; %s", k.missing)
+		}
+	}
+}
+
+// list is a key that holds up to most items, each starting as fresh returns it.
+// A list in the file replaces the one inherited.
+func list[T any](name string, setting *[]T, most int, fresh func() T, item func(*T) key) key {
+	read := func(n *node) {
+		if n.kind == scalarNode {
+			n.fail("expected a list of sections, each starting with a dash, found %s", n.kind)
+			return
+		}
+		if count := len(n.elements()); count > most {
+			n.fail("has %d entries; the limit is %d", count, most)
+			return
+		}
+		*setting = nil
+		for _, e := range n.elements() {
+			v := fresh()
+			item(&v).read(e)
+			*setting = append(*setting, v)
+		}
+	}
+	show := func() any {
+		shown := []any{}
+		for i := range *setting {
+			shown = append(shown, item(&(*setting)[i]).show())
+		}
+		return shown
+	}
+	return key{name: name, read: read, show: show}
+}
+
+// either is a section that may also be written as a single value.
+func either(long, short key) key {
+	k := long
+	k.read = func(n *node) {
+		if n.kind == scalarNode {
+			short.read(n)
+		} else {
+			long.read(n)
+		}
+	}
+	return k
+}

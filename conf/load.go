@@ -1,0 +1,87 @@
+package conf
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/goccy/go-yaml"
+)
+
+// Overrides holds settings from flags or the environment, written as in a
+// file. Each one that is not empty replaces the file's.
+type Overrides struct {
+	Game     string // game.name
+	Upstream string // upstream.address
+	Listen   string // the first listener's address
+	Rate     string // shaping.rate, on every listener
+}
+
+// Parse validates a YAML config. The name stands for the file in messages.
+// The error lists every Problem that was found.
+func Parse(name string, yaml []byte) (*Config, error) {
+	return parse(name, yaml, Overrides{})
+}
+
+// Load is Parse for a file, with overrides. An empty path means no file.
+func Load(path string, o Overrides) (*Config, error) {
+	if path == "" {
+		return parse("", nil, o)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the config: %w", err)
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the config: %w", err)
+	}
+	return parse(path, data, o)
+}
+
+// YAML returns the settings in force, defaults included, as a config file.
+func (c *Config) YAML() ([]byte, error) {
+	s := schema{Config: c}
+	return yaml.MarshalWithOptions(s.root().show(), yaml.IndentSequence(true))
+}
+
+func parse(name string, data []byte, o Overrides) (*Config, error) {
+	var found report
+	root := readTree(name, data, &found)
+	if root == nil {
+		return nil, found.err()
+	}
+	o.apply(root)
+	s := newSchema()
+	s.root().read(root)
+	s.checkPorts(root)
+	if err := found.err(); err != nil {
+		return nil, err
+	}
+	s.Warnings = s.withoutEffect(root)
+	return s.Config, nil
+}
+
+// apply writes the overrides into the tree, where they are validated like the rest.
+func (o Overrides) apply(root *node) {
+	if o.Game != "" {
+		game := root.ensure("game")
+		if game.kind != scalarNode {
+			game = game.ensure("name")
+		}
+		game.override("--game or RELAY_GAME", o.Game)
+	}
+	if o.Upstream != "" {
+		root.ensure("upstream").ensure("address").override("--upstream or RELAY_UPSTREAM", o.Upstream)
+	}
+	if o.Listen != "" {
+		root.ensure("listen").ensureFirst().ensure("address").override("--listen or RELAY_LISTEN", o.Listen)
+	}
+	if o.Rate != "" {
+		root.ensure("shaping").ensure("rate").override("--rate or RELAY_RATE", o.Rate)
+		for _, listener := range root.get("listen").elements() {
+			listener.get("shaping").remove("rate")
+		}
+	}
+}

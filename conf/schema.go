@@ -1,0 +1,194 @@
+package conf
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"snaprelay/games"
+	"snaprelay/games/tessera"
+	"snaprelay/policy"
+	"snaprelay/shaping"
+	"snaprelay/world"
+)
+
+const (
+	formatVersion = 1
+	noGame        = "none"
+	maxListeners  = 16
+	maxRules      = 1000
+	// ENet's own bounds.
+	minMTU, maxMTU  = 576, 4096
+	maxPlayers      = 4095
+	maxMessageBytes = 32 << 20
+)
+
+var knownGames = map[string]games.Description{"tessera": tessera.Describe()}
+
+// schema lists every key once, for reading and for printing.
+type schema struct {
+	*Config
+	version int
+	// What a listener has unless it says otherwise.
+	shaping shaping.Settings
+	policy  policy.Settings
+}
+
+func newSchema() *schema {
+	return &schema{
+		Config: &Config{
+			Game:     Game{Name: noGame},
+			Upstream: defaultEndpoint(),
+			Limits:   DefaultLimits(),
+			Log:      Log{Level: "info"},
+		},
+		shaping: shaping.Settings{PacketBytes: shaping.DefaultPacketBytes},
+		policy:  policy.Defaults(),
+	}
+}
+
+func defaultEndpoint() Endpoint { return Endpoint{Transport: "enet", Compression: "none"} }
+
+func (s *schema) root() key {
+	s.version = formatVersion
+	return section("",
+		value("version", &s.version, version),
+		s.gameSection(),
+		section("upstream", endpointKeys(&s.Upstream, hostAddress)...).
+			required("give the game host as upstream.address, or with --upstream HOST:PORT"),
+		// These two are printed within each listener, where they take effect.
+		shapingSection(&s.shaping).shownIf(false),
+		s.policySection(&s.policy).shownIf(false),
+		s.listenList(),
+		limitsSection(&s.Limits),
+		section("log", value("level", &s.Log.Level, oneOf("debug", "info", "warn", "error"))),
+	)
+}
+
+func (s *schema) gameSection() key {
+	names := append([]string{noGame}, slices.Sorted(maps.Keys(knownGames))...)
+	name := value("name", &s.Game.Name, oneOf(names...))
+	return either(section("game",
+		name,
+		value("quantized_body", &s.Game.QuantizedBody, boolean).shownIf(s.Game.Name == "tessera"),
+	), name)
+}
+
+func endpointKeys(e *Endpoint, address syntax[string]) []key {
+	return []key{
+		value("transport", &e.Transport, oneOf("enet")),
+		value("address", &e.Address, address).required("expected " + address.expected),
+		value("compression", &e.Compression, oneOf("none", "range")),
+		value("checksum", &e.Checksum, boolean),
+		value("mtu", &e.MTU, size(minMTU, maxMTU).orZero("default")),
+	}
+}
+
+func (s *schema) listenList() key {
+	const advice = "give the players' port as a listener's address, or with --listen HOST:PORT"
+	fresh := func() Listener {
+		return Listener{Endpoint: defaultEndpoint(), Output: "native", Shaping: s.shaping, Policy: s.policy}
+	}
+	k := list("listen", &s.Listen, maxListeners, fresh, func(l *Listener) key {
+		return section("", append(endpointKeys(&l.Endpoint, listenAddress),
+			value("output", &l.Output, oneOf("native")),
+			shapingSection(&l.Shaping),
+			s.policySection(&l.Policy).shownIf(s.Game.Name != noGame),
+		)...)
+	})
+	readList := k.read
+	k.read = func(n *node) {
+		if n.kind != scalarNode && len(n.elements()) == 0 {
+			n.fail("is empty; %s", advice)
+		}
+		readList(n)
+	}
+	return k.required(advice)
+}
+
+func shapingSection(s *shaping.Settings) key {
+	return section("shaping",
+		value("rate", &s.Rate, rate),
+		value("packet_bytes", &s.PacketBytes, size(shaping.MinPacketBytes, shaping.MaxPacketBytes)),
+	)
+}
+
+func (s *schema) policySection(p *policy.Settings) key {
+	freshRule := func() policy.Rule { return policy.Rule{Treatment: world.DefaultTreatment()} }
+	return section("policy",
+		value("preset", &p.Preset, oneOf(policy.Presets()...)),
+		value("radius", &p.Radius, distance(0.001, 1e6).orZero("none")),
+		either(section("tolerance",
+			value("position", &p.Tolerance.Position, distance(0, 100)),
+			value("rotation", &p.Tolerance.Rotation, angle),
+		), value("tolerance", &p.Tolerance, exact)),
+		list("rules", &p.Rules, maxRules, freshRule, s.ruleSection),
+	)
+}
+
+func (s *schema) ruleSection(r *policy.Rule) key {
+	m, t, words := &r.Match, &r.Treatment, s.ruleWords()
+	return section("",
+		section("match",
+			value("prefab", &m.Prefab, pattern).shownIf(m.Prefab != ""),
+			value("ids", &m.IDs, idRange).shownIf(m.IDs != nil),
+			value("class", &m.Class, oneOf(words.Classes...)).shownIf(m.Class != ""),
+			value("kind", &m.Kind, oneOf(words.Kinds...)).shownIf(m.Kind != ""),
+		).required("write match: {} for a rule that applies to every object"),
+		value("format", &t.Format, oneOf(append([]string{world.FormatAuto, world.FormatKeep}, words.Formats...)...)),
+		value("priority", &t.Priority, factor(0.001, 1000)),
+		value("interval", &t.Interval, whole[uint32]("ticks", 0, 3600)),
+		value("dormant", &t.Dormant, boolean),
+		value("distance_filtered", &t.DistanceFiltered, boolean),
+		value("owned", &t.Owned, boolean),
+	)
+}
+
+// ruleWords returns the words that rules may use. Without a game those of any
+// game pass, so that --game none can switch a config to pass-through.
+func (s *schema) ruleWords() games.Description {
+	if d, ok := knownGames[s.Game.Name]; ok {
+		return d
+	}
+	var all games.Description
+	for _, name := range slices.Sorted(maps.Keys(knownGames)) {
+		d := knownGames[name]
+		all.Formats = append(all.Formats, d.Formats...)
+		all.Classes = append(all.Classes, d.Classes...)
+		all.Kinds = append(all.Kinds, d.Kinds...)
+	}
+	return all
+}
+
+func limitsSection(l *Limits) key {
+	timeout := duration(10*time.Millisecond, 5*time.Minute)
+	return section("limits",
+		value("players", &l.Players, whole[int]("players", 1, maxPlayers)),
+		value("message_bytes", &l.MessageBytes, size(1<<10, maxMessageBytes)),
+		value("early_bytes", &l.EarlyBytes, size(1<<10, 1<<30)),
+		value("queue_bytes", &l.QueueBytes, size(1<<10, 1<<30)),
+		value("objects", &l.Objects, whole[int]("objects", 1, 1<<24)),
+		value("connect_timeout", &l.ConnectTimeout, timeout),
+		value("close_timeout", &l.CloseTimeout, timeout),
+	)
+}
+
+// withoutEffect finds the settings that were written and will do nothing.
+func (s *schema) withoutEffect(root *node) []Problem {
+	var warnings []Problem
+	if n := root.get("game").get("quantized_body"); n != nil && s.Game.Name != "tessera" {
+		warnings = append(warnings, n.problem("has no effect unless game.name is tessera"))
+	}
+	for _, holder := range append([]*node{root}, root.get("listen").elements()...) {
+		written := holder.get("policy")
+		if written != nil && s.Game.Name == noGame {
+			warnings = append(warnings, written.problem("has no effect while game.name is none"))
+		}
+		rules := written.get("rules").elements()
+		catchAll := slices.IndexFunc(rules, func(r *node) bool { return len(r.get("match").children) == 0 })
+		if catchAll >= 0 && catchAll+1 < len(rules) {
+			warnings = append(warnings, rules[catchAll+1].problem("is never reached: the rule before it matches every object"))
+		}
+	}
+	return warnings
+}
