@@ -1,0 +1,196 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"time"
+
+	"snaprelay/adapters"
+	"snaprelay/internal/netem"
+	"snaprelay/world"
+)
+
+var errTimeout = errors.New("the other end stopped answering")
+
+// conn is one end of a path, whose mutex guards it.
+type conn struct {
+	path     *path
+	listener *Listener
+	hello    adapters.Hello
+	remote   netip.AddrPort
+	ready    chan struct{}
+	done     chan struct{} // closed when ended is set
+
+	sender    sender
+	receiver  receiver
+	refusedAt int      // the backlog at which Send last returned ErrFull, until it shrinks
+	goodbye   *command // the disconnect that Close has asked for
+	ended     *adapters.Ended
+}
+
+func (c *conn) Hello() adapters.Hello  { return c.hello }
+func (c *conn) Remote() netip.AddrPort { return c.remote }
+func (c *conn) Ready() <-chan struct{} { return c.ready }
+
+func (c *conn) Overhead() world.Overhead {
+	return world.Overhead{
+		Datagram: netem.HeaderBytes + datagramHeader + timestampHeader,
+		Message:  unreliableHeader,
+		Piece:    pieceHeader,
+		Payload:  maxPayload,
+	}
+}
+
+func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
+	c.path.lock()
+	defer c.path.mu.Unlock()
+	into = append(into, c.receiver.inbox...)
+	clear(c.receiver.inbox)
+	c.receiver.inbox = c.receiver.inbox[:0]
+	if c.ended != nil {
+		return into, c.ended
+	}
+	return into, nil
+}
+
+func (c *conn) Send(m world.Message) error {
+	c.path.lock()
+	defer c.path.mu.Unlock()
+	switch backlog := c.sender.backlog; {
+	case c.ended != nil:
+		return c.ended
+	case int(m.Channel) >= c.hello.Channels:
+		return fmt.Errorf("%w: channel %d on a connection with %d", adapters.ErrUnsendable, m.Channel, c.hello.Channels)
+	case len(m.Data) > maxMessage:
+		return fmt.Errorf("%w: %d bytes, and the limit is %d", adapters.ErrUnsendable, len(m.Data), maxMessage)
+	case backlog > 0 && backlog+len(m.Data) > c.listener.sendBuffer:
+		c.refusedAt = backlog
+		return adapters.ErrFull
+	}
+	c.sender.queue(m)
+	return nil
+}
+
+func (c *conn) Flush() {
+	now := c.path.lock()
+	defer c.path.mu.Unlock()
+	c.flush(now)
+}
+
+func (c *conn) Stats() adapters.Stats {
+	c.path.lock()
+	defer c.path.mu.Unlock()
+	return adapters.Stats{
+		RoundTrip: c.sender.roundTrip.smoothed(),
+		Backlog:   c.sender.backlog,
+		Delivered: c.sender.delivered,
+		Upkeep:    c.sender.wire.upkeep,
+	}
+}
+
+func (c *conn) Close(ctx context.Context, data uint32) {
+	now := c.path.lock()
+	if c.goodbye == nil {
+		c.goodbye = &command{kind: kindDisconnect, reliable: true, header: disconnectSize, data: data}
+		c.flush(now)
+	}
+	c.path.mu.Unlock()
+	select {
+	case <-c.done:
+	case <-ctx.Done():
+		c.abort(data)
+	}
+	c.listener.forget(c)
+}
+
+// abort ends the connection with one notice, which the link may lose.
+func (c *conn) abort(data uint32) {
+	now := c.path.lock()
+	defer c.path.mu.Unlock()
+	if c.ended == nil {
+		c.sender.send(&command{kind: kindDisconnect, header: disconnectSize, data: data}, now)
+		c.sender.wire.flush(now)
+		c.end(adapters.Ended{Cause: net.ErrClosed})
+		c.path.advance(now)
+	}
+}
+
+func (c *conn) flush(now time.Time) {
+	if c.ended == nil {
+		c.sender.sendBatch(now)
+		c.transmit(now)
+		c.path.advance(now)
+	}
+}
+
+// transmit sends the open datagram, with whatever has become free to go.
+func (c *conn) transmit(now time.Time) {
+	s := &c.sender
+	if c.ended == nil {
+		s.sendUnblocked(now)
+		if c.goodbye != nil && c.goodbye.sentAt.IsZero() && len(s.inFlight) == 0 {
+			s.send(c.goodbye, now)
+		}
+	}
+	s.wire.flush(now)
+	if s.backlog < c.refusedAt {
+		c.refusedAt = 0
+		c.signal()
+	}
+}
+
+func (c *conn) checkTimeouts(now time.Time) {
+	if c.ended != nil || now.Before(c.sender.dueAt) {
+		return
+	}
+	if !c.sender.resend(now) {
+		c.end(adapters.Ended{Cause: errTimeout})
+	}
+	c.transmit(now)
+}
+
+func (c *conn) handle(d datagram, now time.Time) {
+	waiting, delivered := len(c.receiver.inbox), c.sender.delivered
+	for _, cmd := range d.commands {
+		// A repeated disconnect is still answered, so that a lost answer does not hold up Close.
+		if c.ended != nil && cmd.kind != kindDisconnect {
+			continue
+		}
+		if cmd.reliable {
+			c.sender.wire.add(&command{kind: kindAck, header: ackSize, subject: cmd, sentAt: d.sentAt}, now)
+		}
+		switch cmd.kind {
+		case kindPiece:
+			c.receiver.handlePiece(cmd)
+		case kindAck:
+			c.sender.handleAck(cmd, now)
+			if cmd.subject == c.goodbye {
+				c.end(adapters.Ended{})
+			}
+		case kindDisconnect:
+			c.end(adapters.Ended{Data: cmd.data})
+		case kindPing:
+		}
+	}
+	if len(c.receiver.inbox) > waiting || c.sender.delivered > delivered {
+		c.signal()
+	}
+}
+
+func (c *conn) end(how adapters.Ended) {
+	if c.ended == nil {
+		c.ended = &how
+		close(c.done)
+		c.signal()
+	}
+}
+
+func (c *conn) signal() {
+	select {
+	case c.ready <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,174 @@
+package memory
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"snaprelay/world"
+)
+
+// ENet's default timing.
+const (
+	pingInterval   = 500 * time.Millisecond
+	timeoutMinimum = 5 * time.Second
+	timeoutMaximum = 30 * time.Second
+	timeoutResends = 5 // the resend delay has grown 32-fold
+)
+
+// sender splits messages into commands, and repeats the reliable ones until they are acknowledged.
+type sender struct {
+	wire      wire
+	positions []uint64 // by channel
+
+	batch    []*command // awaiting Flush
+	blocked  []*command // awaiting room in the reliable window
+	backlog  int        // the payload of both
+	inFlight []*command // the first is unacknowledged
+	windowed int        // unacknowledged payload
+
+	undelivered []*message
+	delivered   uint64
+
+	roundTrip   roundTrip
+	lastAck     time.Time
+	silentSince time.Time // the earliest sending that timed out since lastAck
+	dueAt       time.Time // no resend or ping is due before this
+}
+
+func (s *sender) queue(original world.Message) {
+	pieces := max(1, (len(original.Data)+maxPayload-1)/maxPayload)
+	m := &message{Message: asReceived(original, pieces > 1), unacked: pieces, missing: pieces}
+	reliable, header := m.Delivery == world.Reliable, unreliableHeader
+	if reliable {
+		s.positions[m.Channel]++
+		header = reliableHeader
+	}
+	if pieces > 1 {
+		header = pieceHeader
+	}
+	m.position = s.positions[m.Channel]
+	if original.Delivery == world.Reliable {
+		s.undelivered = append(s.undelivered, m)
+	}
+	for i := range pieces {
+		payload := min(maxPayload, len(m.Data)-i*maxPayload)
+		s.batch = append(s.batch, &command{kind: kindPiece, reliable: reliable, header: header, payload: payload, message: m})
+	}
+	s.backlog += len(m.Data)
+}
+
+// asReceived copies a message, with the delivery mode that ENet gives it on the wire.
+func asReceived(m world.Message, split bool) world.Message {
+	m.Data = bytes.Clone(m.Data)
+	m.StaysUnreliable = m.StaysUnreliable && split && m.Delivery != world.Reliable
+	if m.StaysUnreliable {
+		m.Delivery = world.Sequenced
+	} else if split {
+		m.Delivery = world.Reliable
+	}
+	return m
+}
+
+// sendBatch lets unreliable commands pass the reliable ones that the window blocks.
+func (s *sender) sendBatch(now time.Time) {
+	for _, c := range s.batch {
+		if c.reliable {
+			s.blocked = append(s.blocked, c)
+			s.sendUnblocked(now)
+		} else {
+			s.send(c, now)
+		}
+	}
+	clear(s.batch)
+	s.batch = s.batch[:0]
+}
+
+func (s *sender) sendUnblocked(now time.Time) {
+	for len(s.blocked) > 0 && s.windowed+s.blocked[0].payload <= reliableWindow {
+		s.send(pop(&s.blocked), now)
+	}
+}
+
+// send sends a command for the first time.
+func (s *sender) send(c *command, now time.Time) {
+	s.backlog -= c.payload
+	if c.reliable {
+		c.sentAt, c.timeout = now, s.roundTrip.timeout()
+		s.inFlight = append(s.inFlight, c)
+		s.windowed += c.payload
+		s.dueAt = earlier(s.dueAt, now.Add(c.timeout))
+	}
+	s.wire.add(c, now)
+}
+
+func (s *sender) handleAck(ack *command, now time.Time) {
+	s.roundTrip.observe(now.Sub(ack.sentAt))
+	s.lastAck, s.silentSince = now, time.Time{}
+	s.dueAt = earlier(s.dueAt, now.Add(pingInterval))
+	c := ack.subject
+	if c.acked {
+		return
+	}
+	c.acked = true
+	s.windowed -= c.payload
+	if c.kind == kindPiece {
+		c.message.unacked--
+	}
+	for len(s.inFlight) > 0 && s.inFlight[0].acked {
+		pop(&s.inFlight)
+	}
+	for len(s.undelivered) > 0 && s.undelivered[0].unacked == 0 {
+		pop(&s.undelivered)
+		s.delivered++
+	}
+}
+
+// resend repeats what is overdue, or pings an idle connection. It returns
+// false once the other end has been silent for too long.
+func (s *sender) resend(now time.Time) (alive bool) {
+	s.dueAt = time.Time{}
+	s.inFlight = slices.DeleteFunc(s.inFlight, func(c *command) bool { return c.acked })
+	for _, c := range s.inFlight {
+		if now.Sub(c.sentAt) >= c.timeout {
+			s.silentSince = earlier(s.silentSince, c.sentAt)
+			silence := now.Sub(s.silentSince)
+			if silence >= timeoutMaximum || silence >= timeoutMinimum && c.resends >= timeoutResends {
+				return false
+			}
+			c.sentAt, c.timeout, c.resends = now, 2*c.timeout, c.resends+1
+			s.wire.add(c, now)
+		}
+		s.dueAt = earlier(s.dueAt, c.sentAt.Add(c.timeout))
+	}
+	if len(s.inFlight) > 0 {
+		return true
+	}
+	if pingAt := s.lastAck.Add(pingInterval); pingAt.After(now) {
+		s.dueAt = pingAt
+	} else {
+		s.send(&command{kind: kindPing, reliable: true, header: pingSize}, now)
+	}
+	return true
+}
+
+// roundTrip is ENet's estimator. It counts whole milliseconds, and the rounding
+// keeps the variance, and so the margin before a resend, above zero.
+type roundTrip struct{ mean, variance int64 }
+
+func newRoundTrip(first time.Duration) roundTrip {
+	mean := max(1, first.Milliseconds())
+	return roundTrip{mean, (mean + 1) / 2}
+}
+
+func (r *roundTrip) observe(sample time.Duration) {
+	difference := max(1, sample.Milliseconds()) - r.mean
+	r.variance += max(difference, -difference)/4 - r.variance/4
+	r.mean += difference / 8
+}
+
+func (r *roundTrip) smoothed() time.Duration { return time.Duration(r.mean) * time.Millisecond }
+
+func (r *roundTrip) timeout() time.Duration {
+	return time.Duration(r.mean+4*r.variance) * time.Millisecond
+}
