@@ -27,6 +27,7 @@ type Message struct {
 // Overhead is what a transport adds to messages on the wire.
 type Overhead struct {
 	Datagram int // bytes per datagram, UDP and IP headers included
-	Message  int // bytes per message, or per piece of a split one
+	Message  int // bytes per message
+	Piece    int // bytes per piece of a message that is split over datagrams
 	Payload  int // the largest message that is sure to fit one datagram
 }

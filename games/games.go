@@ -1,0 +1,39 @@
+// Package games defines how the relay reads and writes one game's messages.
+// A game knows nothing of transports or budgets.
+package games
+
+import (
+	"time"
+
+	"snaprelay/world"
+)
+
+// Game is one game's wire format, and the habits of its stock client.
+type Game interface {
+	Describe() Description
+	// Join starts the session of one player, whose states go into table.
+	// The tolerance is in the game's units.
+	Join(table *world.Table, tolerance world.Deviation) Session
+}
+
+// Session follows what the host sends one player. Its Output is the native
+// one: the game's own messages, for a stock client.
+type Session interface {
+	// Decode reads a message from the host into the table. It may replace the
+	// message's data with what should be forwarded instead. After an error the
+	// verdict is Forward, and the message is untouched.
+	Decode(now time.Time, m *world.Message) (Verdict, error)
+	world.Output
+	// Close frees the session.
+	Close()
+}
+
+// Verdict says what became of a message from the host.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Forward     Verdict = iota // it is not replaceable state, and must be passed on
+	WholeRound                 // it was all the state of one round
+	PartOfRound                // it was state, and more of the same round may follow
+)

@@ -1,0 +1,152 @@
+package tessera
+
+import (
+	"time"
+
+	wire "snaprelay/internal/tesserawire"
+	"snaprelay/world"
+)
+
+const (
+	// teleport is the distance at which the client jumps between keys instead of interpolating.
+	teleport = 5
+	// lateShare is how often the key after a skipped one is taken to come too
+	// late, from loss or pacing, which leaves the client to extrapolate.
+	lateShare = 0.1
+)
+
+// client models the stock client: the keys that it has been sent, and what it will show from them.
+//
+// It displays two rounds behind the newest. One key may therefore be skipped at
+// the cost of interpolating across it. With two skipped it runs out of keys,
+// extrapolates for one round, and stops.
+type client struct {
+	table    *world.Table
+	pictures world.Notes[picture]
+}
+
+// picture is the client's newest two keys for one object.
+type picture struct {
+	newest, before key
+	keys           int
+	velocity, spin world.Vec3
+	hasVelocity    bool
+	stationary     bool
+	version        uint32
+}
+
+type key struct {
+	world.Pose
+	tick uint32
+}
+
+func (p *picture) add(tick uint32, record wire.Encoded) {
+	if p.keys > 0 && !after(tick, p.newest.tick) {
+		return
+	}
+	body := record.Body()
+	p.before, p.newest, p.keys = p.newest, key{body.Pose, tick}, min(p.keys+1, 2)
+	p.velocity, p.spin = body.Velocity, body.Spin
+	p.hasVelocity, p.stationary = record.Kind().HasVelocity(), record.Sleeping()
+}
+
+// stampFor returns the stamp under which an object can be sent now, or nil.
+func (c *client) stampFor(o *world.Object) *world.Stamp {
+	stamp := c.table.HoldsAt(o)
+	if o.Role != world.Simulated {
+		return stamp
+	}
+	// The client judges a predicted body against its history at the newest ack.
+	if newest := c.table.Newest(); stamp == newest || o.State.Asleep {
+		return newest
+	}
+	return nil
+}
+
+// View implements world.Receiver.
+func (c *client) View(o *world.Object) world.View {
+	p, stamp := c.pictures.For(o), c.stampFor(o)
+	view := world.View{Missing: p.keys == 0, Behind: p.version != o.Version, Settled: p.stationary, Barred: stamp == nil}
+	switch {
+	case view.Missing || view.Barred || view.Settled && !view.Behind:
+	case !after(stamp.Tick, p.newest.tick):
+		view.Barred = true
+	case o.Role == world.Simulated:
+		view.Deviation = p.coast(seconds(stamp.Tick - p.newest.tick)).Deviation(o.State.Pose)
+	default:
+		view.Deviation = p.skipError(o, stamp)
+	}
+	return view
+}
+
+// skipError is how wrong the picture gets if the newest state is not sent.
+func (p *picture) skipError(o *world.Object, stamp *world.Stamp) world.Deviation {
+	interval := intervalOf(stamp)
+	stopped := p.resting(interval).Deviation(o.State.Pose)
+	if p.stationary || stamp.Tick-p.newest.tick > interval {
+		return stopped
+	}
+	bend, known := p.bend(o, stamp.Tick)
+	if !known {
+		return stopped
+	}
+	return world.Deviation{Position: bend.Position + lateShare*stopped.Position, Rotation: bend.Rotation + lateShare*stopped.Rotation}
+}
+
+// resting returns where the client leaves an object that gets no more keys.
+func (p *picture) resting(interval uint32) world.Pose {
+	gap := p.newest.tick - p.before.tick
+	if p.stationary || p.keys < 2 || gap > 2*interval || !(p.newest.Position.Distance(p.before.Position) < teleport) {
+		return p.newest.Pose
+	}
+	if p.hasVelocity {
+		return p.coast(seconds(interval))
+	}
+	step := p.newest.Position.Sub(p.before.Position).Scale(float32(interval) / float32(gap))
+	return world.Pose{Position: p.newest.Position.Add(step), Rotation: p.newest.Rotation}
+}
+
+func (p *picture) coast(seconds float32) world.Pose {
+	return world.Pose{
+		Position: p.newest.Position.Add(p.velocity.Scale(seconds)),
+		Rotation: p.newest.Rotation.Turn(p.spin.Scale(seconds)),
+	}
+}
+
+// bend estimates how far the newest state lies off the line from the newest key
+// to the next state, by taking the acceleration to stay as it is.
+func (p *picture) bend(o *world.Object, tick uint32) (world.Deviation, bool) {
+	gap := tick - p.newest.tick
+	if o.State.Has&world.HasVelocity != 0 {
+		elapsed := seconds(gap)
+		return world.Deviation{
+			Position: o.State.Position.Sub(p.newest.Position).Distance(o.State.Velocity.Scale(elapsed)),
+			Rotation: p.newest.Rotation.TurnTo(o.State.Rotation).Distance(o.State.Spin.Scale(elapsed)),
+		}, true
+	}
+	if p.keys < 2 {
+		return world.Deviation{}, false
+	}
+	span := float32(tick - p.before.tick)
+	off := p.before.Toward(p.newest.Pose, span/float32(p.newest.tick-p.before.tick)).Deviation(o.State.Pose)
+	share := float32(gap) / span
+	return world.Deviation{Position: off.Position * share, Rotation: off.Rotation * share}, true
+}
+
+// needsFormerKey reports whether the line from the newest key to the state at
+// tick would miss the pose that the object had in between. The client inserts
+// no hold key for a part, so it would start a movement early, or cut a corner.
+func (p *picture) needsFormerKey(o *world.Object, tick uint32, tolerance world.Deviation) bool {
+	former := o.FormerStamp
+	if p.keys == 0 || former == nil || !after(former.Tick, p.newest.tick) || !after(tick, former.Tick) {
+		return false
+	}
+	shown := p.newest.Toward(o.State.Pose, float32(former.Tick-p.newest.tick)/float32(tick-p.newest.tick))
+	return !shown.Deviation(o.Former).Within(tolerance)
+}
+
+func intervalOf(stamp *world.Stamp) uint32 {
+	return uint32((stamp.Period*tickRate + time.Second/2) / time.Second)
+}
+
+func seconds(ticks uint32) float32 { return float32(ticks) / tickRate }

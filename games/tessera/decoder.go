@@ -1,0 +1,208 @@
+package tessera
+
+import (
+	"bytes"
+	"time"
+
+	"snaprelay/games"
+	wire "snaprelay/internal/tesserawire"
+	"snaprelay/world"
+)
+
+// hostRepeats is how many snapshots running list a change. While fewer are
+// lost, an object that a snapshot leaves out has not changed.
+const hostRepeats = 3
+
+// decoder reads the host's messages into the table.
+type decoder struct {
+	roster
+	coder   Coder
+	formats *formats
+	// passing is set for a client that cannot take parts, or a host that sends no replaceable state.
+	passing bool
+	// restarted is set when the host's ticks need not follow on from the newest.
+	restarted bool
+	welcomed  bool
+
+	expanded []byte
+	records  []wire.Record
+	players  []uint32
+}
+
+func newDecoder(table *world.Table, coder Coder, formats *formats) *decoder {
+	table.Hold(nil) // the client drops whatever overtakes its Welcome
+	return &decoder{roster: newRoster(table), coder: coder, formats: formats}
+}
+
+// Decode implements games.Session.
+func (d *decoder) Decode(now time.Time, m *world.Message) (games.Verdict, error) {
+	data := m.Data
+	if d.passing || len(data) == 0 {
+		return games.Forward, nil
+	}
+	if data[0] == wire.TypeCompressed {
+		expanded, err := wire.Expand(d.expanded[:0], d.coder, data)
+		if err != nil {
+			return games.Forward, err
+		}
+		d.expanded, data = expanded, expanded
+	}
+	d.forgetDeparted(now)
+	switch data[0] {
+	case wire.TypeSnapshot, wire.TypePart:
+		return d.snapshot(data)
+	case wire.TypeWelcome:
+		return games.Forward, d.welcome(data, m)
+	case wire.TypeResume:
+		d.passThrough() // a migrated game has objects and owners that were never announced here
+		return games.Forward, nil
+	}
+	return games.Forward, d.notice(now, data)
+}
+
+func (d *decoder) passThrough() {
+	d.passing = true
+	d.table.Hold(nil)
+}
+
+func (d *decoder) welcome(data []byte, m *world.Message) error {
+	welcome, err := wire.ParseWelcome(data)
+	if err != nil {
+		return err
+	}
+	if welcome.Oldest || welcome.Lockstep {
+		d.passThrough()
+		return nil
+	}
+	if welcome.Deltas {
+		// A delta needs its baseline, which the relay may choose not to send.
+		m.Data = wire.WithoutDeltas(data)
+	}
+	d.client, d.restarted, d.welcomed = welcome.Client, d.welcomed, true
+	d.table.Release(nil)
+	return nil
+}
+
+// notice learns from a message that is forwarded.
+func (d *decoder) notice(now time.Time, data []byte) (err error) {
+	switch data[0] {
+	case wire.TypeSpawn:
+		var spawn wire.Spawn
+		if spawn, err = wire.ParseSpawn(data); err == nil {
+			err = d.spawn(spawn)
+		}
+	case wire.TypeDespawn:
+		var despawn wire.Despawn
+		if despawn, err = wire.ParseDespawn(data); err == nil {
+			d.despawn(now, despawn.ID)
+		}
+	case wire.TypeOwner:
+		var owner wire.Owner
+		if owner, err = wire.ParseOwner(data); err == nil {
+			err = d.changeOwner(owner)
+		}
+	case wire.TypeHide:
+		var id, tick uint32
+		if id, tick, err = wire.ParseHide(data); err == nil {
+			err = d.hide(id, tick)
+		}
+	case wire.TypeForward:
+		if d.players, err = wire.ParseForward(data, d.players[:0]); err == nil {
+			err = d.simulateFromInput(d.players)
+		}
+	case wire.TypeCustom:
+		if len(data) > 1 && (data[1] == customRopes || data[1] == customCarving) {
+			d.table.AfterDelivery(d.oweFragments)
+		}
+	}
+	return err
+}
+
+// The Custom messages with which a client creates fragments.
+const (
+	customRopes   = 240
+	customCarving = 251
+)
+
+func (d *decoder) snapshot(data []byte) (games.Verdict, error) {
+	header, records, err := wire.ParseSnapshot(data, d.records[:0])
+	if err != nil {
+		return games.Forward, err
+	}
+	d.records = records
+	defer clear(records) // they would keep the message alive
+	verdict := games.PartOfRound
+	if data[0] == wire.TypeSnapshot {
+		verdict = games.WholeRound
+	}
+	stamp := d.stampOf(header, data, verdict == games.WholeRound)
+	for _, record := range records {
+		if err := d.record(stamp, record); err != nil {
+			return games.Forward, err
+		}
+	}
+	return verdict, nil
+}
+
+// stampOf returns the stamp of a message's records, and starts a round if its tick is new.
+func (d *decoder) stampOf(header wire.Header, data []byte, whole bool) *world.Stamp {
+	newest := d.table.Newest()
+	if d.restarted {
+		d.restarted, newest = false, nil
+		for o := range d.table.All() {
+			d.table.Withdraw(o)
+		}
+	}
+	if newest != nil && newest.Tick == header.Tick {
+		return newest
+	}
+	interval := uint32(max(header.Interval, 1))
+	stamp := &world.Stamp{
+		Header:  bytes.Clone(data[:wire.HeaderSize]),
+		Tick:    header.Tick,
+		HasTick: true,
+		Period:  time.Duration(interval) * time.Second / tickRate,
+	}
+	if newest == nil || after(header.Tick, newest.Tick) {
+		d.table.Advance(stamp, whole && newest != nil && header.Tick-newest.Tick <= hostRepeats*interval)
+	}
+	return stamp
+}
+
+func (d *decoder) record(stamp *world.Stamp, record wire.Record) error {
+	o, err := d.object(record.ID)
+	if err != nil {
+		return err
+	}
+	if o == nil || !d.supersedes(stamp, o) {
+		d.table.Counters[world.Stale]++
+		return nil
+	}
+	if o.State.Stamp != nil && bytes.Equal(o.State.Record, record.Encoded) {
+		d.table.Repeat(o, stamp)
+		return nil
+	}
+	kind, body := record.Kind(), record.Body()
+	state := world.State{Stamp: stamp, Pose: body.Pose, Has: world.HasPose, Asleep: record.Sleeping(), Record: record.Encoded}
+	if kind.HasVelocity() {
+		state.Velocity, state.Spin, state.Has = body.Velocity, body.Spin, world.HasPose|world.HasVelocity
+	}
+	reclassify := o.State.Stamp == nil || wire.Encoded(o.State.Record).Kind() != kind
+	d.table.Update(o, &state)
+	if reclassify {
+		d.formats.quantizedBody = d.formats.quantizedBody || kind == wire.QuantizedBody
+		d.classify(o)
+	}
+	return nil
+}
+
+func (d *decoder) supersedes(stamp *world.Stamp, o *world.Object) bool {
+	if o.State.Stamp != nil {
+		return after(stamp.Tick, o.State.Stamp.Tick)
+	}
+	facts := d.facts[o.Key]
+	return !facts.hidden || after(stamp.Tick, facts.hiddenAt)
+}
+
+// after compares ticks as the client does, across their wrap.
+func after(tick, other uint32) bool { return int32(tick-other) > 0 }

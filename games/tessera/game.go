@@ -1,0 +1,47 @@
+// Package tessera relays the Tessera engine (later named Tallow) to its stock
+// client: it reads snapshots into a player's table, and writes snapshot parts.
+//
+// It follows the engine's source and has not met the running engine.
+package tessera
+
+import (
+	"snaprelay/games"
+	"snaprelay/world"
+)
+
+// Game is Tessera.
+type Game struct {
+	// QuantizedBody says that the clients read that record kind, which the wire does not tell.
+	QuantizedBody bool
+	// NewCoder supplies ENet's range coder, for compressed frames.
+	NewCoder func() Coder
+}
+
+// Coder is ENet's range coder. Each method returns the length written to dst, or zero if it failed.
+type Coder interface {
+	Compress(dst, src []byte) int
+	Decompress(dst, src []byte) int
+	Close()
+}
+
+// Describe implements games.Game.
+func (Game) Describe() games.Description { return Describe() }
+
+// Join implements games.Game.
+func (g Game) Join(table *world.Table, tolerance world.Deviation) games.Session {
+	coder := g.NewCoder()
+	formats := &formats{tolerance: tolerance, quantizedBody: g.QuantizedBody}
+	return &session{
+		decoder: newDecoder(table, coder, formats),
+		packer:  newPacker(table, coder, formats),
+		coder:   coder,
+	}
+}
+
+type session struct {
+	*decoder
+	*packer
+	coder Coder
+}
+
+func (s *session) Close() { s.coder.Close() }

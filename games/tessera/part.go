@@ -1,0 +1,79 @@
+package tessera
+
+import (
+	"encoding/binary"
+
+	wire "snaprelay/internal/tesserawire"
+	"snaprelay/world"
+)
+
+// The engine's channels.
+const (
+	reliableChannel   = 0
+	unreliableChannel = 1
+)
+
+// part is one SnapshotPart being built.
+type part struct {
+	stamp      *world.Stamp
+	reliable   bool
+	count      int
+	data       []byte
+	compressed []byte
+}
+
+// start keeps the host's tick, ack, interval and depth as they were received.
+func (p *part) start(stamp *world.Stamp, reliable bool) {
+	p.stamp, p.reliable, p.count = stamp, reliable, 0
+	p.data = append(p.data[:0], stamp.Header...)
+	p.data[0] = wire.TypePart
+}
+
+func (p *part) add(records []byte, count int) {
+	p.data = append(p.data, records...)
+	p.count += count
+}
+
+const (
+	// smallestFrame is the engine's own threshold for trying a compressed frame.
+	smallestFrame = 64
+	// The range coder is most of the cost of a packet, and gains nothing on some
+	// records. After it has failed on a large part, the next few go as they are.
+	largePart      = 400
+	restAfterLoser = 7
+)
+
+// partWriter turns parts into messages.
+type partWriter struct {
+	coder   Coder
+	resting int
+}
+
+func (w *partWriter) message(p *part) world.Message {
+	binary.LittleEndian.PutUint16(p.data[wire.HeaderSize-2:], uint16(p.count))
+	if p.reliable {
+		return world.Message{Data: w.smallest(p), Channel: reliableChannel, Delivery: world.Reliable}
+	}
+	// The client orders keys by their ticks, so sequencing would only turn reordering into loss.
+	return world.Message{Data: w.smallest(p), Channel: unreliableChannel, Delivery: world.Unsequenced, StaysUnreliable: true}
+}
+
+func (w *partWriter) smallest(p *part) []byte {
+	large := len(p.data) >= largePart && !p.reliable
+	if len(p.data) < smallestFrame {
+		return p.data
+	}
+	if large && w.resting > 0 {
+		w.resting--
+		return p.data
+	}
+	frame, smaller := wire.Compress(p.compressed[:0], w.coder, p.data)
+	if !smaller {
+		if large {
+			w.resting = restAfterLoser
+		}
+		return p.data
+	}
+	p.compressed = frame
+	return frame
+}

@@ -1,0 +1,104 @@
+package pipeline
+
+import (
+	"errors"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"snaprelay/games"
+	"snaprelay/policy"
+	"snaprelay/shaping"
+	"snaprelay/world"
+)
+
+const (
+	// gatherTime is how long a round that comes in parts is given to complete, so that it is ranked as a whole.
+	gatherTime = 2 * time.Millisecond
+	// replanTime bounds the age of a plan when the host is silent, since rest and refresh depend on time alone.
+	replanTime = 250 * time.Millisecond
+)
+
+// replica is the state that the host has shown one player, on its way from the
+// game's decoder through the table and the policy to the shaper.
+type replica struct {
+	games.Session
+	*policy.Scheduler
+	table *world.Table
+	log   zerolog.Logger
+
+	reliable uint64 // messages forwarded
+	stamp    *world.Stamp
+	round    shaping.Round
+	planned  uint64    // the table's revision at the last plan
+	replanAt time.Time // even if the table has not changed
+	gathered time.Time // no plan is made before this
+	closed   bool
+}
+
+func newReplica(now time.Time, o Options) *replica {
+	game := o.Game.Describe()
+	scale := policy.Scale{UnitsPerMetre: game.UnitsPerMetre, TickRate: game.TickRate, LongestSilence: game.LongestSilence}
+	table := world.NewTable(o.Limits.Objects, o.Policy.Treat())
+	session := o.Game.Join(table, o.Policy.ToleranceIn(scale))
+	return &replica{
+		Session:   session,
+		Scheduler: policy.NewScheduler(now, o.Policy, scale, table, session),
+		table:     table,
+		log:       o.Log,
+	}
+}
+
+func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shaper) error {
+	number := r.reliable
+	if m.Delivery == world.Reliable {
+		number++
+	}
+	r.table.Decoding(number)
+	verdict, err := r.Decode(now, &m)
+	if errors.Is(err, world.ErrTableFull) {
+		return err
+	}
+	if err != nil {
+		if r.table.Counters[world.Undecodable]++; r.table.Counters[world.Undecodable] == 1 {
+			r.log.Warn().Err(err).Msg("forwarding a message that cannot be decoded; further ones are only counted")
+		}
+	}
+	if verdict == games.Forward {
+		r.reliable = number
+		return shaper.Forward(now, m)
+	}
+	if newest := r.table.Newest(); newest != r.stamp {
+		r.stamp, r.round = newest, shaping.Round{Start: now, Period: newest.Period}
+		if verdict == games.PartOfRound {
+			r.gathered = now.Add(gatherTime)
+		}
+	}
+	return shaper.SendLead(now)
+}
+
+// schedule keeps the shaper's plan true to the table, and returns when it must next be called.
+func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) time.Time {
+	r.table.Delivered(shaper.Observe(now))
+	switch {
+	case now.Before(r.gathered):
+		shaper.Schedule(nil, r.round)
+		return r.gathered
+	case r.table.Revision() != r.planned || !now.Before(r.replanAt):
+		shaper.Schedule(r.Plan(now), r.round)
+		r.planned, r.replanAt = r.table.Revision(), now.Add(replanTime)
+	}
+	if r.table.Len() == 0 {
+		return time.Time{}
+	}
+	return r.replanAt
+}
+
+// LeadDue keeps the shaper away from a session that has been closed.
+func (r *replica) LeadDue() bool { return !r.closed && r.Session.LeadDue() }
+
+func (r *replica) close(shaper *shaping.Shaper) {
+	r.closed = true
+	shaper.Schedule(nil, r.round)
+	r.Session.Close()
+}

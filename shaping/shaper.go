@@ -1,0 +1,178 @@
+// Package shaping decides how much may leave toward one player, and when. It
+// knows nothing of games, and has no clock of its own.
+//
+// Three lanes share one token bucket. The lead of each round (the player's own
+// state) goes at once. Messages that pass through go next, in order. Other
+// state is packed only when there are tokens for it, so it is never stale.
+package shaping
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"snaprelay/adapters"
+	"snaprelay/world"
+)
+
+const (
+	// burstTime is how much unused rate may be saved up. It covers a late timer,
+	// and is short enough that a burst does not delay the next lead.
+	burstTime = 10 * time.Millisecond
+	// longestQueue is the transport queue time at which the shaper stops feeding it.
+	longestQueue = 10 * time.Millisecond
+	// uncappedRate paces state where the config sets no rate.
+	uncappedRate = 4e6
+)
+
+// Shaper owns the sending half of one connection.
+type Shaper struct {
+	writer   writer
+	bucket   bucket
+	queue    queue
+	state    *stateLane // nil if everything passes through
+	counters *world.Counters
+	link     adapters.Stats
+
+	inFlight  []uint64 // the transport's numbers for forwarded reliable messages
+	delivered uint64
+	refused   bool // the transport is full, and will signal when it is not
+}
+
+// New returns a shaper that holds at most queueBytes of waiting messages. It
+// carries the state of a source, or with a nil source only messages.
+func New(now time.Time, s Settings, conn adapters.Conn, source Source, queueBytes int, counters *world.Counters) *Shaper {
+	overhead := conn.Overhead()
+	shaper := &Shaper{
+		writer:   writer{conn: conn, overhead: overhead, limit: overhead.Payload},
+		bucket:   bucket{at: now},
+		queue:    queue{limit: queueBytes, counters: counters},
+		counters: counters,
+	}
+	rate := float64(s.Rate)
+	if source != nil {
+		shaper.state = &stateLane{source: source, packetBytes: min(s.PacketBytes, overhead.Payload), leads: bucket{at: now}}
+		if rate == 0 {
+			rate = uncappedRate
+		}
+	} else if rate == 0 {
+		rate = math.Inf(1)
+	}
+	shaper.setRate(rate)
+	shaper.bucket.tokens = shaper.bucket.depth
+	return shaper
+}
+
+func (s *Shaper) setRate(rate float64) {
+	s.bucket.rate = rate
+	s.bucket.depth = max(rate*burstTime.Seconds(), float64(s.writer.limit)/2)
+	if s.state != nil {
+		s.state.setRate(rate)
+	}
+}
+
+// Forward queues a message, and takes over its data. It returns ErrOverflow
+// if the message is reliable and the queue is full.
+func (s *Shaper) Forward(now time.Time, m world.Message) error {
+	return s.queue.push(queued{Message: m, at: now, forwarded: true})
+}
+
+// Waiting returns the bytes of messages that have not been given to the transport yet.
+func (s *Shaper) Waiting() int { return s.queue.bytes }
+
+// Link returns the transport's figures as of the last Pump.
+func (s *Shaper) Link() adapters.Stats { return s.link }
+
+// Observe reads the transport's figures, and returns how many of the forwarded
+// reliable messages have been delivered.
+func (s *Shaper) Observe(now time.Time) (delivered uint64) {
+	s.bucket.refill(now)
+	link := s.writer.conn.Stats()
+	s.bucket.charge(int(link.Upkeep - s.link.Upkeep))
+	s.counters[world.Throttled] += link.Discarded - s.link.Discarded
+	s.link = link
+	for len(s.inFlight) > 0 && s.inFlight[0] <= link.Delivered {
+		s.inFlight = s.inFlight[1:]
+		s.delivered++
+	}
+	return s.delivered
+}
+
+// Pump sends what may leave now. It returns when to call it again, or zero if
+// that depends on new work or on the connection's Ready signal. After an error
+// the connection must end.
+func (s *Shaper) Pump(now time.Time) (time.Time, error) {
+	defer s.writer.flush()
+	s.Observe(now)
+	s.refused = false
+	if err := s.SendLead(now); err != nil {
+		return time.Time{}, err
+	}
+	for {
+		message := s.queue.peek(now)
+		if s.refused {
+			message = nil
+		}
+		room, stateAt := s.stateRoom(now)
+		stateWaits := room.Bytes > 0
+		var err error
+		switch {
+		case message == nil && !stateWaits:
+			return stateAt, nil
+		case !s.bucket.solvent():
+			return s.bucket.solventAt(), nil
+		case s.state != nil && s.link.QueueTime > longestQueue:
+			return now.Add(min(s.link.QueueTime-longestQueue/2, 2*longestQueue)), nil
+		case message == nil || stateWaits && s.state.credit >= room.Bytes:
+			err = s.sendState(now, room)
+		default:
+			err = s.payFor(now, message, stateWaits)
+		}
+		if err != nil {
+			return time.Time{}, err
+		}
+	}
+}
+
+// payFor sends the next message. One that is larger than a datagram is first
+// paid for in instalments, so that state keeps flowing in between.
+func (s *Shaper) payFor(now time.Time, m *queued, stateWaits bool) error {
+	due := s.writer.cost(len(m.Data)) - m.paid
+	if instalment := 2 * s.writer.limit; due > instalment && float64(due) > s.bucket.tokens {
+		m.paid += instalment
+		s.spendOnMessages(instalment, stateWaits)
+		return nil
+	}
+	cost, err := s.writer.send(m.Message)
+	switch {
+	case err == nil:
+		s.spendOnMessages(cost-m.paid, stateWaits)
+		if m.forwarded && m.Delivery == world.Reliable {
+			s.inFlight = append(s.inFlight, s.writer.reliable)
+		}
+	case m.Delivery != world.Reliable && refusal(err):
+		s.counters[world.Refused]++
+	case errors.Is(err, adapters.ErrFull):
+		s.refused = true
+		return nil
+	default:
+		return fmt.Errorf("send %d bytes on channel %d: %w", len(m.Data), m.Channel, err)
+	}
+	s.queue.pop()
+	if s.state != nil {
+		s.Observe(now)
+	}
+	return nil
+}
+
+func (s *Shaper) spendOnMessages(bytes int, stateWaits bool) {
+	s.bucket.charge(bytes)
+	if stateWaits {
+		s.state.credit += bytes / messageShare
+	}
+}
+
+func refusal(err error) bool {
+	return errors.Is(err, adapters.ErrFull) || errors.Is(err, adapters.ErrUnsendable)
+}

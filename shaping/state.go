@@ -1,0 +1,169 @@
+package shaping
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"snaprelay/adapters"
+	"snaprelay/world"
+)
+
+const (
+	// messageShare is how many bytes of messages may leave for each byte of waiting state.
+	messageShare = 2
+	// leadShare is the part of the rate that the player's own state may take.
+	leadShare = 0.75
+	// smallestPacket is the least that is worth a datagram's headers while more is waiting.
+	smallestPacket = 96
+	// lookahead bounds the search for updates that fit in with an open packet.
+	lookahead = 512
+	// reliableBacklog is the transport backlog at which reliable state stays in the table.
+	reliableBacklog = 4096
+)
+
+// Source supplies packets of state.
+type Source interface {
+	world.Packer
+	// Sent reports that an update has been packed.
+	Sent(now time.Time, u world.Update)
+}
+
+// Round says when the newest state arrived, and how long it will stay the newest.
+type Round struct {
+	Start  time.Time
+	Period time.Duration // zero if unknown
+}
+
+type stateLane struct {
+	source      Source
+	packetBytes int
+	leads       bucket
+	credit      int // earned while messages went first
+	round       Round
+	plan        []world.Update
+	later       []world.Update
+	packet      []world.Message
+}
+
+func (l *stateLane) setRate(rate float64) {
+	l.leads.rate = rate * leadShare
+	l.leads.depth = l.leads.rate / 10
+}
+
+// Schedule replaces the updates that wait for tokens. The shaper may reorder the slice.
+func (s *Shaper) Schedule(plan []world.Update, round Round) {
+	s.state.plan, s.state.round = plan, round
+}
+
+// SendLead sends the newest round's lead, if it is due, in a datagram of its
+// own. It overdraws the bucket rather than wait.
+func (s *Shaper) SendLead(now time.Time) error {
+	l := s.state
+	if l == nil || !l.source.LeadDue() {
+		return nil
+	}
+	s.bucket.refill(now)
+	l.leads.refill(now)
+	l.packet = l.source.Lead(l.packet[:0], s.wholePacket(), l.leads.solvent())
+	cost, err := s.sendPacket(now)
+	l.leads.charge(cost)
+	return err
+}
+
+func (s *Shaper) wholePacket() world.Room {
+	return world.Room{Bytes: s.state.packetBytes, MessageCost: s.writer.overhead.Message, Whole: true}
+}
+
+// stateRoom returns the room for the next packet of state. If there is none, it may say when there will be.
+//
+// A round's last packet is cut to what can be paid for before the next round,
+// whose lead then finds the link idle and whose fresher state finds no debt.
+func (s *Shaper) stateRoom(now time.Time) (world.Room, time.Time) {
+	l := s.state
+	if l == nil || len(l.plan) == 0 {
+		return world.Room{}, time.Time{}
+	}
+	room := s.wholePacket()
+	next := l.round.Start.Add(l.round.Period)
+	overdue := next.Add(l.round.Period / 2)
+	if !now.Before(overdue) {
+		return room, time.Time{}
+	}
+	affordable := s.bucket.earnedBy(next) - s.writer.overhead.Datagram - room.MessageCost
+	if affordable < smallestPacket && s.bucket.tokens < smallestPacket {
+		return world.Room{}, overdue
+	}
+	if affordable < room.Bytes {
+		room.Bytes, room.Whole = max(affordable, smallestPacket), false
+	}
+	return room, time.Time{}
+}
+
+func (s *Shaper) sendState(now time.Time, room world.Room) error {
+	s.fillPacket(now, room)
+	if len(s.state.packet) == 0 && !room.Whole {
+		// An update that needs more than the round has left must not block the lane.
+		s.fillPacket(now, s.wholePacket())
+	}
+	if len(s.state.packet) == 0 {
+		s.state.plan = nil
+		return nil
+	}
+	cost, err := s.sendPacket(now)
+	s.state.credit = max(s.state.credit-cost, 0)
+	s.Observe(now)
+	return err
+}
+
+// fillPacket packs updates from the head of the plan. Those that belong in another packet keep their places.
+func (s *Shaper) fillPacket(now time.Time, room world.Room) {
+	l := s.state
+	l.source.Open(room)
+	l.later = l.later[:0]
+	taken := 0
+	for ; taken < len(l.plan) && len(l.later) < lookahead; taken++ {
+		update := l.plan[taken]
+		if update.Reliable && s.link.Backlog > reliableBacklog {
+			continue
+		}
+		fit := l.source.Add(update)
+		if fit == world.Full {
+			break
+		}
+		if fit == world.Later {
+			l.later = append(l.later, update)
+		} else {
+			l.source.Sent(now, update)
+		}
+	}
+	l.plan = l.plan[taken-len(l.later):]
+	copy(l.plan, l.later)
+	l.packet = l.source.Seal(l.packet[:0])
+}
+
+// sendPacket sends the lane's packet as one datagram, and returns what it was charged.
+func (s *Shaper) sendPacket(now time.Time) (int, error) {
+	s.writer.flush()
+	defer s.writer.flush()
+	total := 0
+	for _, m := range s.state.packet {
+		cost, err := s.writer.send(m)
+		switch {
+		case err == nil:
+			total += cost
+		case m.Delivery != world.Reliable && refusal(err):
+			s.counters[world.Refused]++
+		case errors.Is(err, adapters.ErrFull):
+			m.Data = bytes.Clone(m.Data)
+			if err := s.queue.push(queued{Message: m, at: now}); err != nil {
+				return total, err
+			}
+		default:
+			return total, fmt.Errorf("send state: %w", err)
+		}
+	}
+	s.bucket.charge(total)
+	return total, nil
+}

@@ -1,0 +1,73 @@
+package world
+
+// Output turns one player's table into packets, and knows what the receiver makes of them.
+type Output interface {
+	Receiver
+	Packer
+}
+
+// Receiver is a model of the client.
+type Receiver interface {
+	// View tells how the client will show an object if nothing is sent for it in this round.
+	View(*Object) View
+}
+
+// View is the client's picture of an object, compared with the truth.
+type View struct {
+	Deviation Deviation
+	// Missing: the client has no state for the object, or lacks its opaque bytes.
+	Missing bool
+	// Behind: the record has changed since it was last sent, however slightly.
+	Behind bool
+	// Settled: the client has been told that the object is at rest, and will not move it on its own.
+	Settled bool
+	// Barred: nothing that could be sent in this round would change the picture.
+	Barred bool
+}
+
+// Update asks for an object's newest state to be sent.
+type Update struct {
+	Object *Object
+	// Final marks the object as at rest, and Reliable makes sure that this arrives.
+	Final, Reliable bool
+	// Waking says that the object was not owed until this round, so the client
+	// may need to be told when its movement began.
+	Waking bool
+}
+
+// Packer builds packets. A packet is one or more messages that share a datagram.
+type Packer interface {
+	// LeadDue reports whether the newest round still lacks its lead: the
+	// player's own state, and whatever the client needs to keep time.
+	LeadDue() bool
+	// Lead appends the lead, with or without the own state. The messages are
+	// good until the packer's next call.
+	Lead(into []Message, room Room, own bool) []Message
+
+	// Open starts a packet.
+	Open(Room)
+	// Add tries to put an update into the packet. Unless it is Added, nothing has changed.
+	Add(Update) Fit
+	// Seal appends the packet's messages, which count as sent. They are good
+	// until the packer's next call.
+	Seal(into []Message) []Message
+}
+
+// Room is the space for one packet.
+type Room struct {
+	Bytes int
+	// MessageCost is what each message after the first takes out of Bytes, beyond its data.
+	MessageCost int
+	// Whole says that no packet will have more room, so an update that is larger must go oversize.
+	Whole bool
+}
+
+// Fit is the outcome of Packer.Add.
+type Fit uint8
+
+// The outcomes of Packer.Add.
+const (
+	Added Fit = iota
+	Full      // the packet has no room for it
+	Later     // it belongs in another packet, though other updates may still fit this one
+)

@@ -1,0 +1,204 @@
+package world
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+)
+
+// ErrTableFull is returned for an object beyond a table's limit.
+var ErrTableFull = errors.New("too many objects")
+
+// Table holds the newest state of every object that the host has shown one
+// player. It is the relay's backlog: a newer state replaces an older one here,
+// and never queues behind it.
+type Table struct {
+	// Anchor is the object that stands for the player, or nil.
+	Anchor *Object
+	// Counters is shared by everything that works for this player.
+	Counters Counters
+
+	limit int
+	treat func(Traits) Treatment
+
+	byKey     map[Key]*Object
+	slots     []*Object // nil where an object was removed
+	freeSlots []int32
+	own       []*Object
+
+	newest     *Stamp
+	previous   *Stamp
+	unbroken   uint64 // since this round, an object that the host leaves out is unchanged
+	epochs     uint32
+	revision   uint64
+	deliveries deliveries
+}
+
+// NewTable returns a table for at most limit objects, which treat gives their treatment.
+func NewTable(limit int, treat func(Traits) Treatment) *Table {
+	return &Table{limit: limit, treat: treat, byKey: map[Key]*Object{}}
+}
+
+// Revision rises whenever something changes that could change what should be sent.
+func (t *Table) Revision() uint64 { return t.revision }
+
+// Len returns the number of objects.
+func (t *Table) Len() int { return len(t.byKey) }
+
+// All iterates over the objects, in an order that depends only on the table's history.
+func (t *Table) All() iter.Seq[*Object] {
+	return func(yield func(*Object) bool) {
+		for _, o := range t.slots {
+			if o != nil && !yield(o) {
+				return
+			}
+		}
+	}
+}
+
+// Own returns the objects whose role is Owned. The caller must not change the slice.
+func (t *Table) Own() []*Object { return t.own }
+
+// Find returns an object, or nil.
+func (t *Table) Find(key Key) *Object { return t.byKey[key] }
+
+// Add enters an object that the table does not have yet.
+func (t *Table) Add(key Key, traits Traits) (*Object, error) {
+	if len(t.byKey) >= t.limit {
+		return nil, fmt.Errorf("%w: the limit is %d", ErrTableFull, t.limit)
+	}
+	o := &Object{Key: key, slot: int32(len(t.slots))}
+	if last := len(t.freeSlots) - 1; last >= 0 {
+		o.slot, t.freeSlots = t.freeSlots[last], t.freeSlots[:last]
+		t.slots[o.slot] = o
+	} else {
+		t.slots = append(t.slots, o)
+	}
+	t.byKey[key] = o
+	t.Describe(o, traits)
+	t.Void(o)
+	return o, nil
+}
+
+// Remove forgets an object, and whatever was still owed for it.
+func (t *Table) Remove(o *Object) {
+	t.SetRole(o, Watched)
+	delete(t.byKey, o.Key)
+	t.slots[o.slot] = nil
+	t.freeSlots = append(t.freeSlots, o.slot)
+	if t.Anchor == o {
+		t.Anchor = nil
+	}
+	t.revision++
+}
+
+// Describe replaces an object's traits, and with them its treatment.
+func (t *Table) Describe(o *Object, traits Traits) {
+	o.Traits, o.Treatment = traits, t.treat(traits)
+	t.revision++
+}
+
+// SetRole changes an object's role. What was sent in one role says nothing about the next.
+func (t *Table) SetRole(o *Object, role Role) {
+	if o.Role == role {
+		return
+	}
+	if o.Role == Owned {
+		t.own = slices.DeleteFunc(t.own, func(other *Object) bool { return other == o })
+	}
+	if o.Role = role; role == Owned {
+		t.own = append(t.own, o)
+	}
+	t.Void(o)
+}
+
+// Void declares that the client has no state for an object, which makes it owed again.
+func (t *Table) Void(o *Object) {
+	t.epochs++
+	o.epoch = t.epochs
+	t.revision++
+}
+
+// Withdraw drops an object's state, so that nothing is sent until the host sends another.
+func (t *Table) Withdraw(o *Object) {
+	o.State.Stamp = nil
+	t.Void(o)
+}
+
+// Place says where an object is before it has a state, as a spawn message does.
+func (t *Table) Place(o *Object, pose Pose) {
+	if o.State.Stamp == nil {
+		o.State.Pose, o.State.Has = pose, HasPose
+	}
+}
+
+// Advance starts a round. With complete set, the game vouches that the objects
+// it goes on to leave out of the round have not changed since the round before.
+func (t *Table) Advance(stamp *Stamp, complete bool) {
+	stamp.round = 1
+	if t.newest != nil {
+		stamp.round += t.newest.round
+	}
+	if !complete {
+		t.unbroken = stamp.round
+	}
+	t.previous, t.newest = t.newest, stamp
+	t.revision++
+}
+
+// Newest returns the stamp of the newest round, or nil.
+func (t *Table) Newest() *Stamp { return t.newest }
+
+// Update gives an object a new state, copying its bytes.
+func (t *Table) Update(o *Object, state *State) {
+	if o.State.Stamp != nil && bytes.Equal(o.State.Record, state.Record) {
+		t.Repeat(o, state.Stamp)
+		return
+	}
+	t.shiftFormer(o, state.Stamp)
+	if !bytes.Equal(o.State.Opaque, state.Opaque) {
+		o.OpaqueVersion++
+	}
+	opaque := append(o.State.Opaque[:0], state.Opaque...)
+	record := append(o.State.Record[:0], state.Record...)
+	o.State = *state
+	o.State.Opaque, o.State.Record = opaque, record
+	o.changed = state.Stamp
+	o.Version++
+}
+
+// Repeat notes that the host has sent an object's record again, unchanged.
+func (t *Table) Repeat(o *Object, stamp *Stamp) {
+	t.shiftFormer(o, stamp)
+	o.State.Stamp = stamp
+}
+
+func (t *Table) shiftFormer(o *Object, next *Stamp) {
+	o.Former, o.FormerStamp = o.State.Pose, o.State.Stamp
+	if next == t.newest && o.FormerStamp != next && t.vouched(o) {
+		o.FormerStamp = t.previous
+	}
+	t.revision++
+}
+
+func (t *Table) vouched(o *Object) bool {
+	return o.State.Stamp != nil && o.State.Stamp.round >= max(t.unbroken, 1)
+}
+
+// HoldsAt returns the newest stamp at which an object's state is known to be true.
+func (t *Table) HoldsAt(o *Object) *Stamp {
+	if t.vouched(o) {
+		return t.newest
+	}
+	return o.State.Stamp
+}
+
+// Still reports whether there is no sign that an object is moving.
+func (t *Table) Still(o *Object) bool {
+	if o.State.Asleep || t.HoldsAt(o) != o.changed {
+		return true
+	}
+	return o.FormerStamp == nil && o.State.Velocity == Vec3{} && o.State.Spin == Vec3{}
+}
