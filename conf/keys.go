@@ -15,6 +15,7 @@ type key struct {
 	show func() any // nil leaves the key out
 	// missing is the advice when the key is absent. Empty: the key is optional.
 	missing string
+	inner   []key // of a section, or of a list's items
 }
 
 func (k key) required(advice string) key {
@@ -57,7 +58,7 @@ func value[T any](name string, setting *T, s syntax[T]) key {
 // section is a key that holds other keys. They are read in the order given,
 // whatever their order in the file, so a key may depend on those before it.
 func section(name string, keys ...key) key {
-	return key{name: name, read: func(n *node) { readSection(n, keys) }, show: func() any {
+	return key{name: name, inner: keys, read: func(n *node) { readSection(n, keys) }, show: func() any {
 		shown := yaml.MapSlice{}
 		for _, k := range keys {
 			if v := k.show(); v != nil {
@@ -83,7 +84,12 @@ func readSection(n *node, keys []key) {
 	}
 	misspelt := map[string]bool{}
 	for _, c := range n.children {
-		if !slices.Contains(names, c.name) {
+		if slices.Contains(names, c.name) {
+			continue
+		}
+		if homes := sectionsWith(c.name, keys); len(homes) > 0 {
+			c.fail("unknown key here; it belongs under %s", alternatives(homes))
+		} else {
 			c.fail("unknown key; %s", suggest(c.name, names))
 			misspelt[nearest(c.name, names)] = true
 		}
@@ -95,6 +101,17 @@ func readSection(n *node, keys []key) {
 			n.child(k.name).fail("is missing; %s", k.missing)
 		}
 	}
+}
+
+// sectionsWith finds where a key that is indented too little belongs.
+func sectionsWith(name string, keys []key) []string {
+	var homes []string
+	for _, k := range keys {
+		if slices.ContainsFunc(k.inner, func(inner key) bool { return inner.name == name }) {
+			homes = append(homes, k.name)
+		}
+	}
+	return homes
 }
 
 // list is a key that holds up to most items, each starting as fresh returns it.
@@ -123,7 +140,7 @@ func list[T any](name string, setting *[]T, most int, fresh func() T, item func(
 		}
 		return shown
 	}
-	return key{name: name, read: read, show: show}
+	return key{name: name, inner: item(new(T)).inner, read: read, show: show}
 }
 
 // either is a section that may also be written as a single value.

@@ -15,6 +15,7 @@ type Overrides struct {
 	Upstream string // upstream.address
 	Listen   string // the first listener's address
 	Rate     string // shaping.rate, on every listener
+	LogLevel string // log.level
 }
 
 // Parse validates a YAML config. The name stands for the file in messages.
@@ -83,5 +84,8 @@ func (o Overrides) apply(root *node) {
 		for _, listener := range root.get("listen").elements() {
 			listener.get("shaping").remove("rate")
 		}
+	}
+	if o.LogLevel != "" {
+		root.ensure("log").ensure("level").override("--log-level or RELAY_LOG_LEVEL", o.LogLevel)
 	}
 }
