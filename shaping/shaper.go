@@ -127,7 +127,7 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 		case message == nil || stateWaits && s.state.credit >= room.Bytes:
 			err = s.sendState(now, room)
 		default:
-			err = s.payFor(now, message, stateWaits)
+			err = s.payFor(now, message)
 		}
 		if err != nil {
 			return time.Time{}, err
@@ -137,17 +137,17 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 
 // payFor sends the next message. One that is larger than a datagram is first
 // paid for in instalments, so that state keeps flowing in between.
-func (s *Shaper) payFor(now time.Time, m *queued, stateWaits bool) error {
+func (s *Shaper) payFor(now time.Time, m *queued) error {
 	due := s.writer.cost(len(m.Data)) - m.paid
 	if instalment := 2 * s.writer.limit; due > instalment && float64(due) > s.bucket.tokens {
 		m.paid += instalment
-		s.spendOnMessages(instalment, stateWaits)
+		s.spendOnMessages(instalment)
 		return nil
 	}
 	cost, err := s.writer.send(m.Message)
 	switch {
 	case err == nil:
-		s.spendOnMessages(cost-m.paid, stateWaits)
+		s.spendOnMessages(cost-m.paid)
 		if m.forwarded && m.Delivery == world.Reliable {
 			s.inFlight = append(s.inFlight, s.writer.reliable)
 		}
@@ -166,10 +166,10 @@ func (s *Shaper) payFor(now time.Time, m *queued, stateWaits bool) error {
 	return nil
 }
 
-func (s *Shaper) spendOnMessages(bytes int, stateWaits bool) {
+func (s *Shaper) spendOnMessages(bytes int) {
 	s.bucket.charge(bytes)
-	if stateWaits {
-		s.state.credit += bytes / messageShare
+	if l := s.state; l != nil && len(l.plan) > 0 {
+		l.credit = min(l.credit+bytes/messageShare, 4*l.packetBytes)
 	}
 }
 
