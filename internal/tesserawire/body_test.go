@@ -205,7 +205,7 @@ func TestOnlyFullRecordsHavePredictionBytes(t *testing.T) {
 }
 
 func TestNames(t *testing.T) {
-	got := fmt.Sprint(allKinds, []Class{ClassOf(1), ClassOf(0x40000000), ClassOf(0x20000000)})
+	got := fmt.Sprintf("%v %v", allKinds, []Class{ClassOf(1), ClassOf(0x40000000), ClassOf(0x20000000)})
 	if want := "[packed full predicted quantized_body quantized_transform exact_transform] [scene spawned fragment]"; got != want {
 		t.Errorf("got %s", got)
 	}

@@ -47,8 +47,8 @@ func (g grid) read(p *world.Vec3, b []byte) []byte {
 // A rot32 word holds the index of a quaternion's largest component, then the
 // other three in ten bits each.
 const (
-	rot32Scale float32 = 0.70710678
-	rot32Max           = 1023
+	rot32Scale = float32(0.70710678)
+	rot32Max   = 1023
 )
 
 func packRot32(q world.Quat) uint32 {
