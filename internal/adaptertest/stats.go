@@ -1,0 +1,72 @@
+package adaptertest
+
+import (
+	"snaprelay/world"
+)
+
+// checkBacklog offers more than a send buffer is likely to take at once.
+func checkBacklog(s *session, from, _ *end) {
+	size, total := s.largest(100_000), 6<<20
+	if s.Lossy {
+		total = 500_000
+	}
+	if backlog := from.Stats().Backlog; backlog != 0 {
+		s.Errorf("Backlog is %d on a new connection", backlog)
+	}
+	var sent []world.Message
+	for number := range total / size {
+		sent = append(sent, world.Message{Data: numbered(number, size)})
+		s.send(from, sent[number])
+		if backlog := from.Stats().Backlog; backlog < 0 || backlog > len(sent)*size || number == 0 && backlog == 0 {
+			s.Fatalf("Backlog is %d after %d bytes were accepted", backlog, len(sent)*size)
+		}
+	}
+	from.Flush()
+	s.expect(from.other, sent)
+	s.retry(from, "Backlog to drain", func() {}, func() bool { return from.Stats().Backlog == 0 })
+}
+
+// checkDelivered mixes in unreliable messages, which never count, even when ENet sends them reliably.
+func checkDelivered(s *session, from, to *end) {
+	const rounds = 20
+	large := s.largest(2 * from.Overhead().Payload)
+	for number := range rounds {
+		channel := uint8(number % 2)
+		s.send(from, world.Message{Data: numbered(number, 10), Channel: 2, Delivery: world.Unsequenced})
+		s.send(from, world.Message{Data: numbered(number, large), Channel: 2, Delivery: world.Sequenced})
+		s.send(from, world.Message{Data: numbered(number, number%3*large/2), Channel: channel})
+		from.Flush()
+	}
+	s.await(from, "Delivered", func() bool { return from.delivered >= rounds })
+	s.await(to, "the delivered messages", func() bool {
+		arrived := 0
+		for _, m := range to.received {
+			if m.Channel != 2 {
+				arrived++
+			}
+		}
+		return arrived == rounds
+	})
+	s.serve(from, 2*s.RoundTrip+retryInterval, func() bool { return false })
+	if sender, receiver := from.Stats().Delivered, to.Stats().Delivered; sender != rounds || receiver != 0 {
+		s.Errorf("Delivered is %d at the sender and %d at the receiver, want %d and 0", sender, receiver, rounds)
+	}
+}
+
+func checkRoundTripAndUpkeep(s *session, from, to *end) {
+	upkeep := to.Stats().Upkeep
+	s.retry(from, "RoundTrip to reach the link's, and acknowledgements to count as Upkeep", func() {
+		s.send(from, world.Message{Data: []byte("probe")})
+		from.Flush()
+	}, func() bool {
+		roundTrip := from.Stats().RoundTrip
+		return from.delivered > 0 && roundTrip > s.RoundTrip*3/4 && to.Stats().Upkeep > upkeep
+	})
+	stats := from.Stats()
+	if stats.Throttle < 0 || stats.Throttle > 1 || stats.QueueTime < 0 || stats.Discarded > 0 {
+		s.Errorf("after reliable messages only, Stats is %+v", stats)
+	}
+	if s.Virtual && !s.Lossy && stats.RoundTrip > s.RoundTrip+retryInterval {
+		s.Errorf("RoundTrip is %v on a link with %v", stats.RoundTrip, s.RoundTrip)
+	}
+}
