@@ -29,8 +29,16 @@ const (
 	kickTicks   = 75
 )
 
-// YardScene is the scene that the demo and the benchmark play when they are given no trace.
-func YardScene() Scene { return Scene{Props: 200, Players: 4, Duration: 7 * time.Second, Seed: 1} }
+// Yard returns the built-in trace, which needs no file.
+func Yard() *Trace { return Scene{Props: 300, Players: 4, Duration: 7 * time.Second, Seed: 1}.Trace() }
+
+// TraceOrYard loads a trace, or returns the built-in one for an empty path.
+func TraceOrYard(path string) (*Trace, error) {
+	if path == "" {
+		return Yard(), nil
+	}
+	return LoadTrace(path)
+}
 
 type yard struct {
 	random *rand.Rand

@@ -1,0 +1,138 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"snaprelay/internal/sim"
+)
+
+// ErrUsage is wrapped by the errors that bad Options cause.
+var ErrUsage = errors.New("bad benchmark option")
+
+// Options is the command line of relay bench. Every field may be left empty.
+type Options struct {
+	Trace      string // a .phyt.gz file, or the built-in scene
+	Link       string // clean (the default), home or tight
+	Rate       int    // the relay's shaping.rate; otherwise the config's, and failing that one that suits the link
+	Config     string // the relay's config file
+	Props      string // full (the default), predicted or packed
+	Everything bool
+	TickedHost bool
+	Contenders []string      // all of them by default
+	Rest       time.Duration // 3 s by default
+	JSON       bool
+}
+
+// Report is what Command prints as JSON.
+type Report struct {
+	Trace      string    `json:"trace"`
+	Bodies     int       `json:"bodies"`
+	Link       string    `json:"link"`
+	Props      sim.Props `json:"props"`
+	Everything bool      `json:"everything"`
+	TickedHost bool      `json:"ticked_host"`
+	RelayRate  int       `json:"relay_rate_bytes_per_second"` // zero is no limit
+	Rows       []Row     `json:"results"`
+}
+
+// Row is a result with its ratios to direct's. A ratio is zero if direct was not run, or measured nothing.
+type Row struct {
+	Result
+	WireRatio     float64 `json:"wire_ratio,omitempty"`
+	PositionRatio float64 `json:"position_error_ratio,omitempty"`
+}
+
+// Command runs the contenders one after another on real sockets, and prints their results.
+func Command(ctx context.Context, out io.Writer, o Options) error {
+	cases, err := o.cases()
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrUsage, err)
+	}
+	c := cases[0]
+	report := Report{
+		Trace: cmp.Or(o.Trace, "built-in scene"), Bodies: c.Trace.Bodies(), Link: c.Link.Name, Props: c.Props,
+		Everything: c.Everything, TickedHost: c.TickedHost, RelayRate: c.relayRate(c.Config),
+	}
+	if !o.JSON {
+		if _, err := fmt.Fprintln(out, report.heading()); err != nil {
+			return err
+		}
+	}
+	var results []Result
+	for _, c := range cases {
+		result, err := Run(ctx, c)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.Contender, err)
+		}
+		results = append(results, result)
+	}
+	if !o.JSON {
+		return WriteTable(out, results)
+	}
+	report.Rows = withRatios(results)
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
+}
+
+func (o Options) cases() ([]Case, error) {
+	c := Case{
+		Rate: o.Rate, Rest: o.Rest, Props: cmp.Or(sim.Props(o.Props), sim.FullProps),
+		Everything: o.Everything, TickedHost: o.TickedHost, Seed: 1,
+	}
+	link := slices.IndexFunc(links, func(l Link) bool { return l.Name == cmp.Or(o.Link, Clean.Name) })
+	switch {
+	case link < 0:
+		return nil, fmt.Errorf("link %q is not clean, home or tight", o.Link)
+	case !slices.Contains([]sim.Props{sim.FullProps, sim.PredictedProps, sim.PackedProps}, c.Props):
+		return nil, fmt.Errorf("props %q is not full, predicted or packed", o.Props)
+	case o.Rate < 0:
+		return nil, fmt.Errorf("rate %d is negative", o.Rate)
+	case o.Rest < 0:
+		return nil, fmt.Errorf("rest %v is negative", o.Rest)
+	}
+	c.Link = links[link]
+	var err error
+	if c.Config, err = loadConfig(o.Config); err != nil {
+		return nil, err
+	}
+	if c.Trace, err = sim.TraceOrYard(o.Trace); err != nil {
+		return nil, err
+	}
+	chosen := contenders
+	if len(o.Contenders) > 0 {
+		chosen = nil
+	}
+	for _, name := range o.Contenders {
+		if !slices.Contains(contenders, Contender(name)) {
+			return nil, fmt.Errorf("contender %q is not one of %v", name, contenders)
+		}
+		chosen = append(chosen, Contender(name))
+	}
+	var cases []Case
+	for _, c.Contender = range chosen {
+		cases = append(cases, c)
+	}
+	return cases, nil
+}
+
+func (r Report) heading() string {
+	heading := fmt.Sprintf("%s: %d bodies, %s props, %s link", r.Trace, r.Bodies, r.Props, r.Link)
+	if r.RelayRate > 0 {
+		heading += fmt.Sprintf(", relay rate %g kB/s", float64(r.RelayRate)/1000)
+	}
+	if r.Everything {
+		heading += ", every object in every snapshot"
+	}
+	if r.TickedHost {
+		heading += ", host serviced once a tick"
+	}
+	return heading + "\nEach contender plays in real time, for about 10 s.\n"
+}

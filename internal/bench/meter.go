@@ -1,0 +1,128 @@
+package bench
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"snaprelay/internal/sim"
+)
+
+const (
+	displayDelay  = 100 * time.Millisecond
+	movingSpeed   = 0.05               // metres a second
+	movingSpin    = 10 * math.Pi / 180 // radians a second
+	progressTicks = sim.TickRate / 4
+)
+
+// tally is the running totals at one moment. A figure for a span is the difference of two.
+type tally struct {
+	at                 time.Time
+	up, down           uint64
+	position, rotation float64
+	samples            int
+}
+
+func (t tally) since(from tally) Result {
+	seconds, samples := t.at.Sub(from.at).Seconds(), float64(max(t.samples-from.samples, 1))
+	r := Result{
+		PositionMM:  (t.position - from.position) / samples * 1000,
+		RotationDeg: (t.rotation - from.rotation) / samples * 180 / math.Pi,
+		Samples:     t.samples - from.samples,
+	}
+	if seconds > 0 {
+		r.Wire, r.WireUp = float64(t.down-from.down)/seconds, float64(t.up-from.up)/seconds
+	}
+	return r
+}
+
+// meter watches the link and the player's screen.
+type meter struct {
+	Case
+	path      *path
+	host      *sim.Host
+	client    *sim.Client
+	startTick uint32
+	start     time.Time
+
+	now, warm, end, reported tally
+}
+
+func newMeter(c Case, p *path, host *sim.Host, client *sim.Client) *meter {
+	m := &meter{Case: c, path: p, host: host, client: client}
+	m.startTick, m.start = host.Start()
+	m.reported.at = m.start
+	return m
+}
+
+// sample is called at the nth tick of the run.
+func (m *meter) sample(n int, now time.Time) {
+	m.now.at = now
+	m.now.up, m.now.down = m.path.offered()
+	m.compare((now.Sub(m.start) - displayDelay - m.Link.Down.Delay).Seconds() * sim.TickRate)
+	// A third of a round later than a whole second, so that no burst lies on the edge of the span.
+	edge := int((sim.Interval + 1 - m.startTick%sim.Interval) % sim.Interval)
+	switch n - edge {
+	case sim.Ticks(warmUp):
+		m.warm = m.now
+	case len(m.Trace.Frames):
+		m.end = m.now
+	}
+	if m.Progress != nil && n%progressTicks == 0 {
+		recent := m.now.since(m.reported)
+		m.Progress(Progress{now.Sub(m.start), m.Trace.Duration() + m.Rest, recent.Wire, recent.PositionMM})
+		m.reported = m.now
+	}
+}
+
+// compare adds up the error of each moving body at a view time, given in frames of the trace.
+func (m *meter) compare(view float64) {
+	frame := int(math.Floor(view))
+	for body := range m.Trace.Bodies() {
+		truth, id := m.Trace.At(frame, body), m.Trace.ID(body)
+		if truth.Velocity.Length() <= movingSpeed && truth.Spin.Length() <= movingSpin || m.client.Simulates(id) {
+			continue
+		}
+		shown, ok := m.client.Shown(id, float64(m.startTick)+view)
+		if !ok {
+			shown = m.Trace.At(0, body).Pose
+		}
+		off := shown.Deviation(truth.Toward(m.Trace.At(frame+1, body).Pose, float32(view-float64(frame))))
+		m.now.position += float64(off.Position)
+		m.now.rotation += float64(off.Rotation)
+		m.now.samples++
+	}
+}
+
+func (m *meter) result(truth sim.Truth) Result {
+	if m.end.at.IsZero() { // the rest was shorter than a round
+		m.end = m.now
+	}
+	r := m.end.since(m.warm)
+	r.Contender = m.Contender
+	pending := map[uint32]bool{}
+	for tick := range truth.Own {
+		if frame := int(tick) - int(m.startTick); frame >= sim.Ticks(warmUp) && frame < len(m.Trace.Frames) {
+			pending[tick] = true
+		}
+	}
+	r.OwnSent = len(pending)
+	var ages []time.Duration
+	for _, c := range m.client.Log().Corrections {
+		if c.Accepted && pending[c.Tick] {
+			delete(pending, c.Tick)
+			ages = append(ages, c.At.Sub(m.host.TimeOf(c.Tick)))
+		}
+	}
+	slices.Sort(ages)
+	r.OwnArrived, r.OwnAgeP50MS, r.OwnAgeP99MS = len(ages), percentileMS(ages, 50), percentileMS(ages, 99)
+	return r
+}
+
+// percentileMS returns the nearest-rank percentile of sorted durations, or zero if there are none.
+func percentileMS(sorted []time.Duration, percent int) float64 {
+	if len(sorted) == 0 {
+		return 0
+	}
+	return sorted[(len(sorted)*percent+99)/100-1].Seconds() * 1000
+}

@@ -1,0 +1,100 @@
+// Package demo plays the built-in scene over a bad link twice at once, directly and through the relay.
+package demo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"snaprelay/internal/bench"
+	"snaprelay/internal/sim"
+)
+
+const (
+	replay   = 6 * time.Second
+	rest     = 2 * time.Second
+	barWidth = 8
+)
+
+// Run plays the demo on loopback and prints a comparison. It takes about 10 s.
+// An interactive output has one line of progress redrawn in place, and any other gets a line a second.
+func Run(ctx context.Context, out io.Writer, interactive bool) error {
+	return run(ctx, out, interactive, bench.Case{Trace: sim.Yard(), Link: bench.Home, Replay: replay, Rest: rest, Seed: 1})
+}
+
+func run(ctx context.Context, out io.Writer, interactive bool, c bench.Case) error {
+	link := c.Link.Down
+	screen := &screen{out: out, interactive: interactive}
+	screen.printf("A stand-in game sends %d physics bodies over ENet to two players.\n", c.Trace.Bodies())
+	screen.printf("Each has a link of %d kB/s, with %v of delay and %g%% loss each way.\n", link.Rate/1000, link.Delay, link.Loss*100)
+	screen.printf("One connects directly, and the other through the relay.\n\n")
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	results := make([]bench.Result, len(sides))
+	var running sync.WaitGroup
+	for side, contender := range sides {
+		c := c
+		c.Contender, c.Progress = contender, func(p bench.Progress) { screen.show(side, p) }
+		running.Go(func() {
+			var err error
+			if results[side], err = bench.Run(ctx, c); err != nil {
+				cancel(fmt.Errorf("%s: %w", contender, err))
+			}
+		})
+	}
+	running.Wait()
+	if interactive {
+		screen.printf("\n")
+	}
+	screen.printf("\n")
+	if err := cmp.Or(context.Cause(ctx), screen.err); err != nil {
+		return err
+	}
+	if err := bench.WriteTable(out, results); err != nil {
+		return err
+	}
+	screen.printf("\nShown error is how far moving bodies are drawn from where they really are.\n")
+	screen.printf("Own age is how old a player's own state is when it arrives.\n")
+	return screen.err
+}
+
+var sides = [...]bench.Contender{bench.Direct, bench.Relay}
+
+// screen shows the progress of both sides on one line.
+type screen struct {
+	out         io.Writer
+	interactive bool
+	err         error // the first that a write gave
+
+	mu     sync.Mutex
+	latest [len(sides)]bench.Progress
+	second time.Duration // of the last line that was not redrawn
+}
+
+func (s *screen) printf(format string, args ...any) {
+	_, err := fmt.Fprintf(s.out, format, args...)
+	s.err = cmp.Or(s.err, err)
+}
+
+func (s *screen) show(side int, p bench.Progress) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.latest[side] = p
+	elapsed := min(s.latest[0].Elapsed, s.latest[1].Elapsed, p.Total)
+	done := int(barWidth * elapsed / p.Total)
+	line := fmt.Sprintf("[%-*s]", barWidth, strings.Repeat("=", done))
+	for i, latest := range s.latest {
+		line += fmt.Sprintf("   %s %4.0f kB/s %7.1f mm off", sides[i], latest.Wire/1000, latest.PositionMM)
+	}
+	if second := elapsed.Truncate(time.Second); s.interactive {
+		s.printf("\r%s", line)
+	} else if second > s.second {
+		s.second = second
+		s.printf("%s\n", line)
+	}
+}
