@@ -30,3 +30,6 @@ func Version() string {
 func bytesPointer(b []byte) *C.enet_uint8 {
 	return (*C.enet_uint8)(unsafe.SliceData(b))
 }
+
+// The first call to enet_crc32 fills a shared table in some versions, which two hosts must not race to do.
+func init() { C.enet_crc32(nil, 0) }

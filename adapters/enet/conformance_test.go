@@ -1,0 +1,46 @@
+package enet_test
+
+import (
+	"testing"
+	"time"
+
+	"snaprelay/adapters"
+	"snaprelay/adapters/enet"
+	"snaprelay/internal/adaptertest"
+	"snaprelay/internal/netem"
+)
+
+func TestConformance(t *testing.T) {
+	for name, c := range map[string]struct {
+		options enet.Options
+		link    netem.Link
+	}{
+		"Stock":               {},
+		"CompressedAndSummed": {options: enet.Options{Compression: "range", Checksum: true, MTU: 1200}},
+		"Lossy":               {enet.Options{HoldThrottle: true}, netem.Link{Delay: 3 * time.Millisecond, Loss: 0.03}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			adaptertest.Run(t, adaptertest.Transport{
+				Listen: func(t *testing.T) (adapters.Listener, adapters.Dialer) {
+					listener, err := enet.Listen("127.0.0.1:0", c.options)
+					if err != nil {
+						t.Fatal(err)
+					}
+					address := listener.Addr()
+					if c.link != (netem.Link{}) {
+						proxy, err := netem.NewProxy(address, c.link, c.link, 1)
+						if err != nil {
+							t.Fatal(err)
+						}
+						t.Cleanup(proxy.Close)
+						address = proxy.Addr()
+					}
+					return listener, enet.Dialer(address.String(), c.options)
+				},
+				MaxMessage: 32 << 20,
+				RoundTrip:  2 * c.link.Delay,
+				Lossy:      c.link.Loss > 0,
+			})
+		})
+	}
+}

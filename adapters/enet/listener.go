@@ -1,0 +1,113 @@
+package enet
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"sync"
+
+	"github.com/rs/zerolog"
+
+	"snaprelay/adapters"
+	"snaprelay/internal/libenet"
+)
+
+type listener struct {
+	*endpoint
+	coder    *libenet.RangeCoder // reads connect requests, whatever the link's own setting
+	arrivals chan *conn
+	closed   chan struct{}
+	once     sync.Once
+}
+
+// Listen accepts ENet connections on an IPv4 address.
+func Listen(address string, o Options) (adapters.Listener, error) {
+	l, err := listen(address, o)
+	if err != nil {
+		return nil, fmt.Errorf("listen for ENet on %s: %w", address, err)
+	}
+	return l, nil
+}
+
+func listen(address string, o Options) (*listener, error) {
+	o, err := o.complete()
+	if err != nil {
+		return nil, err
+	}
+	local, err := net.ResolveUDPAddr("udp4", address)
+	if err != nil {
+		return nil, err
+	}
+	e, err := newEndpoint(local.AddrPort(), min(o.MaxPeers+spareSlots, libenet.MaxPeers), o)
+	if err != nil {
+		return nil, err
+	}
+	l := &listener{endpoint: e, coder: libenet.NewRangeCoder(), arrivals: make(chan *conn, o.MaxPeers), closed: make(chan struct{})}
+	e.start(l)
+	return l, nil
+}
+
+func (l *listener) Addr() netip.AddrPort {
+	return l.socket.LocalAddr().(*net.UDPAddr).AddrPort()
+}
+
+func (l *listener) Accept(ctx context.Context) (adapters.Conn, error) {
+	select {
+	case <-l.closed:
+		return nil, net.ErrClosed
+	default:
+	}
+	select {
+	case c := <-l.arrivals:
+		return c, nil
+	case <-l.closed:
+		return nil, net.ErrClosed
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (l *listener) Close() (err error) {
+	l.once.Do(func() {
+		close(l.closed)
+		err = l.close()
+		l.coder.Close()
+	})
+	return err
+}
+
+func (l *listener) connected(s *slot, data uint32) {
+	if l.conns < l.options.MaxPeers && len(l.arrivals) < cap(l.arrivals) {
+		l.arrivals <- newConn(l.endpoint, s, data)
+		return
+	}
+	l.warnings.warn("refused a connection: the listener is full", func(e *zerolog.Event) {
+		e.Stringer("from", s.peer.Address()).Int("limit", l.options.MaxPeers)
+	})
+	s.peer.Disconnect(0)
+}
+
+// observe answers connect requests, and explains those that will come to nothing.
+func (l *listener) observe(turn libenet.Turn) {
+	if len(turn.Request) == 0 {
+		return
+	}
+	answered := false
+	for i := range l.slots {
+		if s := &l.slots[i]; !s.peer.Free() && s.peer.Address() == turn.RequestFrom {
+			answered = true
+			l.touch(s)
+		}
+	}
+	request, ok := libenet.ParseRequest(turn.Request, l.coder)
+	if !ok || request.Data == probeData {
+		return
+	}
+	from := func(e *zerolog.Event) { e.Stringer("from", turn.RequestFrom) }
+	if difference := mismatch(l.options.settings(), request.Settings); difference != "" {
+		l.warnings.warn("a client cannot connect: "+difference, from)
+	} else if !answered {
+		l.warnings.warn("ignored a connect request: it is malformed, or every slot is taken", from)
+	}
+}
