@@ -17,9 +17,9 @@ const (
 	noGame        = "none"
 	maxListeners  = 16
 	maxRules      = 1000
+	maxPlayers    = 4000 // ENet has 4095 peers, and a few are kept for turning players away
 	// ENet's own bounds.
 	minMTU, maxMTU  = 576, 4096
-	maxPlayers      = 4095
 	maxMessageBytes = 32 << 20
 )
 

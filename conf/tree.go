@@ -2,6 +2,7 @@ package conf
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -17,6 +18,7 @@ import (
 const (
 	maxFileBytes = 256 << 10
 	maxTextBytes = 256 // one key or value
+	maxTokens    = 40_000
 	maxDepth     = 32
 	maxValues    = 50_000 // with aliases expanded
 )
@@ -39,8 +41,8 @@ func readTree(source string, data []byte, found *report) *node {
 		return refuse(0, "the file is not text; save it as UTF-8")
 	}
 	tokens := lexer.Tokenize(plainSpace.Replace(string(decoded)))
-	if at, excess := firstExcess(tokens); at != nil {
-		return refuse(at.Position.Line, "%s", excess)
+	if at, why := firstUnparsable(tokens); at != nil {
+		return refuse(at.Position.Line, "%s", why)
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
@@ -78,15 +80,20 @@ func explainSyntax(err yaml.Error) string {
 	return printable(said)
 }
 
-// firstExcess finds input on which the parser would spend quadratic time and memory.
-func firstExcess(tokens token.Tokens) (*token.Token, string) {
+// firstUnparsable finds input on which the parser would spend quadratic time
+// and memory, and tags, some of which make it panic.
+func firstUnparsable(tokens token.Tokens) (*token.Token, string) {
 	var brackets int
 	var indents []int
-	for _, t := range tokens {
+	for i, t := range tokens {
 		switch {
+		case i == maxTokens:
+			return t, fmt.Sprintf("the file holds more than %d keys, values and marks", maxTokens)
 		case t.Type == token.CommentType:
+		case t.Type == token.TagType:
+			return t, "YAML tags are not supported; text that starts with ! needs quotes"
 		case len(t.Value) > maxTextBytes:
-			return t, "a key or value is longer than " + humanize.IBytes(maxTextBytes)
+			return t, "a key or value is longer than " + humanize.IBytes(maxTextBytes) + "; is a quote left open?"
 		case t.Type == token.SequenceStartType, t.Type == token.MappingStartType:
 			brackets++
 		case t.Type == token.SequenceEndType, t.Type == token.MappingEndType:
@@ -152,8 +159,6 @@ func (b *builder) fill(n *node, from ast.Node) {
 		} else {
 			b.abandon(n, "alias %q names no earlier anchor; a pattern that starts with * needs quotes", "*"+name)
 		}
-	case *ast.TagNode:
-		b.abandon(n, "YAML tags such as %q are not supported; text that starts with ! needs quotes", v.Start.Value)
 	case *ast.MappingNode:
 		b.fillMap(n, v.Values)
 	case *ast.MappingValueNode:

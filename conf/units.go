@@ -62,7 +62,7 @@ func whole[T int | uint32](things string, least, most T) syntax[T] {
 		switch unit = fold(unit); {
 		case err != nil:
 			return 0, err
-		case n != math.Trunc(n), unit != "" && unit != things && unit+"s" != things:
+		case n != math.Trunc(n), strings.Contains(text, "."), unit != "" && unit != things && unit+"s" != things:
 			return 0, errors.New("is not " + expected)
 		case n < float64(least) || n > float64(most):
 			return 0, outOfRange(least, most)
