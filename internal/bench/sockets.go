@@ -49,5 +49,8 @@ func matching(e conf.Endpoint) enet.Options {
 }
 
 func listenAsHost(o enet.Options, ticked bool) (adapters.Listener, error) {
+	if ticked {
+		return listenTicked(o)
+	}
 	return enet.Listen(loopback, o)
 }

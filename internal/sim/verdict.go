@@ -53,10 +53,11 @@ func (t Truth) message() []byte {
 // GotTruth is closed when a host with SendTruth has sent the client its Truth.
 func (c *Client) GotTruth() <-chan struct{} { return c.gotTruth }
 
-// Truth returns what the host sent when its rest ended. It waits for GotTruth.
-func (c *Client) Truth() Truth {
+// Verdict returns the verdict as of the moment when the Truth arrived, before
+// other players leave. It waits for GotTruth.
+func (c *Client) Verdict() Verdict {
 	<-c.gotTruth
-	return c.truth
+	return c.verdict
 }
 
 // Log is what a client has noted about the messages that it took.
@@ -114,8 +115,14 @@ func (v Verdict) Err() error {
 
 // Judge gives the verdict on a session whose world has come to rest.
 func (c *Client) Judge(truth Truth) Verdict {
-	log := c.Log()
-	v := Verdict{Events: truth.Events, Astray: len(c.Astray(truth)), LargestState: log.LargestState, Malformed: log.Malformed}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.judge(truth)
+}
+
+func (c *Client) judge(truth Truth) Verdict {
+	log := &c.log
+	v := Verdict{Events: truth.Events, Astray: len(c.astray(truth)), LargestState: log.LargestState, Malformed: log.Malformed}
 	arrived, highest := map[uint32]bool{}, uint32(0)
 	for _, number := range log.Events {
 		if number <= highest {
@@ -154,6 +161,10 @@ func (c *Client) Judge(truth Truth) Verdict {
 func (c *Client) Astray(truth Truth) []uint32 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.astray(truth)
+}
+
+func (c *Client) astray(truth Truth) []uint32 {
 	var astray []uint32
 	pastExtrapolation := float64(c.clock.newest) + float64(c.clock.interval)
 	for id, resting := range truth.Resting {
