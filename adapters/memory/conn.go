@@ -37,7 +37,7 @@ func (c *conn) Ready() <-chan struct{} { return c.ready }
 
 func (c *conn) Overhead() world.Overhead {
 	return world.Overhead{
-		Datagram: netem.HeaderBytes + datagramHeader + timestampHeader,
+		Datagram: netem.HeaderBytes + datagramHeader, // a timestamp costs what a reliable message saves
 		Message:  unreliableHeader,
 		Piece:    pieceHeader,
 		Payload:  maxPayload,
@@ -126,13 +126,18 @@ func (c *conn) flush(now time.Time) {
 	}
 }
 
-// transmit sends the open datagram, with whatever has become free to go.
+// transmit sends the open datagram, with whatever is due or has become free to go.
 func (c *conn) transmit(now time.Time) {
 	s := &c.sender
+	if c.ended == nil && !s.resend(now) {
+		c.end(adapters.Ended{Cause: errTimeout})
+	}
 	if c.ended == nil {
 		s.sendUnblocked(now)
-		if c.goodbye != nil && c.goodbye.sentAt.IsZero() && len(s.inFlight) == 0 {
+		if idle := len(s.inFlight) == 0; idle && c.goodbye != nil {
 			s.send(c.goodbye, now)
+		} else if idle && !now.Before(s.dueAt()) {
+			s.send(&command{kind: kindPing, reliable: true, header: pingSize}, now)
 		}
 	}
 	s.wire.flush(now)
@@ -140,16 +145,6 @@ func (c *conn) transmit(now time.Time) {
 		c.refusedAt = 0
 		c.signal()
 	}
-}
-
-func (c *conn) checkTimeouts(now time.Time) {
-	if c.ended != nil || now.Before(c.sender.dueAt) {
-		return
-	}
-	if !c.sender.resend(now) {
-		c.end(adapters.Ended{Cause: errTimeout})
-	}
-	c.transmit(now)
 }
 
 func (c *conn) handle(d datagram, now time.Time) {

@@ -145,6 +145,24 @@ func TestWindowBlocksReliableButNotUnreliable(t *testing.T) {
 	})
 }
 
+// The window is larger than the home link holds, so resends compete with new
+// data for the queue. ENet's timeout rule ends the odd transfer.
+func TestBulkTransferUsuallySurvivesAFullQueue(t *testing.T) {
+	const runs = 20
+	arrived := 0
+	for seed := range uint64(runs) {
+		bubble(t, memory.Options{ToListener: home, ToDialer: home, Seed: seed}, func(p pair) {
+			p.flush(sized(2<<20, world.Reliable))
+			time.Sleep(15 * time.Second)
+			messages, _ := p.to.Receive(nil)
+			arrived += len(messages)
+		})
+	}
+	if arrived < runs*3/4 {
+		t.Errorf("%d of %d transfers arrived within 15 s", arrived, runs)
+	}
+}
+
 func TestPingsTrackTheRoundTrip(t *testing.T) {
 	bubble(t, memory.Options{}, func(p pair) {
 		p.SetLinks(far, far)

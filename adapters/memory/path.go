@@ -34,7 +34,6 @@ func newPath(l *Listener, hello adapters.Hello, index uint64) (dialing, listenin
 				wire:      wire{direction: d, model: netem.NewModel(Link{}, l.seed, 2*index+uint64(side))},
 				positions: make([]uint64, hello.Channels),
 				roundTrip: newRoundTrip(handshake),
-				dueAt:     now.Add(pingInterval),
 				lastAck:   now,
 			},
 		}
@@ -63,7 +62,7 @@ func (p *path) lock() time.Time {
 func (p *path) advance(now time.Time) {
 	p.deliver(now)
 	for _, c := range p.ends {
-		c.checkTimeouts(now)
+		c.transmit(now)
 	}
 	p.deliver(now)
 
@@ -72,7 +71,7 @@ func (p *path) advance(now time.Time) {
 		if c.ended != nil {
 			continue
 		}
-		next = earlier(next, c.sender.dueAt)
+		next = earlier(next, c.sender.dueAt())
 		if inbound := p.ends[1-side].sender.wire.underWay; len(inbound) > 0 {
 			next = earlier(next, inbound[0].arrival)
 		}

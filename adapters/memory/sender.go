@@ -24,7 +24,7 @@ type sender struct {
 	batch    []*command // awaiting Flush
 	blocked  []*command // awaiting room in the reliable window
 	backlog  int        // the payload of both
-	inFlight []*command // the first is unacknowledged
+	inFlight []*command // by latest sending; the first is unacknowledged
 	windowed int        // unacknowledged payload
 
 	undelivered []*message
@@ -33,7 +33,6 @@ type sender struct {
 	roundTrip   roundTrip
 	lastAck     time.Time
 	silentSince time.Time // the earliest sending that timed out since lastAck
-	dueAt       time.Time // no resend or ping is due before this
 }
 
 func (s *sender) queue(original world.Message) {
@@ -97,7 +96,6 @@ func (s *sender) send(c *command, now time.Time) {
 		c.sentAt, c.timeout = now, s.roundTrip.timeout()
 		s.inFlight = append(s.inFlight, c)
 		s.windowed += c.payload
-		s.dueAt = earlier(s.dueAt, now.Add(c.timeout))
 	}
 	s.wire.add(c, now)
 }
@@ -105,7 +103,6 @@ func (s *sender) send(c *command, now time.Time) {
 func (s *sender) handleAck(ack *command, now time.Time) {
 	s.roundTrip.observe(now.Sub(ack.sentAt))
 	s.lastAck, s.silentSince = now, time.Time{}
-	s.dueAt = earlier(s.dueAt, now.Add(pingInterval))
 	c := ack.subject
 	if c.acked {
 		return
@@ -124,31 +121,39 @@ func (s *sender) handleAck(ack *command, now time.Time) {
 	}
 }
 
-// resend repeats what is overdue, or pings an idle connection. It returns
-// false once the other end has been silent for too long.
-func (s *sender) resend(now time.Time) (alive bool) {
-	s.dueAt = time.Time{}
-	s.inFlight = slices.DeleteFunc(s.inFlight, func(c *command) bool { return c.acked })
-	for _, c := range s.inFlight {
-		if now.Sub(c.sentAt) >= c.timeout {
-			s.silentSince = earlier(s.silentSince, c.sentAt)
-			silence := now.Sub(s.silentSince)
-			if silence >= timeoutMaximum || silence >= timeoutMinimum && c.resends >= timeoutResends {
-				return false
-			}
-			c.sentAt, c.timeout, c.resends = now, 2*c.timeout, c.resends+1
-			s.wire.add(c, now)
-		}
-		s.dueAt = earlier(s.dueAt, c.sentAt.Add(c.timeout))
+// dueAt returns the time of the next resend or ping. Like ENet it looks at the
+// oldest sending only, so one long timeout puts off the resends behind it.
+func (s *sender) dueAt() time.Time {
+	if len(s.inFlight) == 0 {
+		return s.lastAck.Add(pingInterval)
 	}
-	if len(s.inFlight) > 0 {
+	return s.inFlight[0].sentAt.Add(s.inFlight[0].timeout)
+}
+
+// resend repeats what is overdue. It returns false once the other end has been silent for too long.
+func (s *sender) resend(now time.Time) (alive bool) {
+	if now.Before(s.dueAt()) {
 		return true
 	}
-	if pingAt := s.lastAck.Add(pingInterval); pingAt.After(now) {
-		s.dueAt = pingAt
-	} else {
-		s.send(&command{kind: kindPing, reliable: true, header: pingSize}, now)
+	var waiting, resent []*command
+	for _, c := range s.inFlight {
+		if c.acked {
+			continue
+		}
+		if now.Sub(c.sentAt) < c.timeout {
+			waiting = append(waiting, c)
+			continue
+		}
+		s.silentSince = earlier(s.silentSince, c.sentAt)
+		silence := now.Sub(s.silentSince)
+		if silence >= timeoutMaximum || silence >= timeoutMinimum && c.resends >= timeoutResends {
+			return false
+		}
+		c.sentAt, c.timeout, c.resends = now, 2*c.timeout, c.resends+1
+		s.wire.add(c, now)
+		resent = append(resent, c)
 	}
+	s.inFlight = slices.Concat(waiting, resent)
 	return true
 }
 
