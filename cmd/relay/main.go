@@ -1,0 +1,63 @@
+// Command relay runs beside an unmodified game host, and spends each player's
+// bandwidth on what they would otherwise see most wrongly.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/alecthomas/kong"
+)
+
+const (
+	exitOK      = 0
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+type commands struct {
+	Demo    demoCommand    `cmd:"" help:"Play a built-in game over a bad link, direct and relayed, side by side."`
+	Run     runCommand     `cmd:"" help:"Relay a game host to its players."`
+	Check   checkCommand   `cmd:"" help:"Validate a config, and print the settings in force."`
+	Bench   benchCommand   `cmd:"" help:"Replay a trace over an emulated link, and measure what a player sees."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+
+	VersionFlag kong.VersionFlag `name:"version" hidden:""`
+}
+
+// reported is the exit status of a command that has already said what went wrong.
+type reported int
+
+func (r reported) Error() string { return fmt.Sprintf("exit status %d", int(r)) }
+
+// badUsage prints err as it is, so that editors can follow its FILE:LINE.
+func badUsage(err error) error {
+	fmt.Fprintln(os.Stderr, err)
+	return reported(exitUsage)
+}
+
+func main() { os.Exit(execute(os.Args[1:])) }
+
+func execute(args []string) int {
+	parser := kong.Must(&commands{},
+		kong.Name("relay"),
+		kong.Description("Snaprelay: a bandwidth-shaping sidecar for an unmodified game host."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"version": versionLine()},
+	)
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "relay: %v\nRun \"relay --help\" for usage.\n", err)
+		return exitUsage
+	}
+	err = command.Run()
+	if status, ok := errors.AsType[reported](err); ok {
+		return int(status)
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "relay: %v\n", err)
+		return exitFailure
+	}
+	return exitOK
+}

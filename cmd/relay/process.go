@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/term"
+
+	"snaprelay/conf"
+)
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+func newLogger(settings conf.Log) (zerolog.Logger, error) {
+	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
+	var out io.Writer = os.Stderr
+	if isTerminal(os.Stderr) {
+		out = zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly}
+	}
+	level, err := zerolog.ParseLevel(settings.Level)
+	return zerolog.New(out).Level(level).With().Timestamp().Logger(), err
+}
+
+// untilSignalled returns a context that the first SIGINT or SIGTERM ends. The second ends the process.
+func untilSignalled() context.Context {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithCancelCause(context.Background())
+	go func() {
+		cancel(errors.New((<-signals).String()))
+		<-signals
+		os.Exit(exitFailure)
+	}()
+	return ctx
+}
+
+// interruptible runs a job that a signal cuts short.
+func interruptible(job func(context.Context) error) error {
+	ctx := untilSignalled()
+	err := job(ctx)
+	if err != nil && ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	return err
+}
