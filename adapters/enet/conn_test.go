@@ -115,7 +115,7 @@ func TestEndedConnLeavesItsSlotsNextUserAlone(t *testing.T) {
 	stale := accepted(t, l)
 	must(t, stale.Send(numbered(9, 4, world.Reliable)))
 	first.Close(patient(t), 0)
-	untilEnded(t, stale)
+	_, _ = untilEnded(t, stale)
 
 	client := dialing(t, l.Addr().String(), Options{})
 	server := accepted(t, l)

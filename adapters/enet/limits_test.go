@@ -119,7 +119,7 @@ func TestStalledReaderIsBoundedAndAlone(t *testing.T) {
 		flooder.Flush()
 		send(t, client, numbered(n, 4, world.Reliable))
 	}
-	untilEnded(t, flooder)
+	_, _ = untilEnded(t, flooder)
 	wantInOrder(t, receive(t, server, 50), 50)
 
 	got, ended := untilEnded(t, stalled)
