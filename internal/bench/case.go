@@ -85,6 +85,7 @@ type Progress struct {
 	Elapsed, Total time.Duration
 	Wire           float64 // bytes a second since the last call
 	PositionMM     float64 // shown error since the last call
+	Moving         bool    // whether anything moved in that time
 }
 
 // Result is what one run measured. Wire, shown error and own age cover the replay without its first second.

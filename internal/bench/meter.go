@@ -60,7 +60,7 @@ func (m *meter) sample(n int, now time.Time) {
 	m.now.at = now
 	m.now.up, m.now.down = m.path.offered()
 	m.compare((now.Sub(m.start) - displayDelay - m.Link.Down.Delay).Seconds() * sim.TickRate)
-	// A third of a round later than a whole second, so that no burst lies on the edge of the span.
+	// The span starts and ends one tick after a snapshot, so that no burst lies on its edge.
 	edge := int((sim.Interval + 1 - m.startTick%sim.Interval) % sim.Interval)
 	switch n - edge {
 	case sim.Ticks(warmUp):
@@ -70,7 +70,7 @@ func (m *meter) sample(n int, now time.Time) {
 	}
 	if m.Progress != nil && n%progressTicks == 0 {
 		recent := m.now.since(m.reported)
-		m.Progress(Progress{now.Sub(m.start), m.Trace.Duration() + m.Rest, recent.Wire, recent.PositionMM})
+		m.Progress(Progress{now.Sub(m.start), m.Trace.Duration() + m.Rest, recent.Wire, recent.PositionMM, recent.Samples > 0})
 		m.reported = m.now
 	}
 }

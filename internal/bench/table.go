@@ -71,6 +71,8 @@ func ratioNote(r Row, ratio float64) string {
 	switch {
 	case r.Contender == Direct || ratio == 0:
 		return ""
+	case ratio < 0.01:
+		return fmt.Sprintf(" (1/%.0f)", 1/ratio)
 	case ratio < 0.5:
 		return fmt.Sprintf(" (1/%.1f)", 1/ratio)
 	}

@@ -23,7 +23,11 @@ const (
 // Run plays the demo on loopback and prints a comparison. It takes about 10 s.
 // An interactive output has one line of progress redrawn in place, and any other gets a line a second.
 func Run(ctx context.Context, out io.Writer, interactive bool) error {
-	return run(ctx, out, interactive, bench.Case{Trace: sim.Yard(), Link: bench.Home, Replay: replay, Rest: rest, Seed: 1})
+	return run(ctx, out, interactive, yardOnABadLink())
+}
+
+func yardOnABadLink() bench.Case {
+	return bench.Case{Trace: sim.Yard(), Link: bench.Home, Replay: replay, Rest: rest, Seed: 1}
 }
 
 func run(ctx context.Context, out io.Writer, interactive bool, c bench.Case) error {
@@ -60,6 +64,8 @@ func run(ctx context.Context, out io.Writer, interactive bool, c bench.Case) err
 	}
 	screen.printf("\nShown error is how far moving bodies are drawn from where they really are.\n")
 	screen.printf("Own age is how old a player's own state is when it arrives.\n")
+	screen.printf("ENet makes a snapshot over 1372 bytes reliable, so on a link that cannot carry them all they queue,\n")
+	screen.printf("and events wait behind them. The relay sends the newest state in single datagrams.\n")
 	return screen.err
 }
 
@@ -89,7 +95,11 @@ func (s *screen) show(side int, p bench.Progress) {
 	done := int(barWidth * elapsed / p.Total)
 	line := fmt.Sprintf("[%-*s]", barWidth, strings.Repeat("=", done))
 	for i, latest := range s.latest {
-		line += fmt.Sprintf("   %s %4.0f kB/s %7.1f mm off", sides[i], latest.Wire/1000, latest.PositionMM)
+		picture := "world at rest"
+		if latest.Moving {
+			picture = fmt.Sprintf("%.1f mm off", latest.PositionMM)
+		}
+		line += fmt.Sprintf("   %s %4.0f kB/s %14s", sides[i], latest.Wire/1000, picture)
 	}
 	if second := elapsed.Truncate(time.Second); s.interactive {
 		s.printf("\r%s", line)
