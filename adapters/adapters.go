@@ -80,6 +80,24 @@ type Stats struct {
 	Throttle float64
 	// Discarded counts unreliable messages that the transport accepted and never sent.
 	Discarded uint64
+	// Probes stays zero unless the transport was opened with its Probe option.
+	Probes Probes
+}
+
+// ProbeInterval is the least time between two probes.
+const ProbeInterval = 10 * time.Millisecond
+
+// Probes tells how the path treats what is sent. A probe is a few bytes that
+// the other end answers at once. One rides with each flushed batch, at most one
+// per ProbeInterval, and its bytes count as Upkeep.
+type Probes struct {
+	Sent     uint64
+	Answered uint64
+	// Lost counts probes that had no answer when a later one had. It stays
+	// zero on a transport that cannot tell.
+	Lost uint64
+	// Latest is the round trip of the newest answer, unsmoothed. It leaves out QueueTime.
+	Latest time.Duration
 }
 
 var (

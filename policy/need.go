@@ -72,6 +72,6 @@ func (s *Scheduler) scheduleRefresh(u world.Update, e *entry) {
 		e.refresh = min(e.refresh, silence/3) // one may be lost
 	}
 	// Objects that were sent together are spread over the second half of the wait.
-	spread := time.Duration(uint64(u.Object.Key) * 0x9E3779B97F4A7C15 >> 56)
-	e.refreshAt = e.sentAt + e.refresh - e.refresh*spread/512
+	spread := uint64(u.Object.Key) * 0x9E3779B97F4A7C15 >> 56
+	e.refreshAt = e.sentAt + e.refresh - time.Duration(uint64(e.refresh)*spread/512)
 }

@@ -147,7 +147,7 @@ func (s *Shaper) payFor(now time.Time, m *queued) error {
 	cost, err := s.writer.send(m.Message)
 	switch {
 	case err == nil:
-		s.spendOnMessages(cost-m.paid)
+		s.spendOnMessages(cost - m.paid)
 		if m.forwarded && m.Delivery == world.Reliable {
 			s.inFlight = append(s.inFlight, s.writer.reliable)
 		}

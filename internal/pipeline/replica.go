@@ -100,5 +100,5 @@ func (r *replica) LeadDue() bool { return !r.closed && r.Session.LeadDue() }
 func (r *replica) close(shaper *shaping.Shaper) {
 	r.closed = true
 	shaper.Schedule(nil, r.round)
-	r.Session.Close()
+	r.Close()
 }
