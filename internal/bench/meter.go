@@ -61,8 +61,7 @@ func (m *meter) sample(n int, now time.Time) {
 	m.now.up, m.now.down = m.path.offered()
 	m.compare((now.Sub(m.start) - displayDelay - m.Link.Down.Delay).Seconds() * sim.TickRate)
 	// The span starts and ends one tick after a snapshot, so that no burst lies on its edge.
-	edge := int((sim.Interval + 1 - m.startTick%sim.Interval) % sim.Interval)
-	switch n - edge {
+	switch n - 1 {
 	case sim.Ticks(warmUp):
 		m.warm = m.now
 	case len(m.Trace.Frames):

@@ -154,7 +154,8 @@ func (h *Host) step(poller Poller) {
 		}
 	}
 	h.tick++
-	if h.startTick == 0 && len(h.guests) >= h.options.Clients {
+	// Starting on a round makes every run sample the same frames.
+	if h.startTick == 0 && h.tick%Interval == 0 && len(h.guests) >= h.options.Clients {
 		h.startTick = h.tick
 		close(h.started)
 	}
