@@ -88,6 +88,7 @@ func (c *conn) Stats() adapters.Stats {
 		Backlog:   c.sender.backlog,
 		Delivered: c.sender.delivered,
 		Upkeep:    c.sender.wire.upkeep,
+		Probes:    c.sender.prober.counts,
 	}
 }
 
@@ -167,7 +168,7 @@ func (c *conn) handle(d datagram, now time.Time) {
 			}
 		case kindDisconnect:
 			c.end(adapters.Ended{Data: cmd.data})
-		case kindPing:
+		case kindPing, kindProbe:
 		}
 	}
 	if len(c.receiver.inbox) > waiting || c.sender.delivered > delivered {

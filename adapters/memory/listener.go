@@ -39,12 +39,15 @@ type Options struct {
 	// SendBuffer is the backlog in bytes past which Send returns ErrFull; 0 is 4 MiB.
 	// A larger message is accepted when there is no backlog.
 	SendBuffer int
+	// Probe makes the listening side's connections send probes. See adapters.Probes.
+	Probe bool
 }
 
 // Listener is an adapters.Listener that is reached through its Dial method.
 type Listener struct {
 	seed                 uint64
 	sendBuffer           int
+	probe                bool
 	toListener, toDialer direction
 	unaccepted           chan *conn
 	closed               chan struct{}
@@ -65,6 +68,7 @@ func Listen(options Options) *Listener {
 	l := &Listener{
 		seed:       options.Seed,
 		sendBuffer: cmp.Or(options.SendBuffer, defaultSendBuffer),
+		probe:      options.Probe,
 		unaccepted: make(chan *conn, maxUnaccepted),
 		closed:     make(chan struct{}),
 		open:       map[*conn]struct{}{},

@@ -40,6 +40,7 @@ func newPath(l *Listener, hello adapters.Hello, index uint64) (dialing, listenin
 	}
 	dialing, listening = p.ends[0], p.ends[1]
 	dialing.remote, listening.remote = l.Addr(), nominalAddr(index)
+	listening.sender.prober.enabled = l.probe
 	p.wakeAt = now.Add(pingInterval)
 	p.timer = time.AfterFunc(pingInterval, func() {
 		p.lock()

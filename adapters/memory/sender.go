@@ -19,6 +19,7 @@ const (
 // sender splits messages into commands, and repeats the reliable ones until they are acknowledged.
 type sender struct {
 	wire      wire
+	prober    prober
 	positions []uint64 // by channel
 
 	batch    []*command // awaiting Flush
@@ -79,6 +80,9 @@ func (s *sender) sendBatch(now time.Time) {
 			s.send(c, now)
 		}
 	}
+	if len(s.batch) > 0 {
+		s.prober.ride(&s.wire, now)
+	}
 	clear(s.batch)
 	s.batch = s.batch[:0]
 }
@@ -104,6 +108,10 @@ func (s *sender) handleAck(ack *command, now time.Time) {
 	s.roundTrip.observe(now.Sub(ack.sentAt))
 	s.lastAck, s.silentSince = now, time.Time{}
 	c := ack.subject
+	if c.kind == kindProbe {
+		s.prober.answer(c, now.Sub(ack.sentAt))
+		return
+	}
 	if c.acked {
 		return
 	}

@@ -41,6 +41,7 @@ const (
 	kindPiece commandKind = iota // a whole message, or a part of one
 	kindAck
 	kindPing
+	kindProbe
 	kindDisconnect
 )
 
@@ -54,6 +55,7 @@ type command struct {
 	message *message // kindPiece
 	subject *command // kindAck: what is acknowledged
 	data    uint32   // kindDisconnect
+	serial  uint64   // kindProbe: counts from 1
 
 	// sentAt is the latest sending. An acknowledgement holds that of the copy it answers.
 	sentAt          time.Time
