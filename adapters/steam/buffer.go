@@ -1,0 +1,81 @@
+package steam
+
+import (
+	"time"
+
+	"snaprelay/world"
+)
+
+// Steam's sizes, in bytes.
+const (
+	maxMessage    = 512 << 10
+	maxUnreliable = 16_500 // a larger message is sent reliably
+	maxUnsplit    = 1132
+	packetRoom    = 1232   // for segments
+	packetHeader  = 7 + 16 // with the encryption tag
+	segmentHeader = 3
+)
+
+// maxQueued bounds the number of messages, which the size of the buffer does not if they are empty.
+const maxQueued = 1 << 16
+
+// buffer holds messages in the order sent, and cuts them into Steam's packets.
+type buffer struct {
+	limit    int
+	messages []queued
+	pending  int // bytes that are in no packet yet
+	cut      int // bytes of the first message that are
+	flushed  int // how many of the first messages are excused from the Nagle wait
+}
+
+type queued struct {
+	world.Message
+	nagleEnds time.Time
+}
+
+func (b *buffer) fits(size int) bool {
+	return b.pending+size <= b.limit && len(b.messages) < maxQueued
+}
+
+func (b *buffer) push(m world.Message, nagleEnds time.Time) {
+	b.messages = append(b.messages, queued{m, nagleEnds})
+	b.pending += len(m.Data)
+}
+
+func (b *buffer) segmentBytes() int { return b.pending + len(b.messages)*segmentHeader }
+
+// wireBytes estimates the tokens that it takes to empty the buffer.
+func (b *buffer) wireBytes() int {
+	packets := (b.segmentBytes() + packetRoom - 1) / packetRoom
+	return b.segmentBytes() + packets*packetHeader
+}
+
+// nagleWait returns how much longer the next packet waits to be filled. The buffer must not be empty.
+func (b *buffer) nagleWait(now time.Time) time.Duration {
+	if b.flushed > 0 || b.segmentBytes() >= packetRoom {
+		return 0
+	}
+	return max(b.messages[0].nagleEnds.Sub(now), 0)
+}
+
+// nextPacket takes one packet's worth. It appends the messages that the packet completes, and returns its size.
+func (b *buffer) nextPacket(complete []world.Message) ([]world.Message, int) {
+	room := packetRoom
+	for len(b.messages) > 0 && room >= segmentHeader {
+		m := b.messages[0].Message
+		rest := len(m.Data) - b.cut
+		segment := min(rest, room-segmentHeader)
+		if segment < rest && len(m.Data) <= maxUnsplit {
+			break
+		}
+		room -= segmentHeader + segment
+		b.pending -= segment
+		b.cut += segment
+		if segment == rest {
+			complete = append(complete, m)
+			b.messages[0] = queued{}
+			b.messages, b.cut, b.flushed = b.messages[1:], 0, max(b.flushed-1, 0)
+		}
+	}
+	return complete, packetHeader + packetRoom - room
+}
