@@ -38,7 +38,7 @@ func address(example string, listening bool) syntax[string] {
 		}
 		switch ip, err := netip.ParseAddr(host); {
 		case err == nil && !ip.Is4():
-			return "", errors.New("is IPv6, and ENet speaks IPv4 only")
+			return "", errors.New("is IPv6, and the relay speaks IPv4 only")
 		case err != nil && (dotsAlone.MatchString(host) || !hostName.MatchString(host)):
 			return "", errors.New("has neither an IPv4 address nor a host name before the port")
 		}
@@ -46,12 +46,18 @@ func address(example string, listening bool) syntax[string] {
 	}, asIs[string]}
 }
 
+// ParseAddress reads HOST:PORT as upstream.address does.
+func ParseAddress(text string) (string, error) { return hostAddress.parseAlone(text) }
+
+// ParseListenAddress reads HOST:PORT as a listener's address does.
+func ParseListenAddress(text string) (string, error) { return listenAddress.parseAlone(text) }
+
 // checkPorts refuses listeners that share a port or would forward to themselves.
 func (s *schema) checkPorts(root *node) {
 	written := root.get("listen").elements()
 	for i, l := range s.Listen {
 		at := written[i].get("address")
-		if reaches(s.Upstream.Address, l.Address) {
+		if Reaches(s.Upstream.Address, l.Address) {
 			at.fail("the relay would forward to itself: upstream.address %s is this listener", s.Upstream.Address)
 		}
 		for j, earlier := range s.Listen[:i] {
@@ -80,8 +86,8 @@ func collide(a, b string) bool {
 	return same && (hostA == hostB || hostA == anyHost || hostB == anyHost)
 }
 
-// reaches reports whether datagrams sent to target arrive at listener. Names are not looked up.
-func reaches(target, listener string) bool {
+// Reaches reports whether datagrams sent to target arrive at listener. Names are not looked up.
+func Reaches(target, listener string) bool {
 	to, bound, same := onOnePort(target, listener)
 	if to == anyHost {
 		to = "127.0.0.1"

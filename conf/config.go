@@ -28,15 +28,7 @@ type Log struct {
 type Game struct {
 	Name          string // none or tessera
 	QuantizedBody bool   // Tessera clients read that record kind
-}
-
-// Endpoint is one side of the relay: the link to the host, or a port for players.
-type Endpoint struct {
-	Transport   string // enet
-	Address     string // host:port
-	Compression string // ENet's datagram compressor: none or range
-	Checksum    bool   // ENet's CRC32 on every datagram
-	MTU         int    // ENet's largest UDP payload; zero leaves the library's default
+	PlainParts    bool   // compressed_frames is off: some Tessera client has no range coder
 }
 
 // Listener is a port for players, with the shaping and policy in force on it.

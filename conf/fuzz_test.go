@@ -18,16 +18,17 @@ func expectPrintedSettingsReadBack(t *testing.T, c *Config) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if strings.Contains(string(printed), hidden) {
+		return
+	}
 	again, err := Parse("printed", printed)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, printed)
 	}
-	c.Warnings, again.Warnings = nil, nil
-	if c.Game.Name == noGame { // settings without effect are not printed
-		again.Game.QuantizedBody = c.Game.QuantizedBody
-		for i := range c.Listen {
-			again.Listen[i].Policy = c.Listen[i].Policy
-		}
+	if len(c.Warnings) > 0 { // settings without effect are not printed
+		reprinted, _ := again.YAML()
+		expectEqual(t, string(reprinted), string(printed))
+		return
 	}
 	if !reflect.DeepEqual(again, c) {
 		t.Fatalf("\n got %+v\nwant %+v\n%s", again, c, printed)
@@ -45,7 +46,7 @@ func expectConfigOrProblems(t *testing.T, data []byte) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, path := range []string{"minimal.yaml", "tessera.yaml", "testdata/version1.yaml"} {
+	for _, path := range []string{"minimal.yaml", "tessera.yaml", "transports.yaml", "testdata/version1.yaml"} {
 		f.Add([]byte(mustRead(f, path)))
 	}
 	f.Add([]byte("a: &a {b: [1, ~]}\n? c\n: {<<: [*a], d: !t x}\ne: |\n  f\n---\n"))

@@ -143,6 +143,33 @@ func list[T any](name string, setting *[]T, most int, fresh func() T, item func(
 	return key{name: name, inner: item(new(T)).inner, read: read, show: show}
 }
 
+// values is a key that holds up to most single values. One may stand alone.
+func values[T any](name string, setting *[]T, most int, s syntax[T]) key {
+	k := list(name, setting, most, func() (zero T) { return zero }, func(v *T) key { return value("", v, s) })
+	readList := k.read
+	k.read = func(n *node) {
+		if n.kind != scalarNode {
+			readList(n)
+			return
+		}
+		*setting = make([]T, 1)
+		value("", &(*setting)[0], s).read(n)
+	}
+	return k
+}
+
+// checked adds a check of the key as a whole. It runs if the key was read without a problem.
+func (k key) checked(check func(*node)) key {
+	read := k.read
+	k.read = func(n *node) {
+		before := len(*n.report)
+		if read(n); len(*n.report) == before {
+			check(n)
+		}
+	}
+	return k
+}
+
 // either is a section that may also be written as a single value.
 func either(long, short key) key {
 	k := long

@@ -3,7 +3,10 @@ package conf
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/goccy/go-yaml"
 )
@@ -18,8 +21,8 @@ type Overrides struct {
 	LogLevel string // log.level
 }
 
-// Parse validates a YAML config. The name stands for the file in messages.
-// The error lists every Problem that was found.
+// Parse validates a YAML config. The name stands for the file in messages, and
+// relative paths start from its folder. The error lists every Problem that was found.
 func Parse(name string, yaml []byte) (*Config, error) {
 	return parse(name, yaml, Overrides{})
 }
@@ -41,7 +44,7 @@ func Load(path string, o Overrides) (*Config, error) {
 	return parse(path, data, o)
 }
 
-// YAML returns the settings in force, defaults included, as a config file.
+// YAML returns the settings in force, defaults included, as a config file. Secrets are hidden.
 func (c *Config) YAML() ([]byte, error) {
 	s := schema{Config: c}
 	return yaml.MarshalWithOptions(s.root().show(), yaml.IndentSequence(true))
@@ -54,7 +57,7 @@ func parse(name string, data []byte, o Overrides) (*Config, error) {
 		return nil, found.err()
 	}
 	o.apply(root)
-	s := newSchema()
+	s := newSchema(filepath.Dir(name))
 	s.root().read(root)
 	s.checkPorts(root)
 	if err := found.err(); err != nil {
@@ -88,4 +91,17 @@ func (o Overrides) apply(root *node) {
 	if o.LogLevel != "" {
 		root.ensure("log").ensure("level").override("--log-level or RELAY_LOG_LEVEL", o.LogLevel)
 	}
+}
+
+// ParseUpstream reads the keys of the upstream section from somewhere other than
+// a file. The source stands for that place in messages.
+func ParseUpstream(source string, keys map[string]string) (Endpoint, error) {
+	var found report
+	root := &node{kind: mapNode, source: source, report: &found}
+	for _, name := range slices.Sorted(maps.Keys(keys)) {
+		root.ensure(name).override(source, keys[name])
+	}
+	s := newSchema("")
+	readSection(root, s.upstreamKeys(&s.Upstream))
+	return s.Upstream, found.err()
 }

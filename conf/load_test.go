@@ -44,14 +44,26 @@ func expectEqual(t *testing.T, got, want any) {
 	}
 }
 
+func stockENet(address string) Endpoint {
+	e := DefaultEndpoint()
+	e.Transport, e.Address, e.Compression = "enet", address, "none"
+	return e
+}
+
+func tunedENet(address string, mtu int) Endpoint {
+	e := stockENet(address)
+	e.Compression, e.Checksum, e.MTU = "range", true, mtu
+	return e
+}
+
 func version1() *Config {
 	owned := world.DefaultTreatment()
 	owned.Owned = true
 	return &Config{
 		Game:     Game{Name: "tessera", QuantizedBody: true},
-		Upstream: Endpoint{Transport: "enet", Address: "127.0.0.1:7777", Compression: "range", Checksum: true, MTU: 1400},
+		Upstream: tunedENet("127.0.0.1:7777", 1400),
 		Listen: []Listener{{
-			Endpoint: Endpoint{Transport: "enet", Address: "0.0.0.0:7778", Compression: "none"},
+			Endpoint: stockENet("0.0.0.0:7778"),
 			Output:   "native",
 			Shaping:  shaping.Settings{Rate: 200_000, PacketBytes: 1000},
 			Policy: policy.Settings{
@@ -66,7 +78,7 @@ func version1() *Config {
 				}},
 			},
 		}, {
-			Endpoint: Endpoint{Transport: "enet", Address: "127.0.0.1:7779", Compression: "range", Checksum: true, MTU: 1200},
+			Endpoint: tunedENet("127.0.0.1:7779", 1200),
 			Output:   "native",
 			Shaping:  shaping.Settings{Rate: 64_000, PacketBytes: 1000},
 			Policy:   policy.Settings{Preset: "smooth"},
@@ -111,9 +123,9 @@ func TestVersion1KeepsItsMeaningHoweverItIsSaved(t *testing.T) {
 func TestDefaults(t *testing.T) {
 	expectEqual(t, mustParse(t, addresses), &Config{
 		Game:     Game{Name: "none"},
-		Upstream: Endpoint{Transport: "enet", Address: "127.0.0.1:7777", Compression: "none"},
+		Upstream: stockENet("127.0.0.1:7777"),
 		Listen: []Listener{{
-			Endpoint: Endpoint{Transport: "enet", Address: "0.0.0.0:7778", Compression: "none"},
+			Endpoint: stockENet("0.0.0.0:7778"),
 			Output:   "native",
 			Shaping:  shaping.Settings{PacketBytes: 1100},
 			Policy:   policy.Defaults(),

@@ -29,16 +29,19 @@ var knownGames = map[string]games.Description{"tessera": tessera.Describe()}
 type schema struct {
 	*Config
 	version int
+	dir     string    // of the file, for the paths in it
+	unused  []Problem // keys of another transport
 	// What a listener has unless it says otherwise.
 	shaping shaping.Settings
 	policy  policy.Settings
 }
 
-func newSchema() *schema {
+func newSchema(dir string) *schema {
 	return &schema{
+		dir: dir,
 		Config: &Config{
 			Game:     Game{Name: noGame},
-			Upstream: defaultEndpoint(),
+			Upstream: DefaultEndpoint(),
 			Limits:   DefaultLimits(),
 			Log:      Log{Level: "info"},
 		},
@@ -47,14 +50,12 @@ func newSchema() *schema {
 	}
 }
 
-func defaultEndpoint() Endpoint { return Endpoint{Transport: "enet", Compression: "none"} }
-
 func (s *schema) root() key {
 	s.version = formatVersion
 	return section("",
 		value("version", &s.version, version),
 		s.gameSection(),
-		section("upstream", endpointKeys(&s.Upstream, hostAddress)...).
+		section("upstream", s.upstreamKeys(&s.Upstream)...).
 			required("give the game host as upstream.address, or with --upstream HOST:PORT"),
 		// These two are printed within each listener, where they take effect.
 		shapingSection(&s.shaping).shownIf(false),
@@ -71,26 +72,17 @@ func (s *schema) gameSection() key {
 	return either(section("game",
 		name,
 		value("quantized_body", &s.Game.QuantizedBody, boolean).shownIf(s.Game.Name == "tessera"),
+		value("compressed_frames", &s.Game.PlainParts, negated).shownIf(s.Game.Name == "tessera"),
 	), name)
-}
-
-func endpointKeys(e *Endpoint, address syntax[string]) []key {
-	return []key{
-		value("transport", &e.Transport, oneOf("enet")),
-		value("address", &e.Address, address).required("expected " + address.expected),
-		value("compression", &e.Compression, oneOf("none", "range")),
-		value("checksum", &e.Checksum, boolean),
-		value("mtu", &e.MTU, size(minMTU, maxMTU).orZero("default")),
-	}
 }
 
 func (s *schema) listenList() key {
 	const advice = "give the players' port as a listener's address, or with --listen HOST:PORT"
 	fresh := func() Listener {
-		return Listener{Endpoint: defaultEndpoint(), Output: "native", Shaping: s.shaping, Policy: s.policy}
+		return Listener{Endpoint: DefaultEndpoint(), Output: "native", Shaping: s.shaping, Policy: s.policy}
 	}
 	k := list("listen", &s.Listen, maxListeners, fresh, func(l *Listener) key {
-		return section("", append(endpointKeys(&l.Endpoint, listenAddress),
+		return section("", append(s.listenerKeys(&l.Endpoint),
 			value("output", &l.Output, oneOf("native")),
 			shapingSection(&l.Shaping),
 			s.policySection(&l.Policy).shownIf(s.Game.Name != noGame),
@@ -175,9 +167,11 @@ func limitsSection(l *Limits) key {
 
 // withoutEffect finds the settings that were written and will do nothing.
 func (s *schema) withoutEffect(root *node) []Problem {
-	var warnings []Problem
-	if n := root.get("game").get("quantized_body"); n != nil && s.Game.Name != "tessera" {
-		warnings = append(warnings, n.problem("has no effect unless game.name is tessera"))
+	warnings := s.unused
+	for _, name := range []string{"quantized_body", "compressed_frames"} {
+		if n := root.get("game").get(name); n != nil && s.Game.Name != "tessera" {
+			warnings = append(warnings, n.problem("has no effect unless game.name is tessera"))
+		}
 	}
 	for _, holder := range append([]*node{root}, root.get("listen").elements()...) {
 		written := holder.get("policy")

@@ -21,6 +21,15 @@ type syntax[T any] struct {
 
 func asIs[T any](v T) any { return v }
 
+// parseAlone reads a value that is not in a file.
+func (s syntax[T]) parseAlone(text string) (T, error) {
+	v, err := s.parse(strings.TrimSpace(text))
+	if err != nil {
+		err = fmt.Errorf("%q %w", text, err)
+	}
+	return v, err
+}
+
 // orZero adds a word for the setting's zero value.
 func (s syntax[T]) orZero(word string) syntax[T] {
 	var zero T
@@ -64,6 +73,12 @@ var boolean = syntax[bool]{"true or false", func(text string) (bool, error) {
 	return false, errors.New("is neither true nor false")
 }, asIs[bool]}
 
+// negated is a key that is true when its setting is false.
+var negated = syntax[bool]{boolean.expected, func(text string) (bool, error) {
+	v, err := boolean.parse(text)
+	return !v, err
+}, func(v bool) any { return !v }}
+
 var version = syntax[int]{"the number of the config format", func(text string) (int, error) {
 	if v, err := strconv.ParseFloat(text, 64); err != nil || v != formatVersion {
 		return 0, fmt.Errorf("is not supported; this relay reads version %d", formatVersion)
@@ -78,15 +93,20 @@ var exact = syntax[world.Deviation]{expected: "exact", parse: func(text string) 
 	return world.Deviation{}, nil
 }}
 
-var pattern = syntax[string]{`a name or a pattern such as "Crate*"`, func(text string) (string, error) {
-	if text == "" {
-		return "", errors.New(`is empty; "*" matches every prefab`)
-	}
-	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
-		return "", errors.New("holds an invisible character")
-	}
-	return text, nil
-}, func(text string) any { return quoted(text) }}
+var pattern = freeText(`a name or a pattern such as "Crate*"`, `"*" matches every prefab`)
+
+// freeText is any visible text. The advice is for one who leaves it empty.
+func freeText(expected, advice string) syntax[string] {
+	return syntax[string]{expected, func(text string) (string, error) {
+		if text == "" {
+			return "", errors.New("is empty; " + advice)
+		}
+		if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+			return "", errors.New("holds an invisible character")
+		}
+		return text, nil
+	}, func(text string) any { return quoted(text) }}
+}
 
 // quoted is text that YAML must not take for anything else.
 type quoted string

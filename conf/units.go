@@ -167,18 +167,29 @@ func size(least, most int) syntax[int] {
 
 const expectedRate = "a rate such as 64kB/s or 512kbit/s"
 
-var rate = syntax[int]{expectedRate, parseRate, func(n int) any { return formatBytes(n) + "/s" }}.orZero("unlimited")
+var (
+	rate     = rateWithin(minRate, maxRate).orZero("unlimited")
+	sendRate = rateWithin(1<<10, 100<<20)
+)
 
-// ParseRate reads a rate as shaping.rate does, and returns bytes a second. Zero is unlimited.
-func ParseRate(text string) (int, error) {
-	n, err := rate.parse(strings.TrimSpace(text))
-	if err != nil {
-		return 0, fmt.Errorf("%q %w", text, err)
-	}
-	return n, nil
+func rateWithin(least, most int) syntax[int] {
+	format := func(n int) any { return formatBytes(n) + "/s" }
+	return syntax[int]{expectedRate, func(text string) (int, error) {
+		bytes, err := parseRate(text)
+		if err == nil && (bytes < float64(least) || bytes > float64(most)) {
+			return 0, outOfRange(format(least), format(most))
+		}
+		return int(bytes), err
+	}, format}
 }
 
-func parseRate(text string) (int, error) {
+// ParseRate reads a rate as shaping.rate does, and returns bytes a second. Zero is unlimited.
+func ParseRate(text string) (int, error) { return rate.parseAlone(text) }
+
+// ParseSendRate reads a rate as send_rate does, and returns bytes a second.
+func ParseSendRate(text string) (int, error) { return sendRate.parseAlone(text) }
+
+func parseRate(text string) (float64, error) {
 	n, unit, err := split(text, expectedRate)
 	if err != nil {
 		return 0, err
@@ -199,10 +210,7 @@ func parseRate(text string) (int, error) {
 	case counted == "b", counted+per == "BPS":
 		return 0, fmt.Errorf("could be bits or bytes; write %[1]v%[2]sB/s or %[1]v%[2]sbit/s", n, prefix)
 	}
-	if bytes = math.Round(bytes); bytes < minRate || bytes > maxRate {
-		return 0, outOfRange(formatBytes(minRate)+"/s", formatBytes(maxRate)+"/s")
-	}
-	return int(bytes), nil
+	return math.Round(bytes), nil
 }
 
 func duration(least, most time.Duration) syntax[time.Duration] {

@@ -1,0 +1,100 @@
+package conf
+
+import (
+	"fmt"
+	"time"
+)
+
+// The transports.
+const (
+	ENet   = "enet"
+	WebRTC = "webrtc"
+	Steam  = "steam"
+)
+
+// Endpoint is one side of the relay: the link to the host, or a port for players.
+// It holds the settings of every transport, so that Transport alone chooses among them.
+type Endpoint struct {
+	Transport   string
+	Address     string // host:port
+	Compression string // ENet's datagram compressor: none or range
+	Checksum    bool   // ENet's CRC32 on every datagram
+	MTU         int    // ENet's largest UDP payload; zero leaves the library's default
+	Steam       SteamSettings
+	WebRTC      WebRTCSettings
+}
+
+// SteamSettings describes the Steam-style channel.
+type SteamSettings struct {
+	Carrier    string // the transport underneath: ENet or WebRTC
+	SendRate   int    // bytes a second
+	SendBuffer int
+	Nagle      time.Duration
+}
+
+// DefaultEndpoint returns the settings in force when a config gives only an address.
+func DefaultEndpoint() Endpoint {
+	return Endpoint{
+		Transport:   ENet,
+		Compression: "none",
+		Steam:       SteamSettings{Carrier: ENet, SendRate: 256 << 10, SendBuffer: 512 << 10, Nagle: 5 * time.Millisecond},
+		WebRTC:      WebRTCSettings{MaxPending: 64, HandshakeTimeout: 10 * time.Second},
+	}
+}
+
+// Carrier returns the transport that is on the wire: ENet or WebRTC.
+func (e Endpoint) Carrier() string {
+	if e.Transport == Steam {
+		return e.Steam.Carrier
+	}
+	return e.Transport
+}
+
+func (e Endpoint) uses(transport string) bool {
+	return e.Transport == transport || e.Carrier() == transport
+}
+
+func (s *schema) upstreamKeys(e *Endpoint) []key {
+	return s.endpointKeys(e, hostAddress, s.webrtcDialerKeys(e))
+}
+
+func (s *schema) listenerKeys(e *Endpoint) []key {
+	return s.endpointKeys(e, listenAddress, s.webrtcListenerKeys(e))
+}
+
+func (s *schema) endpointKeys(e *Endpoint, address syntax[string], webrtc []key) []key {
+	keys := []key{
+		value("transport", &e.Transport, oneOf(ENet, WebRTC, Steam)),
+		value("address", &e.Address, address).required("expected " + address.expected),
+	}
+	// The carrier comes first, since it decides which other keys apply. The bounds are Steam's own.
+	keys = append(keys, s.onlyFor(e, Steam,
+		value("carrier", &e.Steam.Carrier, oneOf(ENet, WebRTC)),
+		value("send_rate", &e.Steam.SendRate, sendRate),
+		value("send_buffer", &e.Steam.SendBuffer, size(4<<10, 256<<20)),
+		value("nagle", &e.Steam.Nagle, duration(time.Microsecond, 20*time.Millisecond).orZero("off")),
+	)...)
+	keys = append(keys, s.onlyFor(e, ENet,
+		value("compression", &e.Compression, oneOf("none", "range")),
+		value("checksum", &e.Checksum, boolean),
+		value("mtu", &e.MTU, size(minMTU, maxMTU).orZero("default")),
+	)...)
+	return append(keys, s.onlyFor(e, WebRTC, webrtc...)...)
+}
+
+// onlyFor marks keys that one transport alone uses. Under another they are valid, and give a warning.
+func (s *schema) onlyFor(e *Endpoint, transport string, keys ...key) []key {
+	for i, k := range keys {
+		keys[i] = k.shownIf(e.uses(transport)).checked(func(n *node) {
+			if e.uses(transport) {
+				return
+			}
+			actual := e.Transport
+			if actual == Steam {
+				actual = fmt.Sprintf("%s over %s", Steam, e.Carrier())
+			}
+			s.unused = append(s.unused, n.problem("has no effect: it is a setting of %s, and the transport is %s", transport, actual))
+		})
+	}
+	return keys
+}
