@@ -1,0 +1,240 @@
+package integration
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"snaprelay/adapters"
+	"snaprelay/adapters/enet"
+	"snaprelay/conf"
+	"snaprelay/internal/netem"
+	"snaprelay/internal/server"
+	"snaprelay/world"
+)
+
+const (
+	// patience is how long a test waits for something that must happen.
+	patience = 30 * time.Second
+	anyPort  = "127.0.0.1:0"
+)
+
+var (
+	twoChannels = adapters.Hello{Channels: 2}
+	clean       = netem.Link{}
+	blackout    = netem.Link{Loss: 1}
+)
+
+// setup says how a rig differs from a pass-through relay between stock ENet peers.
+type setup struct {
+	game               string
+	config             string // top-level YAML
+	upstream, listener string // further keys of those two sections, as in "checksum: true"
+	host, client       enet.Options
+	hostLink           *netem.Link // nil: the relay reaches the host with no proxy between
+}
+
+// rig is a relay with a host behind it. Each player reaches it over a link of its own.
+type rig struct {
+	setup
+	t         testing.TB
+	host      adapters.Listener
+	hostProxy *link
+	relay     *server.Server
+	log       *logBuffer
+	joined    uint64
+}
+
+func start(t testing.TB, s setup) *rig {
+	t.Helper()
+	r := &rig{setup: s, t: t, host: listen(t, s.host), log: newLog(t)}
+	upstream := r.host.Addr()
+	if s.hostLink != nil {
+		r.hostProxy = newLink(t, upstream, *s.hostLink, 0)
+		upstream = r.hostProxy.Addr()
+	}
+	cfg, err := conf.Parse("rig.yaml", fmt.Appendf(nil,
+		"game: %s\nupstream:\n  address: %s\n  %s\nlisten:\n  - address: %s\n    %s\n%s\n",
+		cmp.Or(s.game, "none"), upstream, s.upstream, anyPort, s.listener, s.config))
+	must(t, err)
+	r.relay, err = server.Start(cfg, zerolog.New(r.log))
+	must(t, err)
+	t.Cleanup(func() { must(t, r.relay.Close()) })
+	return r
+}
+
+func listen(t testing.TB, o enet.Options) adapters.Listener {
+	t.Helper()
+	listener, err := enet.Listen(anyPort, o)
+	must(t, err)
+	t.Cleanup(func() { must(t, listener.Close()) })
+	return listener
+}
+
+func dial(address netip.AddrPort, o enet.Options, hello adapters.Hello) (adapters.Conn, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return enet.Dialer(address.String(), o)(ctx, hello)
+}
+
+func accept(t testing.TB, listener adapters.Listener) adapters.Conn {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	conn, err := listener.Accept(ctx)
+	must(t, err)
+	return conn
+}
+
+// connect opens a client's connection to the relay. The link loses nothing until the handshake is over.
+func (r *rig) connect(l netem.Link, hello adapters.Hello) (adapters.Conn, *link) {
+	r.t.Helper()
+	r.joined++
+	path := newLink(r.t, r.relay.Addrs()[0], netem.Link{Delay: l.Delay}, r.joined)
+	conn, err := dial(path.Addr(), r.client, hello)
+	must(r.t, err)
+	path.become(l)
+	return conn, path
+}
+
+// player is both ends of one relayed connection.
+type player struct {
+	client, host *peer
+	link         *link
+}
+
+func (r *rig) join(l netem.Link) player { return r.joinWith(l, twoChannels) }
+
+func (r *rig) joinWith(l netem.Link, hello adapters.Hello) player {
+	r.t.Helper()
+	conn, path := r.connect(l, hello)
+	p := player{client: newPeer(r.t, conn), host: newPeer(r.t, accept(r.t, r.host)), link: path}
+	r.t.Cleanup(func() { path.become(clean) }) // so that nobody's goodbye has to time out
+	return p
+}
+
+// joinAt connects a player with no emulated link, to a host or to a relay in front of it.
+func joinAt(t testing.TB, address netip.AddrPort, host adapters.Listener) player {
+	t.Helper()
+	conn, err := dial(address, enet.Options{}, twoChannels)
+	must(t, err)
+	return player{client: newPeer(t, conn), host: newPeer(t, accept(t, host))}
+}
+
+func (r *rig) count(c world.Counter) int { return int(r.relay.Stats().Totals[c]) }
+
+func (r *rig) awaitPlayers(n int) {
+	r.t.Helper()
+	await(r.t, fmt.Sprintf("the relay has %d players", n), func() bool { return len(r.relay.Stats().Players) == n })
+}
+
+// downstream returns the relay's figures for the link to its only player.
+func (r *rig) downstream() adapters.Stats {
+	r.t.Helper()
+	players := r.relay.Stats().Players
+	if len(players) != 1 {
+		r.t.Fatalf("the relay has %d players, want 1", len(players))
+	}
+	return players[0].Downstream
+}
+
+// link is an emulated path that is the same in both directions.
+type link struct{ *netem.Proxy }
+
+func newLink(t testing.TB, target netip.AddrPort, l netem.Link, seed uint64) *link {
+	t.Helper()
+	proxy, err := netem.NewProxy(target, l, l, seed)
+	must(t, err)
+	t.Cleanup(proxy.Close)
+	return &link{proxy}
+}
+
+func (l *link) become(to netem.Link) { l.Set(to, to) }
+
+// downBytes returns the wire bytes that have entered the link on their way from the host's side.
+func (l *link) downBytes() int {
+	_, n := l.Offered()
+	return int(n)
+}
+
+// withhold loses every datagram that contains the marker, until release is called.
+func (l *link) withhold(marker string) (release func()) {
+	l.Filter(func(_ bool, datagram []byte) bool { return !bytes.Contains(datagram, []byte(marker)) })
+	return func() { l.Filter(nil) }
+}
+
+// logBuffer collects a log, and prints it if the test fails.
+type logBuffer struct {
+	t    testing.TB
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func newLog(t testing.TB) *logBuffer {
+	l := &logBuffer{t: t}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log("log:\n" + strings.Join(l.lines(), ""))
+		}
+	})
+	return l
+}
+
+func (l *logBuffer) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+// lines returns the whole lines that contain all the phrases.
+func (l *logBuffer) lines(phrases ...string) (found []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for line := range strings.Lines(l.text.String()) {
+		matches := strings.HasSuffix(line, "\n")
+		for _, phrase := range phrases {
+			matches = matches && strings.Contains(line, phrase)
+		}
+		if matches {
+			found = append(found, line)
+		}
+	}
+	return found
+}
+
+func (l *logBuffer) await(phrases ...string) string {
+	l.t.Helper()
+	await(l.t, fmt.Sprintf("a line of the log has %q", phrases), func() bool { return len(l.lines(phrases...)) > 0 })
+	return l.lines(phrases...)[0]
+}
+
+func await(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// inBackground runs a job until the test ends.
+func inBackground(t testing.TB, job func(ctx context.Context)) {
+	var running sync.WaitGroup
+	running.Go(func() { job(t.Context()) })
+	t.Cleanup(running.Wait)
+}

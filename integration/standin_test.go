@@ -1,0 +1,79 @@
+package integration
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"snaprelay/internal/netem"
+	"snaprelay/internal/sim"
+	wire "snaprelay/internal/tesserawire"
+	"snaprelay/shaping"
+)
+
+// playStandIn plays a whole stand-in game over a lossy link. One client is there from the
+// start, and one joins when the world has stopped. Both must end up with all of it.
+func playStandIn(t *testing.T, config string, options sim.HostOptions) (*sim.Client, sim.Verdict) {
+	options.Trace, options.Clients = sim.Scene{Props: 100, Players: 2, Duration: 2 * time.Second, Seed: 1}.Trace(), 1
+	r := start(t, setup{game: "tessera", config: config})
+	host := sim.StartHost(r.host, options)
+	t.Cleanup(host.Close)
+	join := func() *sim.Client {
+		client := sim.NewClient()
+		conn, _ := r.connect(netem.Link{Delay: 30 * time.Millisecond, Loss: 0.05}, twoChannels)
+		inBackground(t, func(ctx context.Context) {
+			if err := client.Play(ctx, conn); err != nil {
+				t.Errorf("a client stopped playing: %v", err)
+			}
+		})
+		return client
+	}
+	first := join()
+	select {
+	case <-host.Rested():
+	case <-time.After(patience):
+		t.Fatal("the replay did not end")
+	}
+	judge := func(c *sim.Client) sim.Verdict { return c.Judge(host.Truth(c.ID())) }
+	for i, c := range []*sim.Client{first, join()} {
+		defer func() { t.Logf("client %d: %+v", i+1, judge(c)) }()
+		await(t, fmt.Sprintf("client %d has everything", i+1), func() bool { return c.ID() != 0 && judge(c).Err() == nil })
+	}
+	verdict := judge(first)
+	if inputs := host.Truth(first.ID()).Inputs; verdict.Events == 0 || verdict.OwnRecords == 0 || inputs == 0 {
+		t.Errorf("%d events, %d own records and %d inputs, want some of each", verdict.Events, verdict.OwnRecords, inputs)
+	}
+	if verdict.LargestState > shaping.DefaultPacketBytes {
+		t.Errorf("a part had %d bytes", verdict.LargestState)
+	}
+	return first, verdict
+}
+
+func TestEveryKindOfHostEndsWithNothingLostOrAstray(t *testing.T) {
+	t.Parallel()
+	for name, options := range map[string]sim.HostOptions{
+		"full records":   {Props: sim.FullProps},
+		"packed records": {Props: sim.PackedProps},
+		"parts":          {Optimized: true},
+		"parts, thinned": {Optimized: true, Budget: 20_000},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			playStandIn(t, "shaping: {rate: 34kB/s}", options)
+		})
+	}
+}
+
+func TestPredictedRecordsStayPredictedBesideTheOwnRecords(t *testing.T) {
+	t.Parallel()
+	client, verdict := playStandIn(t, "shaping: {rate: 220kB/s}", sim.HostOptions{Props: sim.PredictedProps})
+	if verdict.PredictedParts == 0 || verdict.PredictedAlone > 0 {
+		t.Errorf("%d of %d parts with Predicted records lacked the own records", verdict.PredictedAlone, verdict.PredictedParts)
+	}
+	for kind, n := range client.Log().SceneKinds {
+		if wire.Kind(kind) != wire.Predicted && n > 0 {
+			t.Errorf("%d props arrived as %v", n, wire.Kind(kind))
+		}
+	}
+}
