@@ -22,18 +22,17 @@ const (
 	burstTime = 10 * time.Millisecond
 	// longestQueue is the transport queue time at which the shaper stops feeding it.
 	longestQueue = 10 * time.Millisecond
-	// uncappedRate paces state where the config sets no rate.
-	uncappedRate = 4e6
 )
 
 // Shaper owns the sending half of one connection.
 type Shaper struct {
-	writer   writer
-	bucket   bucket
-	queue    queue
-	state    *stateLane // nil if everything passes through
-	counters *world.Counters
-	link     adapters.Stats
+	writer    writer
+	bucket    bucket
+	queue     queue
+	state     *stateLane // nil if everything passes through
+	estimator *estimator // nil if nothing is shaped
+	counters  *world.Counters
+	link      adapters.Stats
 
 	inFlight  []uint64 // the transport's numbers for forwarded reliable messages
 	delivered uint64
@@ -50,16 +49,15 @@ func New(now time.Time, s Settings, conn adapters.Conn, source Source, queueByte
 		queue:    queue{limit: queueBytes, counters: counters},
 		counters: counters,
 	}
-	rate := float64(s.Rate)
 	if source != nil {
 		shaper.state = &stateLane{source: source, packetBytes: min(s.PacketBytes, overhead.Payload), leads: bucket{at: now}}
-		if rate == 0 {
-			rate = uncappedRate
-		}
-	} else if rate == 0 {
-		rate = math.Inf(1)
 	}
-	shaper.setRate(rate)
+	if source != nil || s.Rate > 0 {
+		shaper.estimator = newEstimator(now, s.Rate)
+		shaper.setRate(shaper.estimator.rate)
+	} else {
+		shaper.setRate(math.Inf(1))
+	}
 	shaper.bucket.tokens = shaper.bucket.depth
 	return shaper
 }
@@ -70,6 +68,21 @@ func (s *Shaper) setRate(rate float64) {
 	if s.state != nil {
 		s.state.setRate(rate)
 	}
+}
+
+func (s *Shaper) charge(bytes int) {
+	s.bucket.charge(bytes)
+	if s.estimator != nil {
+		s.estimator.path.spend(bytes)
+	}
+}
+
+// Rate returns the rate in force, in bytes a second, or zero if there is no limit.
+func (s *Shaper) Rate() int {
+	if s.estimator == nil {
+		return 0
+	}
+	return int(s.bucket.rate)
 }
 
 // Forward queues a message, and takes over its data. It returns ErrOverflow
@@ -89,7 +102,10 @@ func (s *Shaper) Link() adapters.Stats { return s.link }
 func (s *Shaper) Observe(now time.Time) (delivered uint64) {
 	s.bucket.refill(now)
 	link := s.writer.conn.Stats()
-	s.bucket.charge(int(link.Upkeep - s.link.Upkeep))
+	s.charge(int(link.Upkeep - s.link.Upkeep))
+	if s.estimator != nil {
+		s.setRate(s.estimator.observe(now, link.Probes))
+	}
 	s.counters[world.Throttled] += link.Discarded - s.link.Discarded
 	s.link = link
 	for len(s.inFlight) > 0 && s.inFlight[0] <= link.Delivered {
@@ -167,7 +183,7 @@ func (s *Shaper) payFor(now time.Time, m *queued) error {
 }
 
 func (s *Shaper) spendOnMessages(bytes int) {
-	s.bucket.charge(bytes)
+	s.charge(bytes)
 	if l := s.state; l != nil && len(l.plan) > 0 {
 		l.credit = min(l.credit+bytes/messageShare, 4*l.packetBytes)
 	}

@@ -164,6 +164,6 @@ func (s *Shaper) sendPacket(now time.Time) (int, error) {
 			return total, fmt.Errorf("send state: %w", err)
 		}
 	}
-	s.bucket.charge(total)
+	s.charge(total)
 	return total, nil
 }

@@ -13,6 +13,8 @@ import (
 type Game struct {
 	// QuantizedBody says that the clients read that record kind, which the wire does not tell.
 	QuantizedBody bool
+	// PlainParts turns compressed frames off, for a client that has no range coder.
+	PlainParts bool
 	// NewCoder supplies ENet's range coder, for compressed frames.
 	NewCoder func() Coder
 }
@@ -33,7 +35,7 @@ func (g Game) Join(table *world.Table, tolerance world.Deviation) games.Session 
 	formats := &formats{tolerance: tolerance, quantizedBody: g.QuantizedBody}
 	return &session{
 		decoder: newDecoder(table, coder, formats),
-		packer:  newPacker(table, coder, formats),
+		packer:  newPacker(table, partWriter{coder: coder, plain: g.PlainParts}, formats),
 		coder:   coder,
 	}
 }

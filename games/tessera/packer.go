@@ -27,8 +27,8 @@ type packer struct {
 	formerKey []byte
 }
 
-func newPacker(table *world.Table, coder Coder, formats *formats) *packer {
-	return &packer{client: client{table: table}, formats: formats, writer: partWriter{coder: coder}}
+func newPacker(table *world.Table, writer partWriter, formats *formats) *packer {
+	return &packer{client: client{table: table}, formats: formats, writer: writer}
 }
 
 // current reports whether an owned object has a record of the newest tick.

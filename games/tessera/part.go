@@ -46,6 +46,7 @@ const (
 // partWriter turns parts into messages.
 type partWriter struct {
 	coder   Coder
+	plain   bool
 	resting int
 }
 
@@ -60,7 +61,7 @@ func (w *partWriter) message(p *part) world.Message {
 
 func (w *partWriter) smallest(p *part) []byte {
 	large := len(p.data) >= largePart && !p.reliable
-	if len(p.data) < smallestFrame {
+	if w.plain || len(p.data) < smallestFrame {
 		return p.data
 	}
 	if large && w.resting > 0 {

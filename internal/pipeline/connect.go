@@ -2,16 +2,21 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/internal/tunnel"
+	"snaprelay/shaping"
 	"snaprelay/world"
 )
 
 // earlyEntryCost makes empty messages count toward the bound on early bytes too.
 const earlyEntryCost = 64
+
+var errUnreachable = errors.New("cannot reach the")
 
 // connect opens the player's own connection to the host, and returns what the player sent meanwhile.
 func (p *Player) connect(ctx context.Context) ([]world.Message, error) {
@@ -22,7 +27,7 @@ func (p *Player) connect(ctx context.Context) ([]world.Message, error) {
 	go func(hello adapters.Hello) {
 		defer close(dialed)
 		if conn, err := p.options.Dial(ctx, hello); err != nil {
-			dialErr = fmt.Errorf("upstream link: %w", err)
+			dialErr = fmt.Errorf("upstream link: %w %s: %w", errUnreachable, p.host.name, err)
 		} else {
 			p.host.conn = conn
 		}
@@ -53,6 +58,24 @@ func (p *Player) connect(ctx context.Context) ([]world.Message, error) {
 	}
 	<-dialed // the host is still owed the player's last messages
 	return early, dialErr
+}
+
+// explain tells a player why the connection is about to end, if the player's end can be told.
+func (p *Player) explain(reason string) {
+	if conn, ok := p.client.conn.(*tunnel.Conn); ok {
+		conn.Explain(reason)
+	}
+}
+
+// publicReason leaves out the addresses and settings that the log may name.
+func publicReason(err error) string {
+	switch {
+	case errors.Is(err, errUnreachable):
+		return "the game host is not answering"
+	case errors.Is(err, shaping.ErrOverflow):
+		return "the connection is too slow for the game's messages"
+	}
+	return "the connection passed one of the relay's limits, or failed; the relay's log has the cause"
 }
 
 // close ends both connections, each with the other's disconnect data. In an

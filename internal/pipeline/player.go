@@ -22,12 +22,14 @@ import (
 
 // Options is what a player's loop needs beyond the player's connection.
 type Options struct {
-	Dial    adapters.Dialer
-	Game    games.Game // nil: everything passes through
-	Shaping shaping.Settings
-	Policy  policy.Settings
-	Limits  conf.Limits
-	Log     zerolog.Logger
+	Dial adapters.Dialer
+	// Upstream is what the log calls the other end of Dial.
+	Upstream string
+	Game     games.Game // nil: everything passes through
+	Shaping  shaping.Settings
+	Policy   policy.Settings
+	Limits   conf.Limits
+	Log      zerolog.Logger
 }
 
 // Stats is a player's state as of the loop's last turn.
@@ -35,6 +37,7 @@ type Stats struct {
 	Upstream, Downstream adapters.Stats
 	Counters             world.Counters
 	Objects              int
+	Rate                 int // in force toward the player, or zero for no limit
 }
 
 // Player relays one player. Only Stats may be called while Run is running.
@@ -60,7 +63,7 @@ type side struct {
 
 // New returns the loop for a player who has just connected.
 func New(client adapters.Conn, o Options) *Player {
-	return &Player{options: o, client: side{name: "player", conn: client}, host: side{name: "host"}, counters: new(world.Counters)}
+	return &Player{options: o, client: side{name: "player", conn: client}, host: side{name: o.Upstream}, counters: new(world.Counters)}
 }
 
 // Stats returns the player's figures.
@@ -75,12 +78,18 @@ func (p *Player) Run(ctx context.Context) {
 	err := p.serve(ctx)
 	log := p.options.Log
 	switch {
-	case err != nil && ctx.Err() == nil:
+	case ctx.Err() != nil:
+		p.explain("the relay is shutting down")
+	case err != nil:
 		log.Warn().Err(err).Msg("disconnecting player")
+		p.explain(publicReason(err))
 	case p.client.ended != nil:
 		log.Info().Str("reason", p.client.ended.Error()).Msg("player left")
-	case p.host.ended != nil:
-		log.Info().Str("reason", p.host.ended.Error()).Msg("host ended the connection")
+	case p.host.ended.Cause != nil:
+		log.Warn().Err(p.host.ended.Cause).Msgf("lost the connection to the %s", p.host.name)
+		p.explain("the game host stopped answering")
+	default:
+		log.Info().Str("reason", p.host.ended.Error()).Msgf("%s ended the connection", p.host.name)
 	}
 	p.close(ctx, err == nil)
 }
@@ -134,7 +143,7 @@ func (p *Player) start(now time.Time) {
 func (p *Player) turn(now time.Time) (time.Time, error) {
 	defer p.publish()
 	if err := p.receive(&p.client, now, p.host.shaper.Forward); err != nil {
-		return time.Time{}, fmt.Errorf("toward the host: %w", err)
+		return time.Time{}, fmt.Errorf("toward the %s: %w", p.host.name, err)
 	}
 	hostWake, err := p.host.pump(now)
 	if err != nil {
@@ -190,7 +199,7 @@ func isEnded(err error) bool {
 }
 
 func (p *Player) publish() {
-	stats := Stats{Upstream: p.host.shaper.Link(), Downstream: p.client.shaper.Link(), Counters: *p.counters}
+	stats := Stats{Upstream: p.host.shaper.Link(), Downstream: p.client.shaper.Link(), Counters: *p.counters, Rate: p.client.shaper.Rate()}
 	if p.state != nil {
 		stats.Objects = p.state.table.Len()
 	}

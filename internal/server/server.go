@@ -16,6 +16,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/conf"
 	"snaprelay/internal/pipeline"
+	"snaprelay/internal/tunnel"
 	"snaprelay/world"
 )
 
@@ -66,7 +67,7 @@ func StartOn(cfg *conf.Config, log zerolog.Logger, upstream adapters.Dialer, lis
 	}
 	for i, listener := range listeners {
 		l := cfg.Listen[i]
-		options := pipeline.Options{Dial: upstream, Game: game(cfg.Game), Shaping: l.Shaping, Policy: l.Policy, Limits: cfg.Limits}
+		options := pipeline.Options{Dial: upstream, Upstream: "host", Game: game(cfg.Game), Shaping: l.Shaping, Policy: l.Policy, Limits: cfg.Limits}
 		log.Info().Str("transport", l.Transport).Stringer("address", listener.Addr()).
 			Str("game", cfg.Game.Name).Str("upstream", cfg.Upstream.Address).Msg("listening")
 		s.running.Go(func() { s.accept(ctx, listener, options) })
@@ -88,13 +89,20 @@ func (s *Server) accept(ctx context.Context, listener adapters.Listener, options
 }
 
 func (s *Server) serve(ctx context.Context, conn adapters.Conn, options pipeline.Options) {
+	if conn.Hello().Data == tunnel.Marker {
+		handshake, cancel := context.WithTimeout(ctx, s.cfg.Limits.ConnectTimeout)
+		inner, err := tunnel.Accept(handshake, conn, tunnel.Welcome{Game: s.cfg.Game.Name}, s.cfg.Limits.MessageBytes)
+		cancel()
+		if err != nil {
+			s.refuse(ctx, inner, err.Error())
+			return
+		}
+		conn = inner
+	}
 	s.mu.Lock()
 	if len(s.players) >= s.cfg.Limits.Players {
 		s.mu.Unlock()
-		s.refusals.Warn().Stringer("remote", conn.Remote()).Int("limit", s.cfg.Limits.Players).Msg("refusing a player: the relay is full (limits.players)")
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		conn.Close(ctx, 0)
+		s.refuse(ctx, conn, "the relay is full (limits.players)")
 		return
 	}
 	s.joined++
@@ -110,6 +118,16 @@ func (s *Server) serve(ctx context.Context, conn adapters.Conn, options pipeline
 	defer s.mu.Unlock()
 	delete(s.players, player)
 	s.departed.Add(player.Stats().Counters)
+}
+
+func (s *Server) refuse(ctx context.Context, conn adapters.Conn, reason string) {
+	s.refusals.Warn().Stringer("remote", conn.Remote()).Str("reason", reason).Msg("refusing a player")
+	if inner, ok := conn.(*tunnel.Conn); ok {
+		inner.Explain(reason)
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	conn.Close(ctx, 0)
 }
 
 // Addrs returns the bound address of each listener, in the config's order.

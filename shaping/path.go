@@ -1,0 +1,115 @@
+package shaping
+
+import (
+	"time"
+
+	"snaprelay/adapters"
+)
+
+const (
+	// sliceTime is the step in which the path is observed.
+	sliceTime = 50 * time.Millisecond
+	// baseMemory is how long the lowest round trip is trusted, at least.
+	baseMemory = 10 * time.Second
+	never      = time.Duration(1<<63 - 1)
+)
+
+// slice is what happened on the path in one step.
+type slice struct {
+	length         time.Duration
+	roundTrip      time.Duration // the lowest, or never
+	sent, arrived  int           // bytes
+	answered, lost int           // probes
+}
+
+// path turns a transport's probes into recent history.
+type path struct {
+	history [16]slice // the newest first
+	current slice
+	began   time.Time
+
+	probes     adapters.Probes
+	total      int      // bytes sent
+	totalAt    [256]int // as each recent probe left
+	unanswered time.Time
+
+	base, nextBase time.Duration
+	baseSince      time.Time
+}
+
+func newPath(now time.Time) path {
+	p := path{began: now, baseSince: now, base: never, nextBase: never}
+	p.forget()
+	return p
+}
+
+func (p *path) forget() {
+	p.current = slice{roundTrip: never}
+	for i := range p.history {
+		p.history[i] = p.current
+	}
+}
+
+func (p *path) spend(bytes int) {
+	p.total += bytes
+	p.current.sent += bytes
+}
+
+// observe takes in the transport's counts, and reports whether a slice has been completed.
+func (p *path) observe(now time.Time, probes adapters.Probes) bool {
+	ring := uint64(len(p.totalAt))
+	for n := max(p.probes.Sent, probes.Sent-min(probes.Sent, ring)); n < probes.Sent; n++ {
+		p.totalAt[(n+1)%ring] = p.total
+	}
+	if answered := int(probes.Answered - p.probes.Answered); answered > 0 {
+		lost := int(probes.Lost - p.probes.Lost)
+		carried := p.totalAt[(probes.Answered+probes.Lost)%ring] - p.totalAt[(p.probes.Answered+p.probes.Lost)%ring]
+		p.current.arrived += max(carried, 0) * answered / (answered + lost)
+		p.current.answered += answered
+		p.current.lost += lost
+		p.current.roundTrip = min(p.current.roundTrip, probes.Latest)
+		p.base, p.nextBase = min(p.base, probes.Latest), min(p.nextBase, probes.Latest)
+		p.unanswered = time.Time{}
+	} else {
+		probes.Lost = p.probes.Lost // they are counted with the answer that follows
+	}
+	if p.unanswered.IsZero() && probes.Sent > p.probes.Sent {
+		p.unanswered = now
+	}
+	p.probes = probes
+
+	if p.current.length = now.Sub(p.began); p.current.length < sliceTime-time.Millisecond {
+		return false
+	}
+	copy(p.history[1:], p.history[:])
+	p.history[0], p.current, p.began = p.current, slice{roundTrip: never}, now
+	if now.Sub(p.baseSince) > baseMemory && p.nextBase != never {
+		p.base, p.nextBase, p.baseSince = p.nextBase, never, now
+	}
+	return true
+}
+
+// silent reports whether the other end has stopped answering.
+func (p *path) silent(now time.Time) bool {
+	return !p.unanswered.IsZero() && p.base != never && now.Sub(p.unanswered) > 2*p.probes.Latest+6*sliceTime
+}
+
+// recent sums the newest slices.
+func (p *path) recent(slices int) slice {
+	sum := slice{roundTrip: never}
+	for _, s := range p.history[:slices] {
+		sum.length += s.length
+		sum.roundTrip = min(sum.roundTrip, s.roundTrip)
+		sum.sent += s.sent
+		sum.arrived += s.arrived
+		sum.answered += s.answered
+		sum.lost += s.lost
+	}
+	return sum
+}
+
+func (s slice) perSecond(bytes int) float64 {
+	return float64(bytes) / max(s.length, sliceTime).Seconds()
+}
+
+func (s slice) loss() float64 { return float64(s.lost) / float64(max(s.answered+s.lost, 1)) }
