@@ -17,7 +17,7 @@ func checkBacklog(s *session, from, _ *end) {
 	for number := range total / size {
 		sent = append(sent, world.Message{Data: numbered(number, size)})
 		s.send(from, sent[number])
-		if backlog := from.Stats().Backlog; backlog < 0 || backlog > len(sent)*size || number == 0 && backlog == 0 {
+		if backlog := from.Stats().Backlog; backlog < 0 || backlog > len(sent)*size*101/100 /* framing */ || number == 0 && backlog == 0 {
 			s.Fatalf("Backlog is %d after %d bytes were accepted", backlog, len(sent)*size)
 		}
 	}
