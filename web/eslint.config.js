@@ -1,0 +1,10 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["types/"] },
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  { files: ["src/**", "example/**"], languageOptions: { globals: globals.browser } },
+  { files: ["test/**"], languageOptions: { globals: globals.node } },
+];

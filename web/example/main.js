@@ -1,0 +1,72 @@
+// Joins the listener that served this page and shows the game's world. A join token goes in the address: /#token=…
+
+import { connect } from "../src/index.js";
+import { Scene } from "./scene.js";
+import { readMessage } from "./tessera.js";
+import { View } from "./view.js";
+
+const COMPRESSED = "Compressed frames are arriving, and this page cannot read them. " +
+  "Set game.compressed_frames: false in the relay's config.";
+
+const element = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+const view = new View(/** @type {HTMLCanvasElement} */ (element("view")));
+let scene = new Scene();
+let traffic = { since: performance.now(), bytes: 0, messages: 0 };
+
+/** @param {string} text empty to take the notice away */
+function say(text, { offerJoin = false } = {}) {
+  element("status").textContent = text;
+  element("notice").hidden = !text;
+  element("join").hidden = !offerJoin;
+}
+
+async function join() {
+  say("Joining…");
+  const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? undefined;
+  let connection;
+  try {
+    connection = await connect(location.href, { channels: 2, token });
+  } catch (error) {
+    say(`Cannot join: ${/** @type {Error} */ (error).message}`, { offerJoin: true });
+    return;
+  }
+  scene = new Scene();
+  say("Connected. Waiting for a Tessera host's welcome…");
+  connection.addEventListener("message", ({ data }) => receive(data));
+  connection.addEventListener("close", ({ reason }) => say(`Disconnected: ${reason}`, { offerJoin: true }));
+}
+
+/** @param {Uint8Array} bytes */
+function receive(bytes) {
+  traffic.bytes += bytes.length;
+  traffic.messages++;
+  try {
+    const message = readMessage(bytes);
+    if (message.type === "welcome") say("");
+    if (message.type === "compressed") say(COMPRESSED);
+    scene.apply(message, performance.now());
+  } catch (error) {
+    say(`A message does not read as Tessera's: ${/** @type {Error} */ (error).message}`);
+  }
+}
+
+function showFigures() {
+  const now = performance.now(), seconds = (now - traffic.since) / 1000;
+  const objects = scene.shown(now);
+  element("objects").textContent = String(objects.length);
+  element("moving").textContent = String(objects.filter(({ look }) => look === "moving").length);
+  element("rate").textContent = `${(traffic.bytes / 1000 / seconds).toFixed(1)} kB/s`;
+  element("messages").textContent = `${Math.round(traffic.messages / seconds)}/s`;
+  element("tick").textContent = String(scene.tick);
+  traffic = { since: now, bytes: 0, messages: 0 };
+}
+
+function animate() {
+  view.draw(scene.shown(performance.now()));
+  requestAnimationFrame(animate);
+}
+
+element("join").addEventListener("click", join);
+setInterval(showFigures, 500);
+animate();
+join();
