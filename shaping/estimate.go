@@ -90,6 +90,10 @@ func (e *estimator) adapt(now time.Time) {
 		return
 	}
 	newest, standing, long := p.history[0], p.recent(standingSlices), p.recent(len(p.history))
+	if queued := p.queued(shortQueue); e.draining && queued.length >= standingSlices*sliceTime && newest.roundTrip != never {
+		e.capacity = queued.perSecond(queued.arrived) // the longer the queue has stood, the better the measure
+		e.rate = min(e.rate, cruise*e.capacity)
+	}
 	switch {
 	case newest.roundTrip == never || now.Before(e.holdUntil):
 	case standing.roundTrip-p.base > longQueue && standing.answered >= standingSlices-1:
@@ -108,7 +112,7 @@ func (e *estimator) adapt(now time.Time) {
 
 func (e *estimator) relieveQueue(now time.Time, queue time.Duration) {
 	p := &e.path
-	window := p.recent(5)
+	window := p.queued(shortQueue)
 	change := queue - e.queueAtCut
 	switch {
 	case change < -shortQueue:
@@ -129,8 +133,7 @@ func (e *estimator) relieveQueue(now time.Time, queue time.Duration) {
 }
 
 func (e *estimator) cut(now time.Time, capacity, share float64) {
-	e.capacity = min(capacity, e.rate)
-	e.rate = e.capacity * share
+	e.capacity, e.rate = capacity, min(capacity, e.rate)*share
 	e.cutAt, e.holdUntil = now, now.Add(e.path.probes.Latest+2*sliceTime)
 	e.gain, e.draining = firstGain, true
 }

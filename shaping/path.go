@@ -108,6 +108,21 @@ func (p *path) recent(slices int) slice {
 	return sum
 }
 
+// queued sums the newest slices in which every probe met a queue longer than least.
+func (p *path) queued(least time.Duration) slice {
+	const most = 8 // older ones may be from before the link changed
+	slices := 0
+	for i, s := range p.history[:most] {
+		if s.roundTrip-p.base <= least {
+			break
+		}
+		if s.roundTrip != never {
+			slices = i + 1
+		}
+	}
+	return p.recent(slices)
+}
+
 func (s slice) perSecond(bytes int) float64 {
 	return float64(bytes) / max(s.length, sliceTime).Seconds()
 }
