@@ -78,7 +78,8 @@ type Stats struct {
 	Upkeep uint64
 	// Throttle is the share of unreliable messages that the transport is now discarding, 0 to 1.
 	Throttle float64
-	// Discarded counts unreliable messages that the transport accepted and never sent.
+	// Discarded counts unreliable messages that the transport accepted and never sent,
+	// and those that arrived and were dropped because too much was waiting for Receive.
 	Discarded uint64
 	// Probes stays zero unless the transport was opened with its Probe option.
 	Probes Probes

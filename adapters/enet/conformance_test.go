@@ -16,8 +16,8 @@ func TestConformance(t *testing.T) {
 		link    netem.Link
 	}{
 		"Stock":               {},
-		"CompressedAndSummed": {options: enet.Options{Compression: "range", Checksum: true, MTU: 1200}},
-		"Lossy":               {enet.Options{HoldThrottle: true}, netem.Link{Delay: 3 * time.Millisecond, Loss: 0.03}},
+		"CompressedAndSummed": {options: enet.Options{Compression: "range", Checksum: true, MTU: 1200, Probe: true}},
+		"Lossy":               {enet.Options{HoldThrottle: true, Probe: true}, netem.Link{Delay: 3 * time.Millisecond, Loss: 0.03}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			adaptertest.Run(t, adaptertest.Transport{
@@ -40,6 +40,7 @@ func TestConformance(t *testing.T) {
 				MaxMessage: 32 << 20,
 				RoundTrip:  2 * c.link.Delay,
 				Lossy:      c.link.Loss > 0,
+				Probes:     c.options.Probe,
 			})
 		})
 	}

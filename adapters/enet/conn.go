@@ -37,12 +37,14 @@ type conn struct {
 	predicted     uint64 // wire bytes that Overhead gives for everything flushed
 	throttleSetAt time.Time
 	sinceRecount  int
+	prober        prober
 	closing       bool
 
 	mu       sync.Mutex // taken after the endpoint's
 	inbox    []world.Message
-	buffered int // the inbox's share of the receive limit
-	held     int // libenet's share of the send limit
+	buffered int    // the inbox's share of the receive limit
+	dropped  uint64 // unreliable messages that found no room in it
+	held     int    // libenet's share of the send limit
 	refused  bool
 	stats    adapters.Stats
 	ended    *adapters.Ended

@@ -114,6 +114,7 @@ func (e *endpoint) readTurn() (more bool) {
 
 func (e *endpoint) service(due *libenet.Peer) (more bool) {
 	turn := e.host.Service(due)
+	e.noteAnswers(turn)
 	e.handle(turn.Event, errTimedOut)
 	e.handleQueued()
 	e.role.observe(turn)
@@ -129,6 +130,17 @@ func (e *endpoint) service(due *libenet.Peer) (more bool) {
 		}
 	}
 	return !turn.Drained
+}
+
+func (e *endpoint) noteAnswers(turn libenet.Turn) {
+	if !e.options.Probe {
+		return
+	}
+	for number := range turn.Answers() {
+		if c := e.slots[turn.Sender.Slot()].conn; c != nil {
+			c.prober.answer(number, time.Now())
+		}
+	}
 }
 
 func (e *endpoint) handleQueued() {
@@ -173,7 +185,7 @@ func (e *endpoint) flushTouched() {
 func (e *endpoint) flush(s *slot) {
 	if s.conn != nil && s.peer.Connected() {
 		s.conn.holdThrottle()
-		s.peer.Flush()
+		s.conn.prober.flush(s.peer)
 		s.conn.publish()
 	} else {
 		s.peer.Flush()

@@ -114,6 +114,9 @@ func TestStalledReaderIsBoundedAndAlone(t *testing.T) {
 		}
 		return log.count("dropping unreliable") == 1
 	})
+	if stalled.Stats().Discarded == 0 || server.Stats().Discarded != 0 {
+		t.Errorf("Discarded is %d at the stalled end and %d beside it", stalled.Stats().Discarded, server.Stats().Discarded)
+	}
 	for n := range 50 {
 		_ = flooder.Send(numbered(n, 100_000, world.Reliable)) // refused once the connection has ended
 		flooder.Flush()

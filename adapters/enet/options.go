@@ -40,6 +40,9 @@ type Options struct {
 	MTU int
 	// HoldThrottle stops both ends from discarding unreliable messages when delay rises.
 	HoldThrottle bool
+	// Probe sends a ping with flushed batches. See adapters.Probes. The answers also
+	// feed ENet's throttle, which without HoldThrottle then closes sooner as delay rises.
+	Probe bool
 	// MaxPeers is how many connections a listener holds, at most 4095. Zero means 1024.
 	MaxPeers int
 	// MaxMessageBytes is the largest message to receive, at most 32 MiB. A

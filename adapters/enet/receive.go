@@ -64,6 +64,9 @@ func (c *conn) enqueue(m world.Message, limit int) bool {
 	defer c.mu.Unlock()
 	buffered := c.buffered + len(m.Data) + bookkeeping
 	if buffered > limit {
+		if m.Delivery != world.Reliable {
+			c.dropped++
+		}
 		return false
 	}
 	c.inbox, c.buffered = append(c.inbox, m), buffered

@@ -99,6 +99,7 @@ func (c *conn) Flush() {
 			}
 		}
 		c.predicted += uint64(c.batch.wire)
+		c.prober.wanted = c.endpoint.options.Probe && !c.closing
 		c.endpoint.flush(c.slot)
 	})
 	for _, s := range unsent {
@@ -112,6 +113,7 @@ func (c *conn) Flush() {
 func (c *conn) Stats() adapters.Stats {
 	c.mu.Lock()
 	stats := c.stats
+	stats.Discarded += c.dropped
 	c.mu.Unlock()
 	stats.Backlog += c.batch.bytes
 	return stats
@@ -153,5 +155,6 @@ func (c *conn) publish() {
 		Upkeep:    max(c.stats.Upkeep, wire-min(wire, expected)),
 		Throttle:  t.Throttle,
 		Discarded: t.Discarded,
+		Probes:    c.prober.counts,
 	}
 }

@@ -23,12 +23,13 @@ func TestConformance(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			adaptertest.Run(t, adaptertest.Transport{
 				Listen: func(*testing.T) (adapters.Listener, adapters.Dialer) {
-					l := memory.Listen(memory.Options{ToListener: c.link, ToDialer: c.link, Seed: 1})
+					l := memory.Listen(memory.Options{ToListener: c.link, ToDialer: c.link, Seed: 1, Probe: true})
 					return l, l.Dial
 				},
 				MaxMessage: 32 << 20,
 				RoundTrip:  2 * c.link.Delay,
 				Lossy:      c.link.Loss > 0,
+				Probes:     true,
 				Virtual:    c.virtual,
 			})
 		})

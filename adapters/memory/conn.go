@@ -49,7 +49,7 @@ func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
 	defer c.path.mu.Unlock()
 	into = append(into, c.receiver.inbox...)
 	clear(c.receiver.inbox)
-	c.receiver.inbox = c.receiver.inbox[:0]
+	c.receiver.inbox, c.receiver.unread = c.receiver.inbox[:0], 0
 	if c.ended != nil {
 		return into, c.ended
 	}
@@ -88,6 +88,7 @@ func (c *conn) Stats() adapters.Stats {
 		Backlog:   c.sender.backlog,
 		Delivered: c.sender.delivered,
 		Upkeep:    c.sender.wire.upkeep,
+		Discarded: c.receiver.dropped,
 		Probes:    c.sender.prober.counts,
 	}
 }

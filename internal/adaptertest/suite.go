@@ -23,6 +23,8 @@ type Transport struct {
 	RoundTrip time.Duration
 	// Lossy says that the link drops datagrams.
 	Lossy bool
+	// Probes says that the listening side's connections send probes.
+	Probes bool
 	// Virtual runs each case in a testing/synctest bubble.
 	Virtual bool
 }
@@ -55,6 +57,9 @@ func Run(t *testing.T, transport Transport) {
 			dialing, listening := s.connect(defaultHello)
 			c.check(s, listening, dialing)
 		})
+	}
+	if transport.Probes {
+		transport.run(t, "Probes", checkProbes)
 	}
 	transport.run(t, "Hello", checkHello)
 	transport.run(t, "SeveralConnections", checkSeveralConnections)

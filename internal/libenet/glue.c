@@ -30,6 +30,7 @@ static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *event) {
 	enum { PROCEED, SWALLOW };
 	glue_turn *turn = (glue_turn *)event;
 	event->type = DATAGRAM_HANDLED;
+	turn->newest = NULL;
 	if (host->receivedDataLength < 2)
 		return SWALLOW;
 
@@ -47,7 +48,8 @@ static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *event) {
 		if (peer->state == ENET_PEER_STATE_DISCONNECTED || peer->address.host != host->receivedAddress.host ||
 		    peer->address.port != host->receivedAddress.port)
 			return SWALLOW;
-		turn->sender = peer;
+		turn->sender = turn->newest = peer;
+		turn->heard_before = peer->incomingDataTotal;
 	}
 	show(host, (slots){turn->peers, turn->peer_count});
 	return PROCEED;
@@ -67,6 +69,7 @@ void glue_service(ENetHost *host, ENetPeer *peer, glue_turn *turn) {
 	int result = enet_host_service(host, &turn->event, 0);
 	// Only errno tells an empty socket from an empty datagram.
 	turn->drained = result == 0 && errno == EWOULDBLOCK && turn->event.type == ENET_EVENT_TYPE_NONE;
+	turn->accepted = result > 0 && turn->newest && turn->newest->incomingDataTotal > turn->heard_before;
 	show(host, all);
 
 	host->bandwidthThrottleEpoch = reviewed;
@@ -78,6 +81,19 @@ void glue_flush(ENetPeer *peer) {
 	slots all = show(peer->host, (slots){peer, 1});
 	enet_host_flush(peer->host);
 	show(peer->host, all);
+}
+
+// The ping is the last command to leave, so no other's resend time was taken from it.
+int glue_flush_with_probe(ENetPeer *peer) {
+	void *last = enet_list_back(&peer->outgoingCommands);
+	enet_peer_ping(peer);
+	ENetOutgoingCommand *ping = enet_list_back(&peer->outgoingCommands);
+	glue_flush(peer);
+	if (ping == last)
+		return -1;
+	int number = ping->sendAttempts > 0 ? ping->reliableSequenceNumber : -1;
+	enet_free(enet_list_remove(&ping->outgoingCommandList));
+	return number;
 }
 
 void glue_disconnect_now(ENetPeer *peer, enet_uint32 data) {

@@ -11,6 +11,9 @@ typedef struct {
 	ENetPeer *peers;
 	size_t peer_count;
 	ENetPeer *sender;
+	ENetPeer *newest;         // the sender of the last datagram read, if it was a peer
+	enet_uint32 heard_before; // its incomingDataTotal until then
+	bool accepted;            // that datagram passed libenet's checks, and receivedData holds it decompressed
 	bool drained;
 	ENetAddress request_from;
 	size_t request_size;
@@ -29,6 +32,7 @@ typedef struct {
 
 void glue_service(ENetHost *host, ENetPeer *peer, glue_turn *turn);
 void glue_flush(ENetPeer *peer);
+int glue_flush_with_probe(ENetPeer *peer);
 void glue_disconnect_now(ENetPeer *peer, enet_uint32 data);
 int glue_send(ENetPeer *peer, enet_uint8 channel, ENetPacket *packet, glue_ledger *ledger);
 size_t glue_unsent(ENetPeer *peer);

@@ -147,6 +147,8 @@ type Turn struct {
 	// Request is a datagram addressed to no peer, as connect requests are. It is valid until the next Service.
 	Request     []byte
 	RequestFrom netip.AddrPort
+
+	commands []byte // of Sender's datagram, if libenet accepted it
 }
 
 // Service resends, pings or times out the given peer, which may be nil, and
@@ -159,6 +161,10 @@ func (h *Host) Service(due *Peer) Turn {
 		due.sending(func() { C.glue_service(h.c, due.c, h.turn) })
 	}
 	t := h.turn
+	var commands []byte
+	if t.accepted {
+		commands = commandsOf(unsafe.Slice((*byte)(h.c.receivedData), h.c.receivedDataLength), h.c.checksum != nil)
+	}
 	return Turn{
 		Event:       h.takeEvent(),
 		Drained:     bool(t.drained),
@@ -166,6 +172,7 @@ func (h *Host) Service(due *Peer) Turn {
 		Compressed:  t.sender != nil && h.c.packetData[0][0]&(headerCompressed>>8) != 0,
 		Request:     unsafe.Slice((*byte)(&t.request[0]), t.request_size),
 		RequestFrom: addrPort(t.request_from),
+		commands:    commands,
 	}
 }
 
