@@ -17,13 +17,14 @@ func TestConformanceOverENet(t *testing.T) {
 	fast := steam.Options{SendRate: 16 << 20}
 	adaptertest.Run(t, adaptertest.Transport{
 		Listen: func(t *testing.T) (adapters.Listener, adapters.Dialer) {
-			inner, err := enet.Listen("127.0.0.1:0", enet.Options{})
+			inner, err := enet.Listen("127.0.0.1:0", enet.Options{Probe: true, HoldThrottle: true})
 			if err != nil {
 				t.Fatal(err)
 			}
 			return steam.Listen(inner, fast), steam.Dialer(enet.Dialer(inner.Addr().String(), enet.Options{}), fast)
 		},
 		MaxMessage: maxMessage,
+		Probes:     true,
 	})
 }
 
@@ -45,6 +46,7 @@ func TestConformanceOverMemory(t *testing.T) {
 				MaxMessage: maxMessage,
 				RoundTrip:  2 * c.link.Delay,
 				Lossy:      c.link.Loss > 0,
+				Probes:     true,
 				Virtual:    true,
 			})
 		})

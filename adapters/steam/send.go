@@ -47,10 +47,9 @@ func (c *conn) Stats() adapters.Stats {
 	defer c.mu.Unlock()
 	c.advance(time.Now())
 	if c.inner != nil {
-		c.link = c.inner.Stats()
+		c.readLink()
 	}
 	stats := c.link
-	stats.Delivered = c.ledger.delivered(stats.Delivered)
 	stats.QueueTime += c.tokens.waitBehind(c.buffer.wireBytes())
 	stats.Backlog += c.buffer.pending
 	for _, m := range c.outbox {
@@ -59,12 +58,18 @@ func (c *conn) Stats() adapters.Stats {
 	return stats
 }
 
+func (c *conn) readLink() {
+	c.link = c.inner.Stats()
+	c.link.Delivered = c.ledger.delivered(c.link.Delivered)
+}
+
 // advance sends the packets that may leave, and sets the timer for the next.
 func (c *conn) advance(now time.Time) {
 	if c.ended != nil {
 		return
 	}
-	upkeep := c.inner.Stats().Upkeep
+	c.readLink()
+	upkeep := c.link.Upkeep
 	c.tokens.earn(now, upkeep)
 	c.tokens.awaited = false
 	handed := c.handOver()

@@ -38,7 +38,7 @@ func (t *tokens) spend(packet int, upkeep uint64) {
 }
 
 func (t *tokens) chargeUpkeep(upkeep uint64) {
-	floor := min(t.balance, -t.rate*longestUpkeep.Seconds())
+	floor := min(t.balance, -packetHeader-packetRoom-t.rate*longestUpkeep.Seconds())
 	t.balance = max(t.balance-float64(upkeep-t.upkeep), floor)
 	t.upkeep = upkeep
 }
