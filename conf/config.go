@@ -8,6 +8,13 @@ import (
 	"snaprelay/shaping"
 )
 
+const (
+	// NoGame is the game's name when every message passes through.
+	NoGame = "none"
+	// MaxMessageBytes is the size of the largest message that any link carries, which is ENet's own bound.
+	MaxMessageBytes = 32 << 20
+)
+
 // Config is a validated configuration, with every default filled in.
 type Config struct {
 	Game     Game

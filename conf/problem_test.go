@@ -123,5 +123,5 @@ func TestOnePortMayServeDifferentHosts(t *testing.T) {
 func TestABadOverrideNamesItsFlag(t *testing.T) {
 	_, err := Load("minimal.yaml", Overrides{Rate: "64kb/s"})
 	expectEqual(t, fmt.Sprint(err),
-		`--rate or RELAY_RATE: shaping.rate: "64kb/s" could be bits or bytes; write 64kB/s or 64kbit/s (or write unlimited)`)
+		`--rate or RELAY_RATE: shaping.rate: "64kb/s" could be bits or bytes; write 64kB/s or 64kbit/s (or write none)`)
 }

@@ -13,14 +13,11 @@ import (
 )
 
 const (
-	formatVersion = 1
-	noGame        = "none"
-	maxListeners  = 16
-	maxRules      = 1000
-	maxPlayers    = 4000 // ENet has 4095 peers, and a few are kept for turning players away
-	// ENet's own bounds.
-	minMTU, maxMTU  = 576, 4096
-	maxMessageBytes = 32 << 20
+	formatVersion  = 1
+	maxListeners   = 16
+	maxRules       = 1000
+	maxPlayers     = 4000      // ENet has 4095 peers, and a few are kept for turning players away
+	minMTU, maxMTU = 576, 4096 // ENet's own bounds
 )
 
 var knownGames = map[string]games.Description{"tessera": tessera.Describe()}
@@ -40,7 +37,7 @@ func newSchema(dir string) *schema {
 	return &schema{
 		dir: dir,
 		Config: &Config{
-			Game:     Game{Name: noGame},
+			Game:     Game{Name: NoGame},
 			Upstream: DefaultEndpoint(),
 			Limits:   DefaultLimits(),
 			Log:      Log{Level: "info"},
@@ -67,7 +64,7 @@ func (s *schema) root() key {
 }
 
 func (s *schema) gameSection() key {
-	names := append([]string{noGame}, slices.Sorted(maps.Keys(knownGames))...)
+	names := append([]string{NoGame}, slices.Sorted(maps.Keys(knownGames))...)
 	name := value("name", &s.Game.Name, oneOf(names...))
 	return either(section("game",
 		name,
@@ -85,7 +82,7 @@ func (s *schema) listenList() key {
 		return section("", append(s.listenerKeys(&l.Endpoint),
 			value("output", &l.Output, oneOf("native")),
 			shapingSection(&l.Shaping),
-			s.policySection(&l.Policy).shownIf(s.Game.Name != noGame),
+			s.policySection(&l.Policy).shownIf(s.Game.Name != NoGame),
 		)...)
 	})
 	readList := k.read
@@ -156,7 +153,7 @@ func limitsSection(l *Limits) key {
 	timeout := duration(10*time.Millisecond, 5*time.Minute)
 	return section("limits",
 		value("players", &l.Players, whole[int]("players", 1, maxPlayers)),
-		value("message_bytes", &l.MessageBytes, size(1<<10, maxMessageBytes)),
+		value("message_bytes", &l.MessageBytes, size(1<<10, MaxMessageBytes)),
 		value("early_bytes", &l.EarlyBytes, size(1<<10, 1<<30)),
 		value("queue_bytes", &l.QueueBytes, size(1<<10, 1<<30)),
 		value("objects", &l.Objects, whole[int]("objects", 1, 1<<24)),
@@ -175,7 +172,7 @@ func (s *schema) withoutEffect(root *node) []Problem {
 	}
 	for _, holder := range append([]*node{root}, root.get("listen").elements()...) {
 		written := holder.get("policy")
-		if written != nil && s.Game.Name == noGame {
+		if written != nil && s.Game.Name == NoGame {
 			warnings = append(warnings, written.problem("has no effect while game.name is none"))
 		}
 		rules := written.get("rules").elements()

@@ -30,13 +30,13 @@ func (s syntax[T]) parseAlone(text string) (T, error) {
 	return v, err
 }
 
-// orZero adds a word for the setting's zero value.
-func (s syntax[T]) orZero(word string) syntax[T] {
+// orZero adds a word for the setting's zero value, and others that are read as that word.
+func (s syntax[T]) orZero(word string, synonyms ...string) syntax[T] {
 	var zero T
 	return syntax[T]{
 		expected: s.expected + ", or " + word,
 		parse: func(text string) (T, error) {
-			if fold(text) == word {
+			if fold(text) == word || slices.Contains(synonyms, fold(text)) {
 				return zero, nil
 			}
 			v, err := s.parse(text)

@@ -168,7 +168,7 @@ func size(least, most int) syntax[int] {
 const expectedRate = "a rate such as 64kB/s or 512kbit/s"
 
 var (
-	rate     = rateWithin(minRate, maxRate).orZero("unlimited")
+	rate     = rateWithin(minRate, maxRate).orZero("none", "unlimited")
 	sendRate = rateWithin(1<<10, 100<<20)
 )
 

@@ -28,7 +28,7 @@ func TestRates(t *testing.T) {
 		"512kbit/s": 64_000, "512 kbps": 64_000, "2Mbps": 250_000, "Unlimited": 0,
 	}, map[string]string{
 		"64kb/s": "bits or bytes", "64Mb/s": "bits or bytes", "64KBPS": "bits or bytes",
-		"64000": "needs a unit", "0": "unlimited", "64kB": "unknown unit", "1,5MB/s": "comma",
+		"64000": "needs a unit", "0": "write none", "64kB": "unknown unit", "1,5MB/s": "comma",
 		"0kB/s": "out of range", "-5kB/s": "out of range", "1e300GB/s": "out of range", "1e999B/s": "too large",
 		"NaN": "not a rate", "inf kB/s": "not a rate",
 	})

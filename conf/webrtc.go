@@ -31,6 +31,7 @@ type WebRTCSettings struct {
 
 	// The upstream's.
 	HTTPS bool
+	Path  string // under which a reverse proxy serves the listener
 	Token Secret
 }
 
@@ -39,7 +40,7 @@ type TesseraRoom struct{ Game, Code string }
 
 func (s *schema) webrtcDialerKeys(e *Endpoint) []key {
 	w := &e.WebRTC
-	keys := []key{value("tls", &w.HTTPS, boolean)}
+	keys := []key{value("tls", &w.HTTPS, boolean), value("path", &w.Path, urlPath).shownIf(w.Path != "")}
 	keys = append(keys, s.secretKeys(e, "token", &w.Token, 1)...)
 	return append(keys, values("ice_servers", &w.ICEServers, maxICEServers, iceServer))
 }
@@ -85,6 +86,15 @@ func (s *schema) path() syntax[string] {
 	}
 	return path
 }
+
+const expectedPath = "a URL's path, such as /relay"
+
+var urlPath = syntax[string]{expectedPath, func(text string) (string, error) {
+	if u, err := url.Parse(text); err != nil || !strings.HasPrefix(text, "/") || u.EscapedPath() != text {
+		return "", errors.New("is not " + expectedPath)
+	}
+	return strings.TrimRight(text, "/"), nil
+}, func(text string) any { return quoted(text) }}
 
 const expectedPublic = "an IPv4 address, such as 203.0.113.7 or 203.0.113.7:7779"
 

@@ -3,43 +3,34 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
-	"snaprelay/conf"
 	"snaprelay/internal/bench"
 )
 
+// benchCommand is bench.Options, as flags.
 type benchCommand struct {
 	Trace      string        `placeholder:"FILE" help:"The .phyt.gz recording to replay; by default a built-in scene."`
-	Link       string        `placeholder:"NAME" help:"The player's link: clean (the default), home or tight."`
-	Rate       string        `placeholder:"RATE" help:"The relay's budget, such as 34kB/s. By default the config's, or one that suits the link."`
-	Config     string        `placeholder:"FILE" help:"A config for the relay."`
+	Link       string        `placeholder:"NAME" help:"The player's link: clean (the default), home, tight or lossy."`
+	Outage     time.Duration `placeholder:"TIME" help:"Cut the link for this long, and measure the time until state is fresh again."`
 	Props      string        `placeholder:"KIND" help:"The record kind in which the host sends props: full (the default), predicted or packed."`
 	Everything bool          `help:"Put every object in every snapshot."`
 	TickedHost bool          `help:"Have the host service ENet once a tick, not continuously."`
-	Contenders []string      `placeholder:"NAME" help:"Which of direct, engine and relay to measure."`
+	Contenders []string      `placeholder:"NAME" help:"Which of direct, engine and relay to measure. By default all, or the relay alone when it has several settings."`
 	Rest       time.Duration `placeholder:"TIME" help:"How long the world stands still at the end; 3s by default."`
 	JSON       bool          `help:"Print JSON in place of a table."`
+
+	Configs    []string `group:"relay" name:"config" sep:"none" placeholder:"FILE" help:"A config for the relay. Repeat the flag for several."`
+	Games      []string `group:"relay" name:"game" placeholder:"NAME" help:"tessera (the default), or none to pass everything through."`
+	Transports []string `group:"relay" name:"transport" placeholder:"NAME" help:"The player's transport: enet (the default), webrtc or steam."`
+	SendRates  []string `group:"relay" name:"send-rate" placeholder:"RATE" help:"The Steam-style channel's rate; 256KiB/s by default."`
+	Rates      []string `group:"relay" name:"rate" placeholder:"RATE" help:"The budget, such as 34kB/s, or none. By default the config's, or one that suits the link."`
+	Connect    bool     `group:"relay" help:"Put the player behind relay connect. Otherwise it dials the listener itself, as a stock client or a browser does."`
 }
 
 func (c *benchCommand) Run() error {
-	options := bench.Options{
-		Trace: c.Trace, Link: c.Link, Config: c.Config, Props: c.Props,
-		Everything: c.Everything, TickedHost: c.TickedHost,
-		Contenders: c.Contenders, Rest: c.Rest, JSON: c.JSON,
-	}
-	if c.Rate != "" {
-		var err error
-		if options.Rate, err = conf.ParseRate(c.Rate); err != nil {
-			return badUsage(fmt.Errorf("--rate: %w", err))
-		}
-		if options.Rate == 0 { // which bench.Options takes for "not given"
-			return badUsage(errors.New("--rate: expected a number with a unit; the clean link has no limit by default"))
-		}
-	}
-	err := interruptible(func(ctx context.Context) error { return bench.Command(ctx, os.Stdout, options) })
+	err := interruptible(func(ctx context.Context) error { return bench.Command(ctx, os.Stdout, bench.Options(*c)) })
 	if errors.Is(err, bench.ErrUsage) {
 		return badUsage(err)
 	}

@@ -19,6 +19,7 @@ const (
 type commands struct {
 	Demo    demoCommand    `cmd:"" help:"Play a built-in game over a bad link, direct and relayed, side by side."`
 	Run     runCommand     `cmd:"" help:"Relay a game host to its players."`
+	Connect connectCommand `cmd:"" help:"Offer a local port to an unmodified game client, and carry it to a relay."`
 	Check   checkCommand   `cmd:"" help:"Validate a config, and print the settings in force."`
 	Bench   benchCommand   `cmd:"" help:"Replay a trace over an emulated link, and measure what a player sees."`
 	Version versionCommand `cmd:"" help:"Print the version."`
@@ -45,6 +46,7 @@ func execute(args []string) int {
 		kong.Description("Snaprelay: a bandwidth-shaping sidecar for an unmodified game host."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Vars{"version": versionLine()},
+		kong.Groups{"relay": "Relay settings (it runs once for each combination of values):"},
 	)
 	command, err := parser.Parse(args)
 	if err != nil {

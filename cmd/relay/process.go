@@ -40,6 +40,24 @@ func untilSignalled() context.Context {
 	return ctx
 }
 
+// serve starts a service, and closes it at the first signal.
+func serve(log zerolog.Logger, start func() (io.Closer, error)) error {
+	stopping := untilSignalled()
+	service, err := start()
+	if err != nil {
+		log.Error().Err(err).Msg("cannot start")
+		return reported(exitFailure)
+	}
+	<-stopping.Done()
+	log.Info().Str("signal", context.Cause(stopping).Error()).Msg("closing every player's connection; a second signal exits at once")
+	if err := service.Close(); err != nil {
+		log.Error().Err(err).Msg("cannot stop cleanly")
+		return reported(exitFailure)
+	}
+	log.Info().Msg("stopped")
+	return nil
+}
+
 // interruptible runs a job that a signal cuts short.
 func interruptible(job func(context.Context) error) error {
 	ctx := untilSignalled()

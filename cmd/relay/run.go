@@ -1,7 +1,7 @@
 package main
 
 import (
-	"context"
+	"io"
 
 	"snaprelay/conf"
 	"snaprelay/internal/server"
@@ -24,19 +24,5 @@ func (c *runCommand) Run() error {
 	for _, w := range cfg.Warnings {
 		log.Warn().Msg(w.Error())
 	}
-
-	stopping := untilSignalled()
-	relay, err := server.Start(cfg, log)
-	if err != nil {
-		log.Error().Err(err).Msg("cannot start")
-		return reported(exitFailure)
-	}
-	<-stopping.Done()
-	log.Info().Str("signal", context.Cause(stopping).Error()).Msg("closing every player's connection; a second signal exits at once")
-	if err := relay.Close(); err != nil {
-		log.Error().Err(err).Msg("cannot stop cleanly")
-		return reported(exitFailure)
-	}
-	log.Info().Msg("stopped")
-	return nil
+	return serve(log, func() (io.Closer, error) { return server.Start(cfg, log) })
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snaprelay/conf"
 	"snaprelay/internal/netem"
 	"snaprelay/internal/sim"
 )
@@ -31,25 +30,15 @@ var (
 	Clean = Link{Name: "clean"}
 	Home  = Link{Name: "home", Up: distant(0), Down: distant(256_000), Rate: 220_000}
 	Tight = Link{Name: "tight", Up: distant(0), Down: distant(40_000), Rate: 34_000, Budget: 32_000}
+	Lossy = Link{Name: "lossy", Up: lossy, Down: lossy}
 
-	links = []Link{Clean, Home, Tight}
+	links = []Link{Clean, Home, Tight, Lossy}
+	lossy = netem.Link{Delay: 40 * time.Millisecond, Loss: 0.05}
 )
 
 func distant(rate int) netem.Link {
 	return netem.Link{Delay: 40 * time.Millisecond, Loss: 0.02, Rate: rate, Queue: 100 * time.Millisecond}
 }
-
-// Contender is one way of getting the host's state to the player.
-type Contender string
-
-// The contenders.
-const (
-	Direct Contender = "direct" // legacy snapshots, no relay
-	Engine Contender = "engine" // the host's optimized mode, no relay
-	Relay  Contender = "relay"  // legacy snapshots through the relay
-)
-
-var contenders = []Contender{Direct, Engine, Relay}
 
 // Case is one run. It needs a Trace and a Contender.
 type Case struct {
@@ -64,12 +53,9 @@ type Case struct {
 	Everything   bool // every object in every legacy snapshot
 	TickedHost   bool // the host services ENet once a tick, and not continuously
 
-	// Config is the relay's, or nil for the defaults. Only its first listener
-	// is used, and its addresses are replaced.
-	Config *conf.Config
-	// Rate replaces shaping.rate. If neither is set, the link's Rate applies.
-	Rate int
-	Log  zerolog.Logger // the relay's
+	// Outage is how long the link loses everything, from 2.5 s into the replay.
+	Outage time.Duration
+	Log    zerolog.Logger // the relay's
 
 	// Virtual uses the in-memory transport in place of libenet and sockets, so
 	// that Run can be called inside a testing/synctest bubble.
@@ -88,9 +74,20 @@ type Progress struct {
 	Moving         bool    // whether anything moved in that time
 }
 
+// Recovery says how a run went on after its outage.
+type Recovery struct {
+	// FreshMS is the time from the outage's end until an own record arrived that
+	// was at most 100 ms older than the link's delay. It is zero unless one did.
+	FreshMS   float64 `json:"fresh_after_ms"`
+	Recovered bool    `json:"recovered"`
+}
+
 // Result is what one run measured. Wire, shown error and own age cover the replay without its first second.
 type Result struct {
-	Contender Contender `json:"contender"`
+	Contender string `json:"contender"`
+	// Transport and Rate, in bytes a second, are the relay's. A rate of zero is none.
+	Transport string `json:"transport,omitempty"`
+	Rate      int    `json:"rate_bytes_per_second,omitempty"`
 	// Wire and WireUp are the bytes a second offered to the link toward and from
 	// the player, UDP and IP headers included.
 	Wire   float64 `json:"wire_bytes_per_second"`
@@ -104,10 +101,18 @@ type Result struct {
 	Samples     int     `json:"samples"`
 
 	// The own age is over the OwnArrived records that the client accepted, of OwnSent.
+	// Those made from the start of an outage until state is fresh again are left out of both.
 	OwnAgeP50MS float64 `json:"own_age_p50_ms"`
 	OwnAgeP99MS float64 `json:"own_age_p99_ms"`
 	OwnArrived  int     `json:"own_arrived"`
 	OwnSent     int     `json:"own_sent"`
+
+	// The queue time is the transport's, behind each of the relay's Batches toward the player.
+	QueueP99MS float64 `json:"queue_time_p99_ms"`
+	QueueMaxMS float64 `json:"queue_time_max_ms"`
+	Batches    int     `json:"batches"`
+	// Outage is nil in a run without one.
+	Outage *Recovery `json:"outage,omitempty"`
 
 	sim.Verdict
 	// PropRecords counts the records of props that the client got, by kind.

@@ -19,15 +19,22 @@ var ErrUsage = errors.New("bad benchmark option")
 // Options is the command line of relay bench. Every field may be left empty.
 type Options struct {
 	Trace      string // a .phyt.gz file, or the built-in scene
-	Link       string // clean (the default), home or tight
-	Rate       int    // the relay's shaping.rate; otherwise the config's, and failing that one that suits the link
-	Config     string // the relay's config file
+	Link       string // clean (the default), home, tight or lossy
+	Outage     time.Duration
 	Props      string // full (the default), predicted or packed
 	Everything bool
 	TickedHost bool
-	Contenders []string      // all of them by default
+	Contenders []string      // direct, engine and relay by default, or the relay alone if it has several settings to compare
 	Rest       time.Duration // 3 s by default
 	JSON       bool
+
+	// The relay's settings. It runs once for each combination.
+	Configs    []string // files
+	Games      []string
+	Transports []string
+	SendRates  []string
+	Rates      []string // otherwise the config's, and failing that one that suits the link
+	Connect    bool
 }
 
 // Report is what Command prints as JSON.
@@ -38,15 +45,17 @@ type Report struct {
 	Props      sim.Props `json:"props"`
 	Everything bool      `json:"everything"`
 	TickedHost bool      `json:"ticked_host"`
-	RelayRate  int       `json:"relay_rate_bytes_per_second"` // zero is no limit
+	Connect    bool      `json:"connect"`
+	OutageMS   int64     `json:"outage_ms"`
 	Rows       []Row     `json:"results"`
 }
 
-// Row is a result with its ratios to direct's. A ratio is zero if direct was not run, or measured nothing.
+// Row is a result with its ratios to the first contender's. A ratio is zero if that one measured nothing.
 type Row struct {
 	Result
 	WireRatio     float64 `json:"wire_ratio,omitempty"`
 	PositionRatio float64 `json:"position_error_ratio,omitempty"`
+	OwnAgeRatio   float64 `json:"own_age_p99_ratio,omitempty"`
 }
 
 // Command runs the contenders one after another on real sockets, and prints their results.
@@ -58,7 +67,7 @@ func Command(ctx context.Context, out io.Writer, o Options) error {
 	c := cases[0]
 	report := Report{
 		Trace: cmp.Or(o.Trace, "built-in scene"), Bodies: c.Trace.Bodies(), Link: c.Link.Name, Props: c.Props,
-		Everything: c.Everything, TickedHost: c.TickedHost, RelayRate: c.relayRate(c.Config),
+		Everything: c.Everything, TickedHost: c.TickedHost, Connect: o.Connect, OutageMS: o.Outage.Milliseconds(),
 	}
 	if !o.JSON {
 		if _, err := fmt.Fprintln(out, report.heading()); err != nil {
@@ -84,37 +93,27 @@ func Command(ctx context.Context, out io.Writer, o Options) error {
 
 func (o Options) cases() ([]Case, error) {
 	c := Case{
-		Rate: o.Rate, Rest: o.Rest, Props: cmp.Or(sim.Props(o.Props), sim.FullProps),
+		Outage: o.Outage, Rest: o.Rest, Props: cmp.Or(sim.Props(o.Props), sim.FullProps),
 		Everything: o.Everything, TickedHost: o.TickedHost, Seed: 1,
 	}
 	link := slices.IndexFunc(links, func(l Link) bool { return l.Name == cmp.Or(o.Link, Clean.Name) })
 	switch {
 	case link < 0:
-		return nil, fmt.Errorf("link %q is not clean, home or tight", o.Link)
+		return nil, fmt.Errorf("link %q is not clean, home, tight or lossy", o.Link)
 	case !slices.Contains([]sim.Props{sim.FullProps, sim.PredictedProps, sim.PackedProps}, c.Props):
 		return nil, fmt.Errorf("props %q is not full, predicted or packed", o.Props)
-	case o.Rate < 0:
-		return nil, fmt.Errorf("rate %d is negative", o.Rate)
+	case o.Outage < 0 || o.Outage > longestOutage:
+		return nil, fmt.Errorf("outage %v is not between 0 and %v", o.Outage, longestOutage)
 	case o.Rest < 0:
 		return nil, fmt.Errorf("rest %v is negative", o.Rest)
 	}
 	c.Link = links[link]
-	var err error
-	if c.Config, err = loadConfig(o.Config); err != nil {
+	chosen, err := o.lineup()
+	if err != nil {
 		return nil, err
 	}
 	if c.Trace, err = sim.TraceOrYard(o.Trace); err != nil {
 		return nil, err
-	}
-	chosen := contenders
-	if len(o.Contenders) > 0 {
-		chosen = nil
-	}
-	for _, name := range o.Contenders {
-		if !slices.Contains(contenders, Contender(name)) {
-			return nil, fmt.Errorf("contender %q is not one of %v", name, contenders)
-		}
-		chosen = append(chosen, Contender(name))
 	}
 	var cases []Case
 	for _, c.Contender = range chosen {
@@ -125,8 +124,11 @@ func (o Options) cases() ([]Case, error) {
 
 func (r Report) heading() string {
 	heading := fmt.Sprintf("%s: %d bodies, %s props, %s link", r.Trace, r.Bodies, r.Props, r.Link)
-	if r.RelayRate > 0 {
-		heading += fmt.Sprintf(", relay rate %g kB/s", float64(r.RelayRate)/1000)
+	if r.OutageMS > 0 {
+		heading += fmt.Sprintf(", an outage of %d ms", r.OutageMS)
+	}
+	if r.Connect {
+		heading += ", the player behind relay connect"
 	}
 	if r.Everything {
 		heading += ", every object in every snapshot"

@@ -46,6 +46,7 @@ type meter struct {
 	start     time.Time
 
 	now, warm, end, reported tally
+	cut                      outage
 }
 
 func newMeter(c Case, p *path, host *sim.Host, client *sim.Client) *meter {
@@ -57,6 +58,7 @@ func newMeter(c Case, p *path, host *sim.Host, client *sim.Client) *meter {
 
 // sample is called at the nth tick of the run.
 func (m *meter) sample(n int, now time.Time) {
+	m.cut.step(m.Case, m.path, now.Sub(m.start), now)
 	m.now.at = now
 	m.now.up, m.now.down = m.path.offered()
 	m.compare((now.Sub(m.start) - displayDelay - m.Link.Down.Delay).Seconds() * sim.TickRate)
@@ -98,24 +100,55 @@ func (m *meter) result(truth sim.Truth) Result {
 		m.end = m.now
 	}
 	r := m.end.since(m.warm)
-	r.Contender = m.Contender
+	r.Contender, r.Rate = m.Contender.Name, m.Contender.rateOn(m.Link)
+	if cfg := m.Contender.Config; cfg != nil {
+		r.Transport = cfg.Listen[0].Transport
+	}
+	waits := m.path.queue.between(m.warm.at, m.end.at)
+	r.Batches, r.QueueP99MS, r.QueueMaxMS = len(waits), percentileMS(waits, 99), percentileMS(waits, 100)
+	m.ownAge(&r, truth)
+	return r
+}
+
+// arrival is one of the player's own records.
+type arrival struct {
+	tick     uint32
+	made, at time.Time
+}
+
+func (a arrival) age() time.Duration { return a.at.Sub(a.made) }
+
+func (m *meter) ownAge(r *Result, truth sim.Truth) {
+	var arrivals []arrival
+	for _, c := range m.client.Log().Corrections {
+		if c.Accepted {
+			arrivals = append(arrivals, arrival{c.Tick, m.host.TimeOf(c.Tick), c.At})
+		}
+	}
+	fresh, recovered := m.cut.recovery(m.Link, arrivals)
+	if recovered {
+		r.Outage = &Recovery{FreshMS: fresh.at.Sub(m.cut.ended).Seconds() * 1000, Recovered: true}
+	} else if m.Outage > 0 {
+		r.Outage = &Recovery{}
+	}
 	pending := map[uint32]bool{}
 	for tick := range truth.Own {
-		if frame := int(tick) - int(m.startTick); frame >= sim.Ticks(warmUp) && frame < len(m.Trace.Frames) {
+		frame := int(tick) - int(m.startTick)
+		cutOff := recovered && !m.host.TimeOf(tick).Before(m.cut.began) && tick < fresh.tick
+		if frame >= sim.Ticks(warmUp) && frame < len(m.Trace.Frames) && !cutOff {
 			pending[tick] = true
 		}
 	}
 	r.OwnSent = len(pending)
 	var ages []time.Duration
-	for _, c := range m.client.Log().Corrections {
-		if c.Accepted && pending[c.Tick] {
-			delete(pending, c.Tick)
-			ages = append(ages, c.At.Sub(m.host.TimeOf(c.Tick)))
+	for _, a := range arrivals {
+		if pending[a.tick] {
+			delete(pending, a.tick)
+			ages = append(ages, a.age())
 		}
 	}
 	slices.Sort(ages)
 	r.OwnArrived, r.OwnAgeP50MS, r.OwnAgeP99MS = len(ages), percentileMS(ages, 50), percentileMS(ages, 99)
-	return r
 }
 
 // percentileMS returns the nearest-rank percentile of sorted durations, or zero if there are none.

@@ -1,15 +1,16 @@
 package bench
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/memory"
 	"snaprelay/conf"
+	"snaprelay/internal/connect"
+	"snaprelay/internal/netem"
 	"snaprelay/internal/server"
+	"snaprelay/internal/transports"
 )
 
 const loopback = "127.0.0.1:0"
@@ -19,72 +20,62 @@ type path struct {
 	host    adapters.Listener
 	dial    adapters.Dialer // the player's
 	offered func() (up, down uint64)
+	setLink func(up, down netem.Link)
 	relay   *server.Server // nil without one
+	queue   queueWatch     // on the relay's listener
 	closers []func()
 }
 
 // openPath wires a case's contender into its link.
 func openPath(c Case) (*path, error) {
-	if !slices.Contains(contenders, c.Contender) {
-		return nil, fmt.Errorf("unknown contender %q", c.Contender)
-	}
-	cfg, err := c.relayConfig()
-	if err != nil {
-		return nil, err
-	}
 	p, open := &path{}, (*path).openSockets
 	if c.Virtual {
 		open = (*path).openVirtual
 	}
-	if err := open(p, c, cfg); err != nil {
+	if err := open(p, c, c.Contender.configOn(c.Link)); err != nil {
 		p.close()
 		return nil, err
 	}
 	return p, nil
 }
 
-// relayConfig returns a private copy of the relay's config, or nil for a contender without a relay.
-func (c Case) relayConfig() (*conf.Config, error) {
-	if c.Contender != Relay {
-		return nil, nil
-	}
-	given := c.Config
-	if given == nil {
-		var err error
-		if given, err = loadConfig(""); err != nil {
-			return nil, err
-		}
-	}
-	cfg, listener := *given, given.Listen[0]
-	listener.Address = loopback
-	listener.Shaping.Rate = c.relayRate(given)
-	cfg.Listen = []conf.Listener{listener}
-	return &cfg, nil
-}
-
-func (c Case) relayRate(cfg *conf.Config) int {
-	return cmp.Or(c.Rate, cfg.Listen[0].Shaping.Rate, c.Link.Rate)
-}
-
-// loadConfig reads a config that need not name the game or any address. An empty name gives the defaults.
-func loadConfig(file string) (*conf.Config, error) {
-	return conf.Load(file, conf.Overrides{Game: "tessera", Upstream: "127.0.0.1:7777", Listen: "127.0.0.1:7778"})
-}
-
 func (p *path) openVirtual(c Case, cfg *conf.Config) error {
 	if c.TickedHost {
 		return errors.New("a host that services ENet once a tick needs real sockets")
 	}
-	front := memory.Listen(memory.Options{ToListener: c.Link.Up, ToDialer: c.Link.Down, Seed: c.Seed})
-	p.own(front)
-	p.host, p.dial, p.offered = front, front.Dial, front.Offered
+	options := memory.Options{ToListener: c.Link.Up, ToDialer: c.Link.Down, Seed: c.Seed}
 	if cfg != nil {
-		back := memory.Listen(memory.Options{})
-		p.own(back)
-		p.host, p.relay = back, server.StartOn(cfg, c.Log, back.Dial, front)
-		p.own(p.relay)
+		if cfg.Listen[0].Carrier() == conf.WebRTC || cfg.Upstream.Carrier() == conf.WebRTC {
+			return errors.New("WebRTC needs real sockets")
+		}
+		options.Probe = transports.ForPlayers(cfg, cfg.Listen[0], c.Log).Probe
+	}
+	front := memory.Listen(options)
+	p.own(front)
+	p.host, p.dial, p.offered, p.setLink = front, front.Dial, front.Offered, front.SetLinks
+	if cfg == nil {
+		return nil
+	}
+	back, listener := memory.Listen(memory.Options{}), cfg.Listen[0].Endpoint
+	p.own(back)
+	p.host = back
+	p.startRelay(c, cfg, transports.DialOver(back.Dial, cfg.Upstream), transports.ListenOver(front, listener))
+	if c.Contender.Connect {
+		local := memory.Listen(memory.Options{})
+		p.startConnect(c, local, transports.DialOver(front.Dial, listener))
+		p.dial = local.Dial
 	}
 	return nil
+}
+
+func (p *path) startRelay(c Case, cfg *conf.Config, upstream adapters.Dialer, listener adapters.Listener) {
+	p.queue.Listener = listener
+	p.relay = server.StartOn(cfg, c.Log, upstream, &p.queue)
+	p.own(p.relay)
+}
+
+func (p *path) startConnect(c Case, local adapters.Listener, relay adapters.Dialer) {
+	p.own(connect.Start(connect.Options{Listener: local, Relay: relay, Name: c.Contender.Name, Log: c.Log}))
 }
 
 // own has close end a part. By then the measurements are taken, so its error changes nothing.

@@ -26,6 +26,9 @@ func Run(ctx context.Context, c Case) (Result, error) {
 	if c.Trace.Duration() <= warmUp {
 		return Result{}, fmt.Errorf("the trace lasts %v, and its first second is not measured", c.Trace.Duration())
 	}
+	if c.Outage > 0 && outageStart+c.Outage+time.Second > c.Trace.Duration() {
+		return Result{}, fmt.Errorf("an outage of %v that starts at %v leaves less than a second of the %v replay", c.Outage, outageStart, c.Trace.Duration())
+	}
 	p, err := openPath(c)
 	if err != nil {
 		return Result{}, err
@@ -33,7 +36,7 @@ func Run(ctx context.Context, c Case) (Result, error) {
 	defer p.close()
 	host := sim.StartHost(p.host, sim.HostOptions{
 		Trace: c.Trace, Clients: 1, Rest: c.Rest, Props: c.Props, Everything: c.Everything,
-		Optimized: c.Contender == Engine, Budget: c.Link.Budget,
+		Optimized: c.Contender.Optimized, Budget: c.Link.Budget,
 	})
 	defer host.Close()
 

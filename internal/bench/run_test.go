@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"snaprelay/conf"
 	"snaprelay/internal/netem"
 	"snaprelay/internal/sim"
 	"snaprelay/shaping"
@@ -120,7 +121,10 @@ func TestMetricsMatchArithmetic(t *testing.T) {
 func TestRunOnSockets(t *testing.T) {
 	trace := sim.Scene{Props: 40, Players: 2, Duration: 2 * time.Second}.Trace()
 	var running sync.WaitGroup
-	for _, c := range []Case{{Contender: Direct, TickedHost: true}, {Contender: Engine}, {Contender: Relay}} {
+	webrtc := Relay.With("webrtc", func(_ *conf.Config, l *conf.Listener) { l.Transport = conf.WebRTC })
+	behindConnect := webrtc
+	behindConnect.Connect = true
+	for _, c := range []Case{{Contender: Direct, TickedHost: true}, {Contender: Engine}, {Contender: Relay}, {Contender: webrtc}, {Contender: behindConnect}} {
 		c.Trace, c.Link = trace, Clean
 		running.Go(func() {
 			r, err := Run(t.Context(), c)
@@ -128,6 +132,9 @@ func TestRunOnSockets(t *testing.T) {
 				t.Errorf("%s: %v", c.Contender, err)
 			}
 			checkFaultless(t, r)
+			if r.Wire == 0 {
+				t.Errorf("%s: nothing crossed the link", c.Contender)
+			}
 		})
 	}
 	running.Wait()

@@ -1,56 +1,76 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
-	"snaprelay/internal/libenet"
-	"snaprelay/internal/netem"
-	"snaprelay/internal/server"
+	"snaprelay/internal/transports"
+	"snaprelay/internal/transports/detour"
 )
 
-// openSockets builds the path from real libenet endpoints on loopback, with the link as a UDP proxy.
+// stockClient is how a game opens its connection.
+var stockClient = transports.Options{MaxMessageBytes: conf.MaxMessageBytes}
+
+// openSockets builds the path from real endpoints on loopback, with the link as a UDP proxy.
 func (p *path) openSockets(c Case, cfg *conf.Config) (err error) {
-	hostEnd := enet.Options{HoldThrottle: c.Contender == Engine}
-	var playerEnd enet.Options
+	hostEnd, playerEnd := stockENet(loopback), stockENet(loopback)
 	if cfg != nil {
-		hostEnd, playerEnd = matching(cfg.Upstream), matching(cfg.Listen[0].Endpoint)
+		hostEnd, playerEnd = cfg.Upstream, cfg.Listen[0].Endpoint
 	}
-	if p.host, err = listenAsHost(hostEnd, c.TickedHost); err != nil {
+	if p.host, err = listenAsHost(c, matching(hostEnd)); err != nil {
 		return fmt.Errorf("starting the host: %w", err)
 	}
 	p.own(p.host)
 
-	front := p.host.Addr()
+	front := p.host
 	if cfg != nil {
-		cfg.Upstream.Address = front.String()
-		if p.relay, err = server.Start(cfg, c.Log); err != nil {
+		if front, err = transports.Listen(playerEnd, transports.ForPlayers(cfg, cfg.Listen[0], c.Log)); err != nil {
 			return fmt.Errorf("starting the relay: %w", err)
 		}
-		p.own(p.relay)
-		front = p.relay.Addrs()[0]
+		cfg.Upstream.Address = p.host.Addr().String()
+		p.startRelay(c, cfg, transports.Dialer(cfg.Upstream, transports.ForUpstream(c.Log)), front)
 	}
 
-	link, err := netem.NewProxy(front, c.Link.Up, c.Link.Down, c.Seed)
+	link, err := detour.Open(playerEnd.Carrier(), front.Addr(), c.Link.Up, c.Link.Down, c.Seed)
 	if err != nil {
 		return fmt.Errorf("starting the link: %w", err)
 	}
 	p.closers = append(p.closers, link.Close)
-	playerEnd.MaxMessageBytes = libenet.MaxPacketSize
-	p.dial, p.offered = enet.Dialer(link.Addr().String(), playerEnd), link.Offered
+	p.offered, p.setLink, playerEnd.Address = link.Offered, link.Set, link.Address
+
+	if c.Contender.Connect {
+		local, err := transports.Listen(stockENet(loopback), transports.ForGame(c.Log))
+		if err != nil {
+			return fmt.Errorf("starting relay connect: %w", err)
+		}
+		p.startConnect(c, local, transports.Dialer(playerEnd, transports.ForUpstream(c.Log)))
+		playerEnd = stockENet(local.Addr().String())
+	}
+	p.dial = transports.Dialer(matching(playerEnd), stockClient)
 	return nil
 }
 
-// matching returns the settings of a game that one of the relay's endpoints can talk to.
-func matching(e conf.Endpoint) enet.Options {
-	return enet.Options{Compression: e.Compression, Checksum: e.Checksum}
+func stockENet(address string) conf.Endpoint {
+	e := conf.DefaultEndpoint()
+	e.Address = address
+	return e
 }
 
-func listenAsHost(o enet.Options, ticked bool) (adapters.Listener, error) {
-	if ticked {
-		return listenTicked(o)
+// matching returns the settings of a game that one of the relay's endpoints can talk to.
+func matching(e conf.Endpoint) conf.Endpoint {
+	e.Transport, e.MTU = e.Carrier(), 0
+	return e
+}
+
+func listenAsHost(c Case, e conf.Endpoint) (adapters.Listener, error) {
+	switch {
+	case !c.TickedHost:
+		return transports.Listen(e, transports.Options{HoldThrottle: c.Contender.Optimized})
+	case e.Transport != conf.ENet:
+		return nil, errors.New("only an ENet host can be serviced once a tick")
 	}
-	return enet.Listen(loopback, o)
+	return listenTicked(enet.Options{Compression: e.Compression, Checksum: e.Checksum, HoldThrottle: c.Contender.Optimized})
 }

@@ -9,16 +9,24 @@ import (
 	"text/tabwriter"
 )
 
+// gap stands for a figure that does not exist.
+const gap = "-"
+
 var tableLines = []struct {
 	label string
 	cell  func(Row) string
 }{
-	{"", func(r Row) string { return string(r.Contender) }},
-	{"wire, kB/s", func(r Row) string { return fmt.Sprintf("%.1f", r.Wire/1000) + ratioNote(r, r.WireRatio) }},
-	{"shown error, mm", func(r Row) string { return figure(r.Samples, "%.1f", r.PositionMM) + ratioNote(r, r.PositionRatio) }},
+	{"", func(r Row) string { return r.Contender }},
+	{"relay transport", func(r Row) string { return cmp.Or(r.Transport, gap) }},
+	{"relay rate, kB/s", func(r Row) string { return figure(r.Rate, "%g", float64(r.Rate)/1000) }},
+	{"wire, kB/s", func(r Row) string { return fmt.Sprintf("%.1f", r.Wire/1000) + ratioNote(r.WireRatio) }},
+	{"shown error, mm", func(r Row) string { return figure(r.Samples, "%.1f", r.PositionMM) + ratioNote(r.PositionRatio) }},
 	{"shown error, degrees", func(r Row) string { return figure(r.Samples, "%.2f", r.RotationDeg) }},
 	{"own age p50, ms", func(r Row) string { return figure(r.OwnArrived, "%.1f", r.OwnAgeP50MS) }},
-	{"own age p99, ms", func(r Row) string { return figure(r.OwnArrived, "%.1f", r.OwnAgeP99MS) }},
+	{"own age p99, ms", func(r Row) string { return figure(r.OwnArrived, "%.1f", r.OwnAgeP99MS) + ratioNote(r.OwnAgeRatio) }},
+	{"queue time p99, ms", func(r Row) string { return figure(r.Batches, "%.1f", r.QueueP99MS) }},
+	{"queue time max, ms", func(r Row) string { return figure(r.Batches, "%.1f", r.QueueMaxMS) }},
+	{"fresh after outage, ms", freshCell},
 	{"own records arrived", func(r Row) string { return fmt.Sprintf("%d of %d", r.OwnArrived, r.OwnSent) }},
 	{"own records altered", func(r Row) string { return fmt.Sprint(r.OwnAltered) }},
 	{"events arrived", func(r Row) string { return fmt.Sprintf("%d of %d", r.Events-r.EventsLost, r.Events) }},
@@ -27,7 +35,8 @@ var tableLines = []struct {
 	{"largest state, bytes", func(r Row) string { return fmt.Sprint(r.LargestState) }},
 }
 
-// WriteTable prints results side by side, with their ratios to direct's in brackets.
+// WriteTable prints results side by side, with their ratios to the first one's in brackets.
+// A line without any figure is left out.
 func WriteTable(out io.Writer, results []Result) error {
 	var text strings.Builder
 	rows := withRatios(results)
@@ -36,7 +45,9 @@ func WriteTable(out io.Writer, results []Result) error {
 		for _, row := range rows {
 			cells = append(cells, line.cell(row))
 		}
-		text.WriteString(strings.Join(cells, "\t") + "\n")
+		if slices.ContainsFunc(cells[1:], func(cell string) bool { return cell != gap }) {
+			text.WriteString(strings.Join(cells, "\t") + "\n")
+		}
 	}
 	for _, row := range rows {
 		if row.Disconnected != "" {
@@ -48,14 +59,23 @@ func WriteTable(out io.Writer, results []Result) error {
 	return cmp.Or(err, table.Flush())
 }
 
-func withRatios(results []Result) []Row {
-	var direct Result
-	if i := slices.IndexFunc(results, func(r Result) bool { return r.Contender == Direct }); i >= 0 {
-		direct = results[i]
+func freshCell(r Row) string {
+	switch {
+	case r.Outage == nil:
+		return gap
+	case !r.Outage.Recovered:
+		return "never"
 	}
+	return fmt.Sprintf("%.0f", r.Outage.FreshMS)
+}
+
+func withRatios(results []Result) []Row {
 	rows := make([]Row, len(results))
 	for i, r := range results {
-		rows[i] = Row{r, ratio(r.Wire, direct.Wire), ratio(r.PositionMM, direct.PositionMM)}
+		rows[i].Result = r
+		if first := results[0]; i > 0 {
+			rows[i] = Row{r, ratio(r.Wire, first.Wire), ratio(r.PositionMM, first.PositionMM), ratio(r.OwnAgeP99MS, first.OwnAgeP99MS)}
+		}
 	}
 	return rows
 }
@@ -67,9 +87,9 @@ func ratio(value, base float64) float64 {
 	return value / base
 }
 
-func ratioNote(r Row, ratio float64) string {
+func ratioNote(ratio float64) string {
 	switch {
-	case r.Contender == Direct || ratio == 0:
+	case ratio == 0:
 		return ""
 	case ratio < 0.01:
 		return fmt.Sprintf(" (1/%.0f)", 1/ratio)
@@ -82,7 +102,7 @@ func ratioNote(r Row, ratio float64) string {
 // figure formats a value that was taken from some samples, or a dash if there were none.
 func figure(samples int, format string, value float64) string {
 	if samples == 0 {
-		return "-"
+		return gap
 	}
 	return fmt.Sprintf(format, value)
 }

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"snaprelay/conf"
+	"snaprelay/internal/connect"
+	"snaprelay/internal/transports"
+)
+
+type connectCommand struct {
+	Relay       string `required:"" placeholder:"URL" help:"The relay: enet://HOST:PORT, steam://HOST:PORT, or http(s)://HOST:PORT for WebRTC. A listener's ENet settings go in the query: ?compression=range&checksum=true."`
+	Listen      string `default:"127.0.0.1:7777" placeholder:"HOST:PORT" help:"Where the game connects; ${default} by default."`
+	Compression string `default:"none" enum:"none,range" placeholder:"NAME" help:"The game client's ENet compressor: none (the default) or range."`
+	Checksum    bool   `help:"The game client has ENet's checksum on."`
+	Token       string `env:"RELAY_TOKEN" placeholder:"TOKEN" help:"The join token, for a WebRTC listener that asks for one."`
+	LogLevel    string `default:"info" enum:"debug,info,warn,error" env:"RELAY_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
+}
+
+func (c *connectCommand) Run() error {
+	local, relay, err := c.endpoints()
+	if err != nil {
+		return badUsage(err)
+	}
+	log, err := newLogger(conf.Log{Level: c.LogLevel})
+	if err != nil {
+		return err
+	}
+	return serve(log, func() (io.Closer, error) {
+		listener, err := transports.Listen(local, transports.ForGame(log))
+		if err != nil {
+			return nil, fmt.Errorf("listen on %s: %w; choose another address with --listen", local.Address, err)
+		}
+		dialer := transports.Dialer(relay, transports.ForUpstream(log))
+		return connect.Start(connect.Options{Listener: listener, Relay: dialer, Name: transports.URL(relay), Log: log}), nil
+	})
+}
+
+func (c *connectCommand) endpoints() (local, relay conf.Endpoint, err error) {
+	local = conf.DefaultEndpoint()
+	local.Compression, local.Checksum = c.Compression, c.Checksum
+	if local.Address, err = conf.ParseListenAddress(c.Listen); err != nil {
+		return local, relay, fmt.Errorf("--listen: %w", err)
+	}
+	if relay, err = transports.ParseURL(c.Relay); err != nil {
+		return local, relay, fmt.Errorf("--relay: %w", err)
+	}
+	if conf.Reaches(relay.Address, local.Address) {
+		return local, relay, fmt.Errorf("--listen: %s is the relay's own address; choose another port for the game", local.Address)
+	}
+	if c.Token != "" {
+		if relay.Carrier() != conf.WebRTC {
+			return local, relay, errors.New("--token: only a WebRTC listener takes a token; its URL starts with http:// or https://")
+		}
+		relay.WebRTC.Token.Value = c.Token
+	}
+	return local, relay, nil
+}
