@@ -1,0 +1,163 @@
+package webrtc
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	pion "github.com/pion/webrtc/v4"
+
+	"snaprelay/adapters"
+	"snaprelay/world"
+)
+
+const (
+	// inboxLimit is how much may wait for Receive. Past it unreliable packets are
+	// dropped, and the reliable lane is left unread until SCTP stops the sender.
+	inboxLimit = 4 << 20
+	// linger gives the ack of a close the time to arrive.
+	linger = time.Second
+)
+
+// conn is one peer connection. pion's goroutines bring packets in; Flush hands them out on the caller's.
+type conn struct {
+	options  Options
+	hello    adapters.Hello
+	remote   netip.AddrPort
+	overhead world.Overhead
+	peer     *pion.PeerConnection
+	lanes    [lanes]*pion.DataChannel
+	share    *share
+	release  func() // frees what the dialer holds for this connection
+
+	ready  chan struct{}
+	opened chan struct{}   // one signal per lane
+	life   context.Context // its end closes the peer connection
+	stop   context.CancelFunc
+	freed  chan struct{}
+
+	mu         sync.Mutex
+	drained    *sync.Cond // the inbox has room, or the connection has ended
+	dialect    dialect
+	prober     *prober
+	open       bool
+	closing    bool
+	ended      *adapters.Ended // set before life ends, and never changed
+	inbox      []world.Message
+	inboxBytes int
+	sender
+}
+
+func (c *conn) Hello() adapters.Hello    { return c.hello }
+func (c *conn) Remote() netip.AddrPort   { return c.remote }
+func (c *conn) Overhead() world.Overhead { return c.overhead }
+func (c *conn) Ready() <-chan struct{}   { return c.ready }
+
+func (c *conn) signal() {
+	select {
+	case c.ready <- struct{}{}:
+	default:
+	}
+}
+
+func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	into = append(into, c.inbox...)
+	c.emptyInbox()
+	if c.ended != nil {
+		return into, c.ended
+	}
+	return into, nil
+}
+
+func (c *conn) emptyInbox() {
+	clear(c.inbox)
+	c.inbox, c.inboxBytes = c.inbox[:0], 0
+	c.drained.Signal()
+}
+
+func (c *conn) arrive(from lane, packet []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for from == reliableLane && c.inboxBytes >= inboxLimit && c.ended == nil {
+		c.drained.Wait()
+	}
+	if c.ended != nil || c.inboxBytes >= inboxLimit {
+		return
+	}
+	a, err := c.dialect.unpack(from, packet, time.Now())
+	if len(a.messages) > 0 && !c.closing {
+		for _, m := range a.messages {
+			c.inboxBytes += len(m.Data) + bookkeeping
+		}
+		c.inbox = append(c.inbox, a.messages...)
+		c.signal()
+	}
+	if err != nil {
+		c.abort(fmt.Errorf("the other end broke the protocol: %w", err))
+		return
+	}
+	if a.echo != nil && c.open && c.buffered(unreliableLane) < unreliableWindow+controlSlack {
+		c.write(unreliableLane, a.echo)
+	}
+	c.advance()
+	if a.closed {
+		c.end(&adapters.Ended{Data: a.data})
+		time.AfterFunc(linger, c.stop)
+	}
+}
+
+// end keeps the first reason that it is given.
+func (c *conn) end(how *adapters.Ended) {
+	if c.ended == nil {
+		c.ended = how
+		c.drained.Signal()
+		c.signal()
+	}
+}
+
+func (c *conn) abort(cause error) {
+	c.end(&adapters.Ended{Cause: cause})
+	c.stop()
+}
+
+// fail is abort for callers that do not hold the lock.
+func (c *conn) fail(cause error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.abort(cause)
+}
+
+// free ends the connection at once, and waits for pion's goroutines.
+func (c *conn) free() {
+	c.fail(net.ErrClosed)
+	<-c.freed
+}
+
+func (c *conn) Close(ctx context.Context, data uint32) {
+	c.mu.Lock()
+	if c.ended == nil && !c.closing {
+		c.closing = true
+		c.emptyInbox()
+		c.dialect.packClose(&c.batch, data)
+		c.flush()
+	}
+	for c.ended == nil && c.progress.awaited > 0 && ctx.Err() == nil {
+		c.mu.Unlock()
+		select {
+		case <-c.ready:
+		case <-c.life.Done():
+		case <-ctx.Done():
+		}
+		c.mu.Lock()
+	}
+	c.mu.Unlock()
+	c.free()
+	if c.release != nil {
+		c.release()
+	}
+}

@@ -1,0 +1,138 @@
+package webrtc
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	pion "github.com/pion/webrtc/v4"
+	"github.com/rs/zerolog"
+)
+
+// refusal is why a client may not join, in words that it may be shown.
+type refusal struct {
+	status int
+	reason string
+}
+
+var (
+	refusedStopping = &refusal{http.StatusServiceUnavailable, "the relay is stopping"}
+	refusedFull     = &refusal{http.StatusServiceUnavailable, "the relay is full"}
+	refusedBusy     = &refusal{http.StatusTooManyRequests, "too many handshakes are pending; try again in a few seconds"}
+)
+
+func badOffer(err error) *refusal {
+	return &refusal{http.StatusBadRequest, fmt.Sprintf("the offer is unusable: %.200s", err)}
+}
+
+// handshake is an answered offer.
+type handshake struct {
+	answer string
+	failed chan struct{} // closed if the channels never open
+}
+
+// admit answers an offer, and sees the connection through from there. The blueprint needs only its hello and dialect.
+func (l *listener) admit(r *http.Request, offer string, b blueprint) (*handshake, *refusal) {
+	offer, _, err := withoutCandidates(offer)
+	if err != nil {
+		return nil, badOffer(err)
+	}
+	if refused := l.reserve(); refused != nil {
+		return nil, refused
+	}
+	defer l.workers.Done()
+	b.options, b.lite, b.share = l.options, true, &share{socket: l.socket, candidates: l.candidates(r)}
+	c, err := b.build()
+	if err != nil {
+		l.vacate(&l.pending, &l.peers)
+		return nil, &refusal{http.StatusInternalServerError, "the relay could not make a connection: " + err.Error()}
+	}
+	answer, err := c.answer(l.life, offer)
+	if err != nil {
+		c.free()
+		l.vacate(&l.pending, &l.peers)
+		return nil, badOffer(err)
+	}
+	h, client := &handshake{answer: answer, failed: make(chan struct{})}, r.RemoteAddr
+	l.workers.Go(func() {
+		if !l.serve(c, client) {
+			close(h.failed)
+		}
+	})
+	return h, nil
+}
+
+// reserve takes a peer's slot and a pending one, and counts the caller as a worker.
+func (l *listener) reserve() *refusal {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case l.life.Err() != nil:
+		return refusedStopping
+	case l.peers >= l.options.MaxPeers:
+		return refusedFull
+	case l.pending >= l.options.MaxPending:
+		return refusedBusy
+	}
+	l.peers++
+	l.pending++
+	l.workers.Add(1)
+	return nil
+}
+
+func (l *listener) vacate(counts ...*int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, count := range counts {
+		*count--
+	}
+}
+
+func (c *conn) answer(ctx context.Context, offer string) (string, error) {
+	if err := c.peer.SetRemoteDescription(pion.SessionDescription{Type: pion.SDPTypeOffer, SDP: offer}); err != nil {
+		return "", err
+	}
+	answer, err := c.peer.CreateAnswer(nil)
+	if err != nil {
+		return "", err
+	}
+	gathered := pion.GatheringCompletePromise(c.peer)
+	if err := c.peer.SetLocalDescription(answer); err != nil {
+		return "", err
+	}
+	select {
+	case <-gathered:
+		return c.peer.LocalDescription().SDP, nil
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+// serve holds a connection's slots for as long as it needs them, and reports whether it opened.
+func (l *listener) serve(c *conn, client string) (opened bool) {
+	defer l.vacate(&l.peers)
+	defer c.free()
+
+	ctx, cancel := context.WithTimeout(l.life, l.options.HandshakeTimeout)
+	err := c.establish(ctx)
+	cancel()
+	l.vacate(&l.pending)
+	if err != nil {
+		if l.life.Err() == nil {
+			l.warnings.warn("a WebRTC handshake did not finish; check that players can reach the advertised UDP address, or set the public address",
+				func(e *zerolog.Event) {
+					e.Str("client", client).Interface("advertised", c.share.candidates).Bool("udp_arrived", c.share.wire.Load() > 0).Err(err)
+				})
+		}
+		return false
+	}
+	select {
+	case l.accepted <- c:
+	case <-l.life.Done():
+	}
+	select {
+	case <-c.life.Done():
+	case <-l.life.Done():
+	}
+	return true
+}

@@ -1,0 +1,176 @@
+package webrtc
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync"
+	"syscall"
+	"time"
+
+	pion "github.com/pion/webrtc/v4"
+	"golang.org/x/net/netutil"
+
+	"snaprelay/adapters"
+)
+
+const (
+	requestTimeout = 10 * time.Second
+	// pageTimeout is long enough for a game's download on a slow line.
+	pageTimeout = 2 * time.Minute
+	// spareSockets is how many TCP connections are served beyond two for each pending handshake.
+	spareSockets = 1024
+)
+
+type listener struct {
+	options  Options
+	public   netip.AddrPort
+	servers  []pion.ICEServer
+	room     *room // nil without Options.Tessera
+	socket   *socket
+	http     *http.Server
+	accepted chan *conn
+	warnings warnings
+
+	life    context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	mu                       sync.Mutex
+	peers, pending, trackers int
+}
+
+// Listen takes offers on a TCP port, and carries all connections over the UDP port of the same number.
+func Listen(address string, o Options) (adapters.Listener, error) {
+	l, err := newListener(o)
+	if err != nil {
+		return nil, err
+	}
+	tcp, udp, err := bind(address)
+	if err != nil {
+		return nil, err
+	}
+	l.socket = newSocket(udp)
+	if bound := l.socket.bound.Addr(); l.public.IsValid() && l.public.Addr().Is4() != bound.Is4() && bound != netip.IPv6Unspecified() {
+		return nil, errors.Join(fmt.Errorf("public address %s and %s are of different IP versions", o.PublicAddress, address), tcp.Close(), l.socket.mux.Close())
+	}
+	tcp = netutil.LimitListener(tcp, spareSockets+2*l.options.MaxPending)
+	if l.http.TLSConfig != nil {
+		tcp = tls.NewListener(tcp, l.http.TLSConfig)
+	}
+	l.life, l.stop = context.WithCancel(context.Background())
+	l.workers.Go(func() { _ = l.http.Serve(tcp) })
+	return l, nil
+}
+
+func newListener(o Options) (l *listener, err error) {
+	l = &listener{accepted: make(chan *conn), warnings: warnings{log: o.Log}}
+	if l.options, err = o.complete(); err != nil {
+		return nil, err
+	}
+	if l.public, err = o.publicAddress(); err != nil {
+		return nil, err
+	}
+	if l.servers, err = o.iceServers(); err != nil {
+		return nil, err
+	}
+	if err = o.checkOrigins(); err != nil {
+		return nil, err
+	}
+	if o.Tessera != nil {
+		if l.room, err = newRoom(*o.Tessera); err != nil {
+			return nil, err
+		}
+	}
+	l.http = &http.Server{
+		Handler:        l.routes(),
+		ReadTimeout:    requestTimeout,
+		WriteTimeout:   pageTimeout,
+		IdleTimeout:    requestTimeout,
+		MaxHeaderBytes: 16 << 10,
+		ErrorLog:       log.New(&l.warnings, "", 0),
+	}
+	if o.CertFile != "" || o.KeyFile != "" {
+		certificate, err := tls.LoadX509KeyPair(o.CertFile, o.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("loading the TLS certificate and key: %w", err)
+		}
+		l.http.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	}
+	return l, nil
+}
+
+// bind opens both ports. Given port 0, it looks for a number that is free for both.
+func bind(address string) (net.Listener, *net.UDPConn, error) {
+	wanted, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, nil, err
+	}
+	version := ""
+	if wanted.IP.To4() != nil { // or 0.0.0.0 would mean IPv6 too
+		version = "4"
+	}
+	for attempt := 0; ; attempt++ {
+		tcp, err := net.ListenTCP("tcp"+version, wanted)
+		if err != nil {
+			return nil, nil, err
+		}
+		udp, err := net.ListenUDP("udp"+version, net.UDPAddrFromAddrPort(addrPortOf(tcp.Addr())))
+		if err == nil {
+			return tcp, udp, nil
+		}
+		tcp.Close()
+		if wanted.Port != 0 || attempt == 16 || !errors.Is(err, syscall.EADDRINUSE) {
+			return nil, nil, err
+		}
+	}
+}
+
+func (l *listener) Addr() netip.AddrPort { return l.socket.bound }
+
+func (l *listener) Accept(ctx context.Context) (adapters.Conn, error) {
+	select {
+	case c := <-l.accepted:
+		return c, nil
+	case <-l.life.Done():
+		return nil, net.ErrClosed
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (l *listener) Close() error {
+	l.mu.Lock() // no worker starts after this
+	l.stop()
+	l.mu.Unlock()
+	err := l.http.Close()
+	l.workers.Wait()
+	return errors.Join(err, l.socket.mux.Close())
+}
+
+// candidates returns the addresses to advertise to the sender of a request.
+func (l *listener) candidates(r *http.Request) []netip.AddrPort {
+	port := l.socket.bound.Port()
+	if l.public.IsValid() {
+		return []netip.AddrPort{netip.AddrPortFrom(l.public.Addr(), cmp.Or(l.public.Port(), port))}
+	}
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	reached := addrPortOf(local)
+	candidates := []netip.AddrPort{reached}
+	if !reached.Addr().IsLoopback() || !l.socket.bound.Addr().IsUnspecified() {
+		return candidates
+	}
+	// The request came from a local browser, which may ignore loopback candidates, or through a reverse proxy.
+	for _, other := range l.socket.mux.GetListenAddresses() {
+		if address := addrPortOf(other); address.Addr().IsGlobalUnicast() {
+			candidates = append(candidates, address)
+		}
+	}
+	return candidates
+}

@@ -1,0 +1,168 @@
+package webrtc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pion/ice/v4"
+	"github.com/pion/interceptor"
+	"github.com/pion/sdp/v3"
+	pion "github.com/pion/webrtc/v4"
+
+	"snaprelay/adapters"
+)
+
+const (
+	// windowFloor is the least that SCTP's congestion window can be. The two
+	// lanes' windows stay under it together, so pion sends whatever it is given at
+	// once, and loss on the reliable lane never delays the other.
+	windowFloor = 256 << 10
+	// resendCeiling bounds SCTP's retransmission timeout, and with it the silence after an outage.
+	resendCeiling = 300 * time.Millisecond
+	// silenceLimit is how long the other end may send nothing, keepalives included.
+	silenceLimit      = 8 * time.Second
+	keepaliveInterval = 2 * time.Second
+	handshakeResend   = 200 * time.Millisecond
+)
+
+var (
+	errSilent  = errors.New("the other end stopped answering")
+	errDropped = errors.New("the other end dropped the connection")
+)
+
+// blueprint is what a connection is made from.
+type blueprint struct {
+	options Options
+	hello   adapters.Hello
+	dialect func(channels, maxMessage int, p *prober) dialect
+	share   *share
+	lite    bool
+	servers []pion.ICEServer
+}
+
+func (b blueprint) peerConnection() (*pion.PeerConnection, error) {
+	settings := pion.SettingEngine{LoggerFactory: silent}
+	settings.SetICEUDPMux(b.share)
+	settings.SetLite(b.lite)
+	settings.SetNetworkTypes([]pion.NetworkType{pion.NetworkTypeUDP4, pion.NetworkTypeUDP6})
+	settings.SetIncludeLoopbackCandidate(true)
+	settings.SetICEMulticastDNSMode(ice.MulticastDNSModeDisabled)
+	settings.SetICETimeouts(silenceLimit/2, silenceLimit/2, keepaliveInterval)
+	settings.SetPrflxAcceptanceMinWait(0)
+	settings.SetDTLSRetransmissionInterval(handshakeResend)
+	settings.SetSCTPMinCwnd(windowFloor)
+	settings.SetSCTPRTOMax(resendCeiling)
+	settings.SetSCTPMaxMessageSize(largestPacket)
+	api := pion.NewAPI(pion.WithSettingEngine(settings), pion.WithMediaEngine(&pion.MediaEngine{}), pion.WithInterceptorRegistry(&interceptor.Registry{}))
+	return api.NewPeerConnection(pion.Configuration{ICEServers: b.servers})
+}
+
+// build returns a connection that is ready for signalling. It lives until free is called or it ends.
+func (b blueprint) build() (*conn, error) {
+	peer, err := b.peerConnection()
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{
+		options: b.options, hello: b.hello, peer: peer, share: b.share, prober: newProber(b.options.Probe),
+		ready: make(chan struct{}, 1), opened: make(chan struct{}, lanes), freed: make(chan struct{}),
+	}
+	c.drained = sync.NewCond(&c.mu)
+	c.dialect = b.dialect(b.hello.Channels, b.options.MaxMessageBytes, c.prober)
+	c.life, c.stop = context.WithCancel(context.Background())
+	context.AfterFunc(c.life, func() {
+		_ = peer.GracefulClose()
+		close(c.freed)
+	})
+	for l, label := range c.dialect.labels() {
+		if err := c.addLane(lane(l), label); err != nil {
+			c.free()
+			return nil, err
+		}
+	}
+	// The reliable lane's reader reports the end, because it first hands over all that has arrived.
+	c.lanes[reliableLane].OnClose(func() { c.fail(errDropped) })
+	peer.OnDataChannel(func(*pion.DataChannel) { c.fail(errors.New("the other end opened a data channel that was not agreed")) })
+	peer.OnICEConnectionStateChange(func(state pion.ICEConnectionState) {
+		if state == pion.ICEConnectionStateFailed {
+			c.fail(errSilent)
+		}
+	})
+	return c, nil
+}
+
+func (c *conn) addLane(l lane, label string) error {
+	init := pion.DataChannelInit{Negotiated: new(true), ID: new(uint16(l))}
+	if l == unreliableLane {
+		init.Ordered, init.MaxRetransmits = new(false), new(uint16(0))
+	}
+	channel, err := c.peer.CreateDataChannel(label, &init)
+	if err != nil {
+		return err
+	}
+	channel.OnOpen(func() { c.opened <- struct{}{} })
+	channel.OnMessage(func(m pion.DataChannelMessage) { c.arrive(l, m.Data) })
+	c.lanes[l] = channel
+	return nil
+}
+
+// establish waits until both lanes are open.
+func (c *conn) establish(ctx context.Context) error {
+	for range lanes {
+		select {
+		case <-c.opened:
+		case <-c.life.Done():
+			return c.ended.Cause
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	pair, err := c.peer.SCTP().Transport().ICETransport().GetSelectedCandidatePair()
+	if err != nil || pair == nil {
+		return errDropped
+	}
+	ip, err := netip.ParseAddr(pair.Remote.Address)
+	if err != nil {
+		return err
+	}
+	c.remote = netip.AddrPortFrom(ip.Unmap(), pair.Remote.Port)
+	c.overhead = c.dialect.overhead()
+	c.overhead.Datagram += udpAndIPHeaders(c.remote)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.open = true
+	c.predicted = c.share.wire.Load() // the handshake is not charged to the player's budget
+	c.advance()
+	return nil
+}
+
+// withoutCandidates checks that a description is for data channels alone, and
+// takes its candidates out, so that nothing is sent to an address that it names.
+func withoutCandidates(text string) (bare string, candidates []string, err error) {
+	var description sdp.SessionDescription
+	if err := description.UnmarshalString(text); err != nil {
+		return "", nil, errors.New("it is not SDP")
+	}
+	if media := description.MediaDescriptions; len(media) != 1 || media[0].MediaName.Media != "application" {
+		return "", nil, errors.New("it must describe data channels and nothing else")
+	}
+	for _, attributes := range []*[]sdp.Attribute{&description.Attributes, &description.MediaDescriptions[0].Attributes} {
+		*attributes = slices.DeleteFunc(*attributes, func(a sdp.Attribute) bool {
+			if a.IsICECandidate() {
+				candidates = append(candidates, a.Value)
+			}
+			return a.IsICECandidate() || a.Key == sdp.AttrKeyEndOfCandidates
+		})
+	}
+	stripped, err := description.Marshal()
+	if err != nil {
+		return "", nil, fmt.Errorf("rewriting it: %w", err)
+	}
+	return string(stripped), candidates, nil
+}
