@@ -5,9 +5,14 @@ import (
 	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/enet"
 	"snaprelay/internal/netem"
 	"snaprelay/world"
 )
+
+// unthrottled is a pass-through relay that loses nothing. An unshaped link keeps ENet's
+// throttle, which a busy machine's jitter can trip, so the client holds it open.
+var unthrottled = setup{client: enet.Options{HoldThrottle: true}}
 
 func TestConnectDataAndChannelCountReachTheHost(t *testing.T) {
 	t.Parallel()
@@ -37,7 +42,7 @@ func TestWhatIsNotUnderstoodKeepsItsBytesChannelAndFlags(t *testing.T) {
 		{Data: nil, Channel: 2, Delivery: world.Reliable},
 	}
 	for name, s := range map[string]setup{
-		"no game":         {},
+		"no game":         unthrottled,
 		"no game, shaped": {config: "shaping: {rate: 500kB/s}"},
 		"tessera":         {game: "tessera"},
 	} {
@@ -56,7 +61,7 @@ func TestWhatIsNotUnderstoodKeepsItsBytesChannelAndFlags(t *testing.T) {
 
 func TestWithoutAGameSnapshotsAreNotTouched(t *testing.T) {
 	t.Parallel()
-	p := start(t, setup{}).join(clean)
+	p := start(t, unthrottled).join(clean)
 	greeting, state := reliable(welcome.Append(nil)), unreliable(snapshot(headerAt(3), resting(1, 1)))
 	p.host.send(greeting)
 	p.client.expect(greeting)

@@ -122,16 +122,16 @@ func (p *peer) end() *adapters.Ended {
 	return p.ended
 }
 
-func (p *peer) awaitEnd() *adapters.Ended {
+func (p *peer) awaitEnd() {
 	p.t.Helper()
 	await(p.t, "the connection ends", func() bool { return p.end() != nil })
-	return p.end()
 }
 
 // expectGoodbye waits for an orderly disconnect with the given data.
 func (p *peer) expectGoodbye(data uint32) {
 	p.t.Helper()
-	if ended := p.awaitEnd(); ended.Cause != nil || ended.Data != data {
+	p.awaitEnd()
+	if ended := p.end(); ended.Cause != nil || ended.Data != data {
 		p.t.Errorf("%v, want a disconnect with data %d", ended, data)
 	}
 }

@@ -67,7 +67,14 @@ func start(t testing.TB, s setup) *rig {
 	must(t, err)
 	r.relay, err = server.Start(cfg, zerolog.New(r.log))
 	must(t, err)
-	t.Cleanup(func() { must(t, r.relay.Close()) })
+	t.Cleanup(func() {
+		must(t, r.relay.Close())
+		for counter, n := range r.relay.Stats().Totals {
+			if t.Failed() && n > 0 {
+				t.Logf("%v: %d", world.Counter(counter), n)
+			}
+		}
+	})
 	return r
 }
 

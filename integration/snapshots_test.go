@@ -25,7 +25,7 @@ func (m *match) padTo(size int) {
 
 // fragmentThreshold finds the largest unreliable message that ENet does not turn reliable, and proves it.
 func fragmentThreshold(t *testing.T) int {
-	p := start(t, setup{}).join(clean)
+	p := start(t, unthrottled).join(clean)
 	size := p.host.conn.Overhead().Payload
 	fits, over := unreliable(numbered(1, size)), unreliable(numbered(2, size+1))
 	p.host.send(fits, over)
