@@ -97,8 +97,9 @@ func TestItBacksOffWithinASecondAndProbesBackUp(t *testing.T) {
 		t.Errorf("with 2%% random loss the configured 220 kB/s became %.0f", rate)
 	}
 	f.link.Link.Rate = 60_000
-	if f.run(time.Second); f.rate > 60_000 {
-		t.Errorf("a second after the link fell to 60 kB/s the rate is %.0f", f.rate)
+	f.run(time.Second / 2)
+	if rate, _ := f.run(time.Second / 2); rate > 60_000 {
+		t.Errorf("half a second after the link fell to 60 kB/s, %.0f B/s were sent", rate)
 	}
 	f.wantToFill(t, "narrowed", 60_000)
 	f.link.Link.Rate = 256_000
