@@ -27,39 +27,67 @@ func (m *match) expectOnlyWhileAlive(id uint32) {
 	}
 }
 
-func TestAnUpdateWaitsForASpawnThatWasLost(t *testing.T) {
-	t.Parallel()
-	for _, lostOn := range []string{"host link", "client link"} {
-		t.Run(lostOn, func(t *testing.T) {
+// onEachLink runs a test once for each link on which a message can be lost.
+func onEachLink(t *testing.T, test func(t *testing.T, m *match, lossy *link)) {
+	for _, name := range []string{"host link", "client link"} {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := start(t, setup{game: "tessera", hostLink: &clean})
-			m := r.enter(clean)
-			release := map[string]*link{"host link": r.hostProxy, "client link": m.link}[lostOn].withhold("Crate")
-			m.announce(wire.Spawn{ID: spawned, Prefab: "Crate", Pose: poseAt(0)})
-			m.mention(resting(spawned, 3))
-			if m.view.Has(spawned) {
-				t.Fatal("the spawn was not lost")
-			}
-			release()
-			m.awaitShown(resting(spawned, 3))
-			m.expectOnlyWhileAlive(spawned)
+			m := r.seat(clean)
+			test(t, m, map[string]*link{"host link": r.hostProxy, "client link": m.link}[name])
 		})
 	}
 }
 
+// moveThenRest keeps an object circling for some rounds, and returns its final
+// record once the host has stopped listing it. Only a moving object's updates
+// travel unreliably, and so can overtake anything.
+func (m *match) moveThenRest(id uint32) wire.Record {
+	m.t.Helper()
+	const moving = 5
+	stop := m.tick.Load() + moving*interval
+	final := circling(id, wire.Full, stop)
+	thenOmit := repeatThenOmit([]wire.Record{final})
+	m.follow(func(tick uint32) []wire.Record {
+		if tick < stop {
+			return []wire.Record{circling(id, wire.Full, tick)}
+		}
+		return thenOmit(tick)
+	})
+	await(m.t, "the host has stopped listing the object", func() bool { return m.tick.Load() > stop+2*hostRepeats*interval })
+	return final
+}
+
+func TestAnUpdateWaitsForASpawnThatWasLost(t *testing.T) {
+	t.Parallel()
+	onEachLink(t, func(t *testing.T, m *match, lossy *link) {
+		m.announce(welcome)
+		m.mention()
+		release := lossy.withhold("Crate")
+		m.announce(wire.Spawn{ID: spawned, Prefab: "Crate", Pose: circling(spawned, wire.Full, 0).Body().Pose})
+		final := m.moveThenRest(spawned)
+		if m.view.Has(spawned) {
+			t.Fatal("the spawn was not lost")
+		}
+		release()
+		m.awaitShown(final)
+		m.expectOnlyWhileAlive(spawned)
+	})
+}
+
 func TestNoStateOvertakesTheWelcome(t *testing.T) {
 	t.Parallel()
-	m := start(t, tessera).seat(clean)
-	release := m.link.withhold(welcome.Context)
-	m.announce(welcome)
-	m.view.Place(1)
-	m.follow(repeatThenOmit([]wire.Record{resting(1, 3)}))
-	await(t, "the host has stopped listing the object", func() bool { return m.tick.Load() > 2*hostRepeats*interval })
-	release()
-	m.awaitShown(resting(1, 3))
-	if first := m.arrivals()[0]; !first.is(wire.TypeWelcome) {
-		t.Errorf("the first message is %s", describe(first.Message))
-	}
+	onEachLink(t, func(t *testing.T, m *match, lossy *link) {
+		release := lossy.withhold(welcome.Context)
+		m.announce(welcome)
+		m.view.Place(1)
+		final := m.moveThenRest(1)
+		release()
+		m.awaitShown(final)
+		if first := m.arrivals()[0]; !first.is(wire.TypeWelcome) {
+			t.Errorf("the first message is %s", describe(first.Message))
+		}
+	})
 }
 
 func TestAHeldUpdateDiesWithItsObjectAndTheIDCanBeReused(t *testing.T) {
