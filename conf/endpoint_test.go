@@ -73,6 +73,13 @@ listen: [{transport: webrtc, address: ':7778', token_secret: %[1]s}]`, testSecre
 	}
 }
 
+func TestATURNPasswordIsNotPrinted(t *testing.T) {
+	printed, err := mustParse(t, withListener("transport: webrtc, ice_servers: 'turn:ada:hunter2@127.0.0.1:3478'")).YAML()
+	if err != nil || !strings.Contains(string(printed), "turn:ada:(hidden)@127.0.0.1:3478") {
+		t.Errorf("error %v in\n%s", err, printed)
+	}
+}
+
 func TestPathsStartFromTheConfigsFolder(t *testing.T) {
 	c, err := loadFiles(t, map[string]string{
 		"relay.yaml":  withListener("transport: webrtc, token_secret_file: join.secret"),

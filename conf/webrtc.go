@@ -67,7 +67,7 @@ func (s *schema) webrtcListenerKeys(e *Endpoint) []key {
 		values("ice_servers", &w.ICEServers, maxICEServers, iceServer),
 		section("tessera_room",
 			value("game", &w.TesseraRoom.Game, freeText("a name", "give the game's name")).required("give the name that the web build announces"),
-			value("code", &w.TesseraRoom.Code, freeText("a room code", "give the room's code")).required("give the room code that players type"),
+			value("code", &w.TesseraRoom.Code, roomCode).required("give the room code that players type"),
 		).shownIf(w.TesseraRoom != TesseraRoom{}),
 		value("max_pending", &w.MaxPending, whole[int]("handshakes", 1, maxPlayers)),
 		value("handshake_timeout", &w.HandshakeTimeout, duration(100*time.Millisecond, 5*time.Minute)),
@@ -86,6 +86,19 @@ func (s *schema) path() syntax[string] {
 	}
 	return path
 }
+
+const expectedRoomCode = "1 to 12 letters and digits"
+
+var (
+	lettersAndDigits = regexp.MustCompile(`^[A-Za-z0-9]{1,12}$`)
+
+	roomCode = syntax[string]{expectedRoomCode, func(text string) (string, error) {
+		if !lettersAndDigits.MatchString(text) {
+			return "", errors.New("is not " + expectedRoomCode)
+		}
+		return text, nil
+	}, func(text string) any { return quoted(text) }}
+)
 
 const expectedPath = "a URL's path, such as /relay"
 
@@ -124,13 +137,19 @@ var origin = syntax[string]{expectedOrigin, func(text string) (string, error) {
 	return strings.TrimSuffix(text, map[string]string{"http": ":80", "https": ":443"}[u.Scheme]), nil
 }, func(text string) any { return quoted(text) }}
 
-const expectedICEServer = "a STUN or TURN server, such as stun:stun.example.com:3478"
+const expectedICEServer = "a STUN or TURN server, as stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT"
 
-var iceURL = regexp.MustCompile(`^(stun|turn)s?:[!-~]+$`)
+var (
+	iceURL   = regexp.MustCompile(`^(stuns?:|turns?:[^:\s]+:\S+@)[\w.-]+(:\d{1,5})?(\?transport=(udp|tcp))?$`)
+	iceLogin = regexp.MustCompile(`^(\w+:[^:]+):.*@`)
+)
 
 var iceServer = syntax[string]{expectedICEServer, func(text string) (string, error) {
-	if !iceURL.MatchString(text) {
+	switch {
+	case strings.Contains(text, hidden):
+		return "", errors.New("lost its password when these settings were printed; put it back")
+	case !iceURL.MatchString(text):
 		return "", errors.New("is not " + expectedICEServer)
 	}
 	return text, nil
-}, func(text string) any { return quoted(text) }}
+}, func(text string) any { return quoted(iceLogin.ReplaceAllString(text, "$1:"+hidden+"@")) }}

@@ -28,6 +28,7 @@ type rig struct {
 	log      *bufio.Scanner
 	host     adapters.Listener
 	upstream string
+	client   enet.Options
 }
 
 func newRig(t *testing.T) *rig {
@@ -49,8 +50,10 @@ func (r *rig) must(err error) {
 	}
 }
 
-func (r *rig) run(flags ...string) {
-	r.process = exec.CommandContext(r.ctx, "relay", append([]string{"run"}, flags...)...)
+func (r *rig) run(flags ...string) { r.start(append([]string{"run"}, flags...)...) }
+
+func (r *rig) start(args ...string) {
+	r.process = exec.CommandContext(r.ctx, "relay", args...)
 	stderr, err := r.process.StderrPipe()
 	r.must(err)
 	r.log = bufio.NewScanner(stderr)
@@ -87,7 +90,7 @@ func (r *rig) expectExit(want int) {
 
 // join connects a player, and returns both ends once a message has crossed the relay.
 func (r *rig) join(address string) (player, atHost adapters.Conn) {
-	player, err := enet.Dialer(address, enet.Options{})(r.ctx, adapters.Hello{Channels: 1})
+	player, err := enet.Dialer(address, r.client)(r.ctx, adapters.Hello{Channels: 1})
 	r.must(err)
 	r.t.Cleanup(func() { player.Close(r.ctx, 0) })
 	atHost, err = r.host.Accept(r.ctx)

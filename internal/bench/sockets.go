@@ -7,12 +7,9 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
+	"snaprelay/internal/netem"
 	"snaprelay/internal/transports"
-	"snaprelay/internal/transports/detour"
 )
-
-// stockClient is how a game opens its connection.
-var stockClient = transports.Options{MaxMessageBytes: conf.MaxMessageBytes}
 
 // openSockets builds the path from real endpoints on loopback, with the link as a UDP proxy.
 func (p *path) openSockets(c Case, cfg *conf.Config) (err error) {
@@ -34,22 +31,27 @@ func (p *path) openSockets(c Case, cfg *conf.Config) (err error) {
 		p.startRelay(c, cfg, transports.Dialer(cfg.Upstream, transports.ForUpstream(c.Log)), front)
 	}
 
-	link, err := detour.Open(playerEnd.Carrier(), front.Addr(), c.Link.Up, c.Link.Down, c.Seed)
+	link, err := netem.NewProxy(front.Addr(), c.Link.Up, c.Link.Down, c.Seed)
 	if err != nil {
 		return fmt.Errorf("starting the link: %w", err)
 	}
 	p.closers = append(p.closers, link.Close)
-	p.offered, p.setLink, playerEnd.Address = link.Offered, link.Set, link.Address
+	p.offered, p.setLink, playerEnd.Address = link.Offered, link.Set, front.Addr().String()
 
-	if c.Contender.Connect {
-		local, err := transports.Listen(stockENet(loopback), transports.ForGame(c.Log))
-		if err != nil {
-			return fmt.Errorf("starting relay connect: %w", err)
-		}
-		p.startConnect(c, local, transports.Dialer(playerEnd, transports.ForUpstream(c.Log)))
-		playerEnd = stockENet(local.Addr().String())
+	game := transports.Options{MaxMessageBytes: conf.MaxMessageBytes}
+	if !c.Contender.Connect {
+		game.Via = link.Addr()
+		p.dial = transports.Dialer(matching(playerEnd), game)
+		return nil
 	}
-	p.dial = transports.Dialer(matching(playerEnd), stockClient)
+	local, err := transports.Listen(stockENet(loopback), transports.ForGame(c.Log))
+	if err != nil {
+		return fmt.Errorf("starting relay connect: %w", err)
+	}
+	toRelay := transports.ForUpstream(c.Log)
+	toRelay.Via = link.Addr()
+	p.startConnect(c, local, transports.Dialer(playerEnd, toRelay))
+	p.dial = transports.Dialer(stockENet(local.Addr().String()), game)
 	return nil
 }
 

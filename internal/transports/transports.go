@@ -3,6 +3,8 @@
 package transports
 
 import (
+	"net/netip"
+
 	"github.com/rs/zerolog"
 
 	"snaprelay/adapters"
@@ -22,7 +24,9 @@ type Options struct {
 	Probe bool
 	// MaxPeers and MaxMessageBytes are the transport's defaults when zero.
 	MaxPeers, MaxMessageBytes int
-	Log                       zerolog.Logger
+	// Via makes a dialer send its datagrams to a proxy, such as an emulated link.
+	Via netip.AddrPort
+	Log zerolog.Logger
 }
 
 // ForPlayers returns the options of one of a relay's listeners.
@@ -63,6 +67,9 @@ func Listen(e conf.Endpoint, o Options) (adapters.Listener, error) {
 func Dialer(e conf.Endpoint, o Options) adapters.Dialer {
 	if e.Carrier() == conf.WebRTC {
 		return DialOver(dialWebRTC(e, o), e)
+	}
+	if o.Via.IsValid() {
+		e.Address = o.Via.String()
 	}
 	return DialOver(enet.Dialer(e.Address, enetOptions(e, o)), e)
 }

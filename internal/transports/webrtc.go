@@ -1,17 +1,29 @@
 package transports
 
 import (
-	"context"
-	"errors"
-
 	"snaprelay/adapters"
+	"snaprelay/adapters/webrtc"
 	"snaprelay/conf"
+	"snaprelay/web"
 )
 
-var errNoWebRTC = errors.New("this build has no WebRTC")
+func listenWebRTC(e conf.Endpoint, o Options) (adapters.Listener, error) {
+	w := e.WebRTC
+	options := webrtc.Options{
+		PublicAddress: w.PublicAddress, CertFile: w.CertFile, KeyFile: w.KeyFile,
+		Origins: w.Origins, TokenSecret: []byte(w.TokenSecret.Value), ICEServers: w.ICEServers,
+		MaxPending: w.MaxPending, HandshakeTimeout: w.HandshakeTimeout,
+		MaxPeers: o.MaxPeers, MaxMessageBytes: o.MaxMessageBytes, Probe: o.Probe, Pages: web.Handler(), Log: o.Log,
+	}
+	if room := w.TesseraRoom; room != (conf.TesseraRoom{}) {
+		options.Tessera = &webrtc.TesseraRoom{Game: room.Game, Code: room.Code}
+	}
+	return webrtc.Listen(e.Address, options)
+}
 
-func listenWebRTC(conf.Endpoint, Options) (adapters.Listener, error) { return nil, errNoWebRTC }
-
-func dialWebRTC(conf.Endpoint, Options) adapters.Dialer {
-	return func(context.Context, adapters.Hello) (adapters.Conn, error) { return nil, errNoWebRTC }
+func dialWebRTC(e conf.Endpoint, o Options) adapters.Dialer {
+	return webrtc.Dialer(signallingURL(e), webrtc.Options{
+		Token: e.WebRTC.Token.Value, ICEServers: e.WebRTC.ICEServers,
+		Via: o.Via, MaxMessageBytes: o.MaxMessageBytes, Probe: o.Probe, Log: o.Log,
+	})
 }
