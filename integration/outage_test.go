@@ -13,37 +13,39 @@ const busyScene = 126
 
 func TestStateIsFreshAfterABlackout(t *testing.T) {
 	t.Parallel()
-	home := netem.Link{Delay: 20 * time.Millisecond}
-	r := start(t, tessera)
-	m := r.enter(home)
-	m.play(crowd(busyScene))
-	m.awaitRounds(10)
+	onRoutes(t, false, func(t *testing.T, via route) {
+		home := netem.Link{Delay: 20 * time.Millisecond}
+		r := start(t, setup{game: "tessera", route: via})
+		m := r.enter(home)
+		m.play(crowd(busyScene))
+		m.awaitRounds(10)
 
-	m.link.become(blackout)
-	events := series(30, 50)
-	for _, event := range events {
-		m.host.send(event)
-		time.Sleep(m.period)
-		r.expectShortTransportQueue()
-	}
-	before, recovery := len(m.states()), m.tick.Load()
-	m.link.become(home)
-	m.awaitRounds(freshRounds + 1)
+		m.link.become(blackout)
+		events := series(30, 50)
+		for _, event := range events {
+			m.host.send(event)
+			time.Sleep(m.period)
+			r.expectShortTransportQueue()
+		}
+		before, recovery := len(m.states()), m.tick.Load()
+		m.link.become(home)
+		m.awaitRounds(freshRounds + 1)
 
-	updated := map[uint32]bool{}
-	for _, a := range m.states()[before:] {
-		if a.header.Tick+freshRounds*interval < recovery {
-			t.Fatalf("state of tick %d came back after the link recovered at tick %d", a.header.Tick, recovery)
+		updated := map[uint32]bool{}
+		for _, a := range m.states()[before:] {
+			if a.header.Tick+freshRounds*interval < recovery {
+				t.Fatalf("state of tick %d came back after the link recovered at tick %d", a.header.Tick, recovery)
+			}
+			for _, record := range a.records {
+				updated[record.ID] = true
+			}
 		}
-		for _, record := range a.records {
-			updated[record.ID] = true
+		if len(updated) != busyScene+1 {
+			t.Errorf("%d of %d objects were updated within %d rounds", len(updated), busyScene+1, freshRounds)
 		}
-	}
-	if len(updated) != busyScene+1 {
-		t.Errorf("%d of %d objects were updated within %d rounds", len(updated), busyScene+1, freshRounds)
-	}
-	await(t, "every event has arrived", func() bool { return len(m.events()) >= len(events) })
-	expectSame(t, m.events(), events)
+		await(t, "every event has arrived", func() bool { return len(m.events()) >= len(events) })
+		expectSame(t, m.events(), events)
+	})
 }
 
 func TestAWorldThatStopsDuringABlackoutEndsWithinTolerance(t *testing.T) {

@@ -32,31 +32,34 @@ func TestConnectDataAndChannelCountReachTheHost(t *testing.T) {
 
 func TestWhatIsNotUnderstoodKeepsItsBytesChannelAndFlags(t *testing.T) {
 	t.Parallel()
-	messages := []world.Message{
-		{Data: numbered(1, 50), Channel: 0, Delivery: world.Reliable},
-		{Data: numbered(2, 50), Channel: 1, Delivery: world.Sequenced},
-		{Data: numbered(3, 50), Channel: 2, Delivery: world.Unsequenced},
-		{Data: numbered(4, 70_000), Channel: 3, Delivery: world.Reliable},
-		{Data: numbered(5, 5000), Channel: 0, Delivery: world.Sequenced, StaysUnreliable: true},
-		{Data: []byte{200, 1, 2, 3}, Channel: 1, Delivery: world.Reliable},
-		{Data: nil, Channel: 2, Delivery: world.Reliable},
-	}
-	for name, s := range map[string]setup{
-		"no game":         unthrottled,
-		"no game, shaped": {config: "shaping: {rate: 500kB/s}"},
-		"tessera":         {game: "tessera"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			p := start(t, s).joinWith(clean, adapters.Hello{Channels: 4})
-			for i, m := range messages {
-				p.host.send(m)
-				p.client.send(m)
-				p.client.expect(messages[:i+1]...)
-				p.host.expect(messages[:i+1]...)
-			}
-		})
-	}
+	onEveryRoute(t, func(t *testing.T, via route) {
+		messages := []world.Message{
+			{Data: numbered(1, 50), Channel: 0, Delivery: world.Reliable},
+			{Data: numbered(2, 50), Channel: 1, Delivery: world.Sequenced},
+			{Data: numbered(3, 50), Channel: 2, Delivery: world.Unsequenced},
+			{Data: numbered(4, 70_000), Channel: 3, Delivery: world.Reliable},
+			{Data: numbered(5, 5000), Channel: 0, Delivery: world.Sequenced, StaysUnreliable: true},
+			{Data: []byte{200, 1, 2, 3}, Channel: 1, Delivery: world.Reliable},
+			{Data: nil, Channel: 2, Delivery: world.Reliable},
+		}
+		for name, s := range map[string]setup{
+			"no game":         unthrottled,
+			"no game, shaped": {config: "shaping: {rate: 500kB/s}"},
+			"tessera":         {game: "tessera"},
+		} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				s.route = via
+				p := start(t, s).joinWith(clean, adapters.Hello{Channels: 4})
+				for i, m := range messages {
+					p.host.send(m)
+					p.client.send(m)
+					p.client.expect(messages[:i+1]...)
+					p.host.expect(messages[:i+1]...)
+				}
+			})
+		}
+	})
 }
 
 func TestWithoutAGameSnapshotsAreNotTouched(t *testing.T) {
@@ -71,19 +74,21 @@ func TestWithoutAGameSnapshotsAreNotTouched(t *testing.T) {
 
 func TestDisconnectDataFollowsTheLastMessagesBothWays(t *testing.T) {
 	t.Parallel()
-	r := start(t, setup{})
-	kicked, quitting := r.join(clean), r.join(clean)
-	last := series(20, 3000)
-	for _, c := range []struct {
-		from, to *peer
-		data     uint32
-	}{{kicked.host, kicked.client, 42}, {quitting.client, quitting.host, 0xFFFFFFFF}} {
-		c.from.send(last...)
-		c.from.leave(patience, c.data)
-		c.to.expectGoodbye(c.data)
-		c.to.expect(last...)
-	}
-	r.awaitPlayers(0)
+	onEveryRoute(t, func(t *testing.T, via route) {
+		r := start(t, setup{route: via})
+		kicked, quitting := r.join(clean), r.join(clean)
+		last := series(20, 3000)
+		for _, c := range []struct {
+			from, to *peer
+			data     uint32
+		}{{kicked.host, kicked.client, 42}, {quitting.client, quitting.host, 0xFFFFFFFF}} {
+			c.from.send(last...)
+			c.from.leave(patience, c.data)
+			c.to.expectGoodbye(c.data)
+			c.to.expect(last...)
+		}
+		r.awaitPlayers(0)
+	})
 }
 
 func TestWhatAPlayerSendsBeforeTheHostAnswersIsKept(t *testing.T) {

@@ -28,15 +28,17 @@ func TestARefusedSendDoesNotBreakTheReliableStream(t *testing.T) {
 
 func TestReliableMessagesCrossALossyLinkOnceAndInOrder(t *testing.T) {
 	t.Parallel()
-	lossy := netem.Link{Delay: 5 * time.Millisecond, Loss: 0.05}
-	r := start(t, setup{game: "tessera", hostLink: &clean})
-	p := r.join(lossy)
-	r.hostProxy.become(lossy)
-	messages := series(200, 10, 3000, 300)
-	p.host.send(messages...)
-	p.client.send(messages...)
-	p.client.expect(messages...)
-	p.host.expect(messages...)
+	onEveryRoute(t, func(t *testing.T, via route) {
+		lossy := netem.Link{Delay: 5 * time.Millisecond, Loss: 0.05}
+		r := start(t, setup{route: via, game: "tessera", hostLink: &clean})
+		p := r.join(lossy)
+		r.hostProxy.become(lossy)
+		messages := series(200, 10, 3000, 300)
+		p.host.send(messages...)
+		p.client.send(messages...)
+		p.client.expect(messages...)
+		p.host.expect(messages...)
+	})
 }
 
 func TestAnOverflowingQueueDisconnectsWithAReasonAndSkipsNothing(t *testing.T) {
@@ -57,31 +59,35 @@ func TestAnOverflowingQueueDisconnectsWithAReasonAndSkipsNothing(t *testing.T) {
 
 func TestAKickArrivesBehindABacklogOnALossyLink(t *testing.T) {
 	t.Parallel()
-	for _, game := range []string{"none", "tessera"} {
-		t.Run(game, func(t *testing.T) {
-			t.Parallel()
-			r := start(t, setup{game: game, config: "shaping: {rate: 50kB/s}\nlimits: {close_timeout: 30s}"})
-			p := r.join(netem.Link{Delay: 20 * time.Millisecond, Loss: 0.05})
-			messages := append(series(50, 1000), reliable([]byte("you were idle for too long")))
-			p.host.send(messages...)
-			p.host.leave(patience, 42)
-			p.client.expectGoodbye(42)
-			p.client.expect(messages...)
-		})
-	}
+	onEveryRoute(t, func(t *testing.T, via route) {
+		for _, game := range []string{"none", "tessera"} {
+			t.Run(game, func(t *testing.T) {
+				t.Parallel()
+				r := start(t, setup{route: via, game: game, config: "shaping: {rate: 50kB/s}\nlimits: {close_timeout: 30s}"})
+				p := r.join(netem.Link{Delay: 20 * time.Millisecond, Loss: 0.05})
+				messages := append(series(50, 1000), reliable([]byte("you were idle for too long")))
+				p.host.send(messages...)
+				p.host.leave(patience, 42)
+				p.client.expectGoodbye(42)
+				p.client.expect(messages...)
+			})
+		}
+	})
 }
 
 func TestAKickedClientThatIsDeadIsFreedByTheDeadline(t *testing.T) {
 	t.Parallel()
-	const enetTimeout = 5 * time.Second // the soonest that ENet gives up by itself
-	r := start(t, setup{config: "limits: {close_timeout: 100ms}"})
-	p := r.join(clean)
-	p.link.become(blackout)
-	died := time.Now()
-	p.host.send(reliable([]byte("goodbye")))
-	p.host.leave(patience, 42)
-	r.awaitPlayers(0)
-	if waited := time.Since(died); waited >= enetTimeout {
-		t.Errorf("the player was held for %v", waited)
-	}
+	onEveryRoute(t, func(t *testing.T, via route) {
+		const enetTimeout = 5 * time.Second // the soonest that ENet gives up by itself
+		r := start(t, setup{route: via, config: "limits: {close_timeout: 100ms}"})
+		p := r.join(clean)
+		p.link.become(blackout)
+		died := time.Now()
+		p.host.send(reliable([]byte("goodbye")))
+		p.host.leave(patience, 42)
+		r.awaitPlayers(0)
+		if waited := time.Since(died); waited >= enetTimeout {
+			t.Errorf("the player was held for %v", waited)
+		}
+	})
 }

@@ -18,6 +18,7 @@ import (
 	"snaprelay/conf"
 	"snaprelay/internal/netem"
 	"snaprelay/internal/server"
+	"snaprelay/internal/transports"
 	"snaprelay/world"
 )
 
@@ -40,6 +41,11 @@ type setup struct {
 	upstream, listener string // further keys of those two sections, as in "checksum: true"
 	host, client       enet.Options
 	hostLink           *netem.Link // nil: the relay reaches the host with no proxy between
+
+	hostTransport string         // ENet by default
+	route         route          // of the players who join, and with it the first listener's transport
+	beside        []string       // the transports of further listeners
+	hello         adapters.Hello // of the players who join; two channels by default
 }
 
 // rig is a relay with a host behind it. Each player reaches it over a link of its own.
@@ -49,23 +55,24 @@ type rig struct {
 	host      adapters.Listener
 	hostProxy *link
 	relay     *server.Server
+	cfg       *conf.Config
 	log       *logBuffer
+	playerLog *logBuffer // of every relay connect
 	joined    uint64
 }
 
 func start(t testing.TB, s setup) *rig {
 	t.Helper()
-	r := &rig{setup: s, t: t, host: listen(t, s.host), log: newLog(t)}
+	r := &rig{setup: s, t: t, host: s.listenAsHost(t), log: newLog(t), playerLog: newLog(t)}
 	upstream := r.host.Addr()
 	if s.hostLink != nil {
 		r.hostProxy = newLink(t, upstream, *s.hostLink, 0)
 		upstream = r.hostProxy.Addr()
 	}
-	cfg, err := conf.Parse("rig.yaml", fmt.Appendf(nil,
-		"game: %s\nupstream:\n  address: %s\n  %s\nlisten:\n  - address: %s\n    %s\n%s\n",
-		cmp.Or(s.game, "none"), upstream, s.upstream, anyPort, s.listener, s.config))
+	var err error
+	r.cfg, err = conf.Parse("rig.yaml", s.yaml(upstream))
 	must(t, err)
-	r.relay, err = server.Start(cfg, zerolog.New(r.log))
+	r.relay, err = server.Start(r.cfg, zerolog.New(r.log))
 	must(t, err)
 	t.Cleanup(func() {
 		must(t, r.relay.Close())
@@ -76,6 +83,28 @@ func start(t testing.TB, s setup) *rig {
 		}
 	})
 	return r
+}
+
+func (s setup) yaml(upstream netip.AddrPort) []byte {
+	text := fmt.Appendf(nil, "game: %s\n%s\nupstream:\n  transport: %s\n  address: %s\n  %s\nlisten:\n",
+		cmp.Or(s.game, "none"), s.config, cmp.Or(s.hostTransport, conf.ENet), upstream, s.upstream)
+	for _, transport := range append([]string{cmp.Or(s.route.transport, conf.ENet)}, s.beside...) {
+		text = fmt.Appendf(text, "  - transport: %s\n    address: %s\n    %s\n", transport, anyPort, s.listener)
+	}
+	return text
+}
+
+func (s setup) listenAsHost(t testing.TB) adapters.Listener {
+	t.Helper()
+	if s.hostTransport == "" {
+		return listen(t, s.host)
+	}
+	e := conf.DefaultEndpoint()
+	e.Transport, e.Address = s.hostTransport, anyPort
+	listener, err := transports.Listen(e, transports.Options{})
+	must(t, err)
+	t.Cleanup(func() { must(t, listener.Close()) })
+	return listener
 }
 
 func listen(t testing.TB, o enet.Options) adapters.Listener {
@@ -105,9 +134,11 @@ func accept(t testing.TB, listener adapters.Listener) adapters.Conn {
 func (r *rig) connect(l netem.Link, hello adapters.Hello) (adapters.Conn, *link) {
 	r.t.Helper()
 	r.joined++
-	path := newLink(r.t, r.relay.Addrs()[0], netem.Link{Delay: l.Delay}, r.joined)
-	conn, err := dial(path.Addr(), r.client, hello)
-	must(r.t, err)
+	path := newLink(r.t, netip.MustParseAddrPort(r.listenerFor(r.route).Address), netem.Link{Delay: l.Delay}, r.joined)
+	conn := r.dialBy(r.route, path.Addr(), hello)
+	if r.route.connect && l.Loss > 0 {
+		r.playerLog.await(`"connected"`)
+	}
 	path.become(l)
 	return conn, path
 }
@@ -118,7 +149,7 @@ type player struct {
 	link         *link
 }
 
-func (r *rig) join(l netem.Link) player { return r.joinWith(l, twoChannels) }
+func (r *rig) join(l netem.Link) player { return r.joinWith(l, cmp.Or(r.hello, twoChannels)) }
 
 func (r *rig) joinWith(l netem.Link, hello adapters.Hello) player {
 	r.t.Helper()

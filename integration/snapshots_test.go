@@ -56,26 +56,28 @@ func TestLargeSnapshotsBecomeSmallPartsThatStayFresh(t *testing.T) {
 
 func TestSnapshotsOfTwoDatagramsDoNotHangALossyLink(t *testing.T) {
 	t.Parallel()
-	const roundsPerSecond = 50
-	m := start(t, tessera).enter(netem.Link{Delay: 100 * time.Millisecond, Loss: 0.06})
-	m.period = time.Second / roundsPerSecond
-	m.padTo(2500)
-	m.play(crowd(27))
-	events := series(15, 30)
-	for _, event := range events {
-		m.host.send(event)
-		m.awaitRounds(5)
-	}
-
-	m.expectSmallParts()
-	states := m.states()
-	for i, a := range states[1:] {
-		if silence := int(a.hostTick-states[i].hostTick) / interval; silence > roundsPerSecond {
-			t.Errorf("nothing arrived for %d rounds before tick %d", silence, a.hostTick)
+	onRoutes(t, false, func(t *testing.T, via route) {
+		const roundsPerSecond = 50
+		m := start(t, setup{game: "tessera", route: via}).enter(netem.Link{Delay: 100 * time.Millisecond, Loss: 0.06})
+		m.period = time.Second / roundsPerSecond
+		m.padTo(2500)
+		m.play(crowd(27))
+		events := series(15, 30)
+		for _, event := range events {
+			m.host.send(event)
+			m.awaitRounds(5)
 		}
-	}
-	await(t, "every event has arrived", func() bool { return len(m.events()) >= len(events) })
-	expectSame(t, m.events(), events)
+
+		m.expectSmallParts()
+		states := m.states()
+		for i, a := range states[1:] {
+			if silence := int(a.hostTick-states[i].hostTick) / interval; silence > roundsPerSecond {
+				t.Errorf("nothing arrived for %d rounds before tick %d", silence, a.hostTick)
+			}
+		}
+		await(t, "every event has arrived", func() bool { return len(m.events()) >= len(events) })
+		expectSame(t, m.events(), events)
+	})
 }
 
 func TestTrafficFollowsTheMovingObjectsAndALateJoinerGetsThemAll(t *testing.T) {

@@ -1,0 +1,97 @@
+package integration
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"slices"
+	"testing"
+
+	"github.com/rs/zerolog"
+
+	"snaprelay/adapters"
+	"snaprelay/conf"
+	"snaprelay/internal/connect"
+	"snaprelay/internal/transports"
+)
+
+var (
+	everyTransport = []string{conf.ENet, conf.WebRTC, conf.Steam}
+	noProxy        = netip.AddrPort{}
+)
+
+// route is how a player reaches the relay. The zero route is a stock ENet client's.
+type route struct {
+	transport string
+	connect   bool // a stock ENet client behind relay connect
+	token     string
+}
+
+func (via route) String() string {
+	if via.connect {
+		return "relay connect over " + via.transport
+	}
+	return via.transport
+}
+
+func onRoutes(t *testing.T, connect bool, test func(*testing.T, route)) {
+	for _, transport := range everyTransport {
+		via := route{transport: transport, connect: connect}
+		t.Run(via.String(), func(t *testing.T) {
+			t.Parallel()
+			test(t, via)
+		})
+	}
+}
+
+// onEveryRoute runs a test over each transport, directly and through relay connect.
+func onEveryRoute(t *testing.T, test func(*testing.T, route)) {
+	onRoutes(t, false, test)
+	onRoutes(t, true, test)
+}
+
+// listenerFor returns the settings with which to dial the route's listener.
+func (r *rig) listenerFor(via route) conf.Endpoint {
+	e := conf.DefaultEndpoint()
+	e.Transport, e.WebRTC.Token.Value = cmp.Or(via.transport, conf.ENet), via.token
+	e.Compression, e.Checksum = cmp.Or(r.client.Compression, e.Compression), r.client.Checksum
+	i := slices.IndexFunc(r.cfg.Listen, func(l conf.Listener) bool { return l.Transport == e.Transport })
+	e.Address, e.Steam = r.relay.Addrs()[i].String(), r.cfg.Listen[i].Steam
+	return e
+}
+
+// dialBy connects a game client to the relay, through a proxy if one is given.
+func (r *rig) dialBy(via route, proxy netip.AddrPort, hello adapters.Hello) adapters.Conn {
+	r.t.Helper()
+	e, options := r.listenerFor(via), transports.Options{Via: proxy}
+	if via.connect {
+		e, options = r.startConnect(e, proxy), transports.Options{}
+	}
+	e.Transport = e.Carrier() // a game's own sending does not follow Steam's rules
+	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	defer cancel()
+	conn, err := transports.Dialer(e, options)(ctx, hello)
+	must(r.t, err)
+	return conn
+}
+
+// startConnect returns the local port of a new relay connect, which writes to playerLog.
+func (r *rig) startConnect(relay conf.Endpoint, proxy netip.AddrPort) conf.Endpoint {
+	r.t.Helper()
+	log, local := zerolog.New(r.playerLog), conf.DefaultEndpoint()
+	local.Address = anyPort
+	listener, err := transports.Listen(local, transports.ForGame(log))
+	must(r.t, err)
+	options := transports.ForUpstream(log)
+	options.Via = proxy
+	client := connect.Start(connect.Options{Listener: listener, Relay: transports.Dialer(relay, options), Name: transports.URL(relay), Log: log})
+	r.t.Cleanup(func() { must(r.t, client.Close()) })
+	local.Address = listener.Addr().String()
+	return local
+}
+
+// withholdLarge loses every datagram above a size, until release is called. It works where the bytes are encrypted.
+func (l *link) withholdLarge(size int) (release func()) {
+	l.Filter(func(_ bool, datagram []byte) bool { return len(datagram) <= size })
+	return func() { l.Filter(nil) }
+}
