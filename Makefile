@@ -10,6 +10,7 @@ build: libenet
 
 test: libenet
 	go test -race ./...
+	scripts/web.sh test
 
 demo: build
 	bin/relay demo
@@ -22,6 +23,7 @@ install:
 
 lint: libenet
 	scripts/lint.sh
+	scripts/web.sh lint
 
 libenet:
 	@scripts/ensure-libenet.sh

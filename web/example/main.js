@@ -25,13 +25,14 @@ async function join() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? undefined;
   let connection;
   try {
-    connection = await connect(location.href, { channels: 2, token });
+    connection = await connect(new URL(".", location.href), { channels: 2, token });
   } catch (error) {
     say(`Cannot join: ${/** @type {Error} */ (error).message}`, { offerJoin: true });
     return;
   }
   scene = new Scene();
   say("Connected. Waiting for a Tessera host's welcome…");
+  addEventListener("pagehide", () => connection.close(), { once: true });
   connection.addEventListener("message", ({ data }) => receive(data));
   connection.addEventListener("close", ({ reason }) => say(`Disconnected: ${reason}`, { offerJoin: true }));
 }

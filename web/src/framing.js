@@ -1,0 +1,142 @@
+// Turns messages into data-channel packets and back. It does no I/O and has no clock.
+
+import { Ordering, Position } from "./ordering.js";
+import { checkSize, Joiner, Reassembly } from "./pieces.js";
+import {
+  ACK, CLOSE, ECHO, FRAGMENT, PIECE, PROBE, RELIABLE, SEQUENCED, UNSEQUENCED,
+  ProtocolError, readBody, readRecords, writeRecord,
+} from "./records.js";
+
+/** @import {Bytes, Lane, WireRecord} from "./records.js" */
+/** @typedef {"reliable" | "sequenced" | "unsequenced"} Delivery */
+/** @typedef {{data: Bytes, channel: number, delivery: Delivery}} Message */
+/** @typedef {{lane: Lane, bytes: Bytes}} Packet */
+/**
+ * What one packet brought.
+ * @typedef {object} Arrival
+ * @property {Message[]} messages
+ * @property {Packet[]} replies to send at once
+ * @property {number} [closed] the disconnect data, if the other end has closed
+ * @property {string} [fault] how the other end broke the protocol, after the messages
+ */
+
+/** The most that fits one datagram beside the largest header, as on the relay. */
+export const UNRELIABLE_BYTES = 1142;
+const PIECE_BYTES = 16380;
+/** The kind and fields that fragments carry before a message's data. */
+const FRAGMENTED_HEADER_BYTES = 6;
+
+/**
+ * An unreliable message that is too large for one datagram travels reliably, as on ENet.
+ * @param {Delivery} delivery @param {number} size
+ * @returns {Lane}
+ */
+export function laneOf(delivery, size) {
+  return delivery === "reliable" || size > UNRELIABLE_BYTES ? "reliable" : "unreliable";
+}
+
+export class Framing {
+  /** Reliable messages and closes that have been packed and not acknowledged. */
+  awaited = 0;
+  #acknowledged = 0;
+  #received = 0;
+  #limit;
+  #sent;
+  #ordering;
+  #pieces;
+  #fragments;
+
+  /** @param {number} channels @param {number} maxMessageBytes to receive */
+  constructor(channels, maxMessageBytes) {
+    this.#limit = maxMessageBytes;
+    this.#sent = Array.from({ length: channels }, () => new Position());
+    this.#ordering = new Ordering(channels);
+    this.#pieces = new Joiner(maxMessageBytes);
+    this.#fragments = new Reassembly(maxMessageBytes + FRAGMENTED_HEADER_BYTES);
+  }
+
+  /** @param {Uint8Array} data @param {number} channel @param {Delivery} delivery @returns {Packet[]} */
+  pack(data, channel, delivery) {
+    const position = this.#sent[channel];
+    if (laneOf(delivery, data.length) === "reliable") {
+      const packets = [];
+      for (; data.length > PIECE_BYTES; data = data.subarray(PIECE_BYTES)) {
+        packets.push(writeRecord(PIECE, [channel], data.subarray(0, PIECE_BYTES)));
+      }
+      position.passReliable();
+      this.awaited++;
+      return [...packets, writeRecord(RELIABLE, [channel], data)];
+    }
+    if (delivery === "unsequenced") return [writeRecord(UNSEQUENCED, [channel], data)];
+    position.passSequenced();
+    return [writeRecord(SEQUENCED, [channel, position.after, position.sequence], data)];
+  }
+
+  /** @param {number} data @returns {Packet} */
+  packClose(data) {
+    this.awaited++;
+    return writeRecord(CLOSE, [data]);
+  }
+
+  /** @param {Lane} lane @param {Bytes} packet @returns {Arrival} */
+  unpack(lane, packet) {
+    /** @type {Arrival} */
+    const arrival = { messages: [], replies: [] };
+    const before = this.#received;
+    try {
+      for (const record of readRecords(lane, packet)) {
+        this.#take(record, arrival);
+        if (arrival.closed !== undefined) break;
+      }
+    } catch (error) {
+      if (!(error instanceof ProtocolError)) throw error;
+      arrival.fault = error.message;
+    }
+    if (this.#received !== before) arrival.replies.push(writeRecord(ACK, [this.#received]));
+    return arrival;
+  }
+
+  /** @param {WireRecord} record @param {Arrival} arrival */
+  #take(record, arrival) {
+    const { kind, fields, data } = record;
+    switch (kind) {
+      case FRAGMENT: {
+        const whole = this.#fragments.add(fields[0], fields[1], fields[2], data);
+        if (!whole?.length) break;
+        if (whole[0] !== SEQUENCED && whole[0] !== UNSEQUENCED) throw new ProtocolError(`fragments hold a record of kind ${whole[0]}`);
+        this.#take(readBody(whole[0], whole.subarray(1)), arrival);
+        break;
+      }
+      case ACK: {
+        const fresh = (fields[0] - this.#acknowledged) >>> 0;
+        if (fresh > this.awaited) throw new ProtocolError("an ack counts messages that were never sent");
+        this.awaited -= fresh;
+        this.#acknowledged = fields[0];
+        break;
+      }
+      case PROBE:
+        arrival.replies.push(writeRecord(ECHO, fields));
+        break;
+      case ECHO:
+        break;
+      case CLOSE:
+        this.#received++;
+        arrival.closed = fields[0];
+        break;
+      default:
+        arrival.messages.push(...this.#deliverable(record));
+    }
+  }
+
+  /** @param {WireRecord} record @returns {Message[]} */
+  #deliverable({ kind, fields: [channel, after, sequence], data }) {
+    if (channel >= this.#sent.length) throw new ProtocolError(`a message names channel ${channel} of ${this.#sent.length}`);
+    checkSize(data.length, this.#limit);
+    if (kind === UNSEQUENCED) return [{ data: data.slice(), channel, delivery: "unsequenced" }];
+    if (kind === SEQUENCED) return this.#ordering.sequenced({ data: data.slice(), channel, delivery: "sequenced" }, after, sequence);
+    this.#pieces.add(data);
+    if (kind === PIECE) return [];
+    this.#received++;
+    return this.#ordering.reliable({ data: this.#pieces.take(), channel, delivery: "reliable" });
+  }
+}

@@ -1,0 +1,72 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Connection } from "../src/connection.js";
+import { Framing } from "../src/framing.js";
+import { hex } from "./random.js";
+
+/** A data channel on a path that carries nothing away. */
+class StalledLane extends EventTarget {
+  readyState = "open";
+  bufferedAmount = 0;
+
+  send(bytes) {
+    this.bufferedAmount += bytes.length;
+  }
+
+  receive(text) {
+    this.dispatchEvent(new MessageEvent("message", { data: hex(text).buffer }));
+  }
+}
+
+function open(t) {
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const lanes = { reliable: new StalledLane(), unreliable: new StalledLane() };
+  const peer = Object.assign(new EventTarget(), { close: t.mock.fn() });
+  const connection = new Connection(peer, lanes, new Framing(2, 1000), 2), events = [];
+  for (const type of ["message", "close"]) connection.addEventListener(type, (event) => events.push(event));
+  return { connection, lanes, peer, events };
+}
+
+test("last words that come before the page listens are kept, in order", (t) => {
+  const { connection, lanes, events } = open(t);
+  lanes.reliable.receive("01 0002 00 aa  09 0004 00000007");
+  lanes.reliable.dispatchEvent(new Event("close"));
+  assert.equal(events.length, 0);
+  connection.release();
+  assert.deepEqual(events.map(({ type, data }) => [type, data]), [["message", hex("aa")], ["close", 7]]);
+});
+
+test("a full buffer drops unreliable messages and refuses reliable ones", (t) => {
+  const { connection } = open(t);
+  while (connection.send(new Uint8Array(1000), { delivery: "sequenced" })) assert.ok(connection.bufferedAmount < 70_000);
+  for (let i = 0; i < 7; i++) assert.ok(connection.send(new Uint8Array(1 << 20)));
+  const buffered = connection.bufferedAmount;
+  assert.throws(() => connection.send(new Uint8Array(1 << 20)), { name: "QuotaExceededError" });
+  assert.deepEqual([connection.bufferedAmount, connection.state], [buffered, "open"]);
+});
+
+test("mistakes in a call are named", (t) => {
+  const { connection } = open(t);
+  assert.throws(() => connection.send("text"), /ArrayBuffer or a typed array/);
+  assert.throws(() => connection.send(hex(""), { channel: 2 }), /channel is 2: .* 0 to 1/);
+  assert.throws(() => connection.send(hex(""), { delivery: "fast" }), /delivery is fast/);
+  assert.throws(() => connection.close(-1), /data is -1/);
+});
+
+test("a close that is never confirmed fails, and frees the peer connection", async (t) => {
+  const { connection, peer, events } = open(t);
+  const closed = connection.close(1);
+  assert.equal(connection.send(hex("aa")), false);
+  t.mock.timers.tick(5000);
+  await closed;
+  t.mock.timers.tick(1);
+  assert.deepEqual([events.length, events[0].failed, peer.close.mock.callCount()], [1, true, 1]);
+});
+
+test("a broken packet ends the connection with the reason", (t) => {
+  const { connection, lanes, events } = open(t);
+  connection.release();
+  lanes.unreliable.receive("04 0001 05");
+  assert.match(events[0].reason, /broke the protocol: a message names channel 5 of 2/);
+});
