@@ -149,11 +149,12 @@ func (d *dialer) post(ctx context.Context, offer connectRequest) (answer string,
 		return "", fmt.Errorf("the relay is unreachable: %w", err)
 	}
 	defer response.Body.Close()
-	if body, err = io.ReadAll(io.LimitReader(response.Body, largestSignal)); err != nil {
-		return "", fmt.Errorf("reading the answer: %w", err)
-	}
+	body, err = io.ReadAll(io.LimitReader(response.Body, largestSignal))
 	if response.StatusCode != http.StatusOK {
 		return "", fmt.Errorf("the relay refused with status %d: %.200q", response.StatusCode, strings.TrimSpace(string(body)))
+	}
+	if err != nil {
+		return "", fmt.Errorf("reading the answer: %w", err)
 	}
 	var reply connectResponse
 	if json.Unmarshal(body, &reply) != nil || reply.SDP == "" {

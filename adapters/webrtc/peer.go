@@ -117,7 +117,7 @@ func (c *conn) establish(ctx context.Context) error {
 		select {
 		case <-c.opened:
 		case <-c.life.Done():
-			return c.ended.Cause
+			return c.ended
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
