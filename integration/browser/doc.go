@@ -1,0 +1,2 @@
+// Package browser tests the relay with real headless Chromium as the player.
+package browser
