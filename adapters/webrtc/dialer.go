@@ -122,7 +122,7 @@ func (d *dialer) handshake(ctx context.Context, c *conn) error {
 	}
 	targets, err := d.takeAnswer(c.peer, answer)
 	if err != nil {
-		return fmt.Errorf("the answer is unusable: %.200q", err)
+		return fmt.Errorf("the answer is unusable: %.200q", err.Error())
 	}
 	if err := c.establish(ctx); err != nil {
 		return fmt.Errorf("the relay took the offer, but no connection came about over UDP to %v; "+

@@ -84,7 +84,7 @@ func joinRoom(t *testing.T, listener adapters.Listener, name string) *page {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer socket.CloseNow()
+	defer func() { _ = socket.CloseNow() }()
 	var hash string
 	for _, b := range sha1.Sum([]byte(name)) {
 		hash += string(rune(b))

@@ -157,7 +157,7 @@ func (l *listener) track(w http.ResponseWriter, r *http.Request) *refusal {
 	defer l.vacate(&l.trackers)
 	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // guard has checked the origin
 	if err == nil {
-		defer socket.CloseNow()
+		defer func() { _ = socket.CloseNow() }()
 		l.converse(socket, r)
 	}
 	return nil
