@@ -7,6 +7,7 @@ import { View } from "./view.js";
 
 const COMPRESSED = "Compressed frames are arriving, and this page cannot read them. " +
   "Set game.compressed_frames: false in the relay's config.";
+const QUICK_FRAME_MS = 8;
 
 const element = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const view = new View(/** @type {HTMLCanvasElement} */ (element("view")));
@@ -62,9 +63,15 @@ function showFigures() {
   traffic = { since: now, bytes: 0, messages: 0 };
 }
 
+// The relay's probes are answered on this thread, and a late answer looks like a congested link.
+// Where painting is slow, the page therefore rests between frames.
 function animate() {
-  view.draw(scene.shown(performance.now()));
-  requestAnimationFrame(animate);
+  const start = performance.now();
+  view.draw(scene.shown(start));
+  setTimeout(() => {
+    const cost = performance.now() - start; // the browser's painting included
+    setTimeout(() => requestAnimationFrame(animate), cost > QUICK_FRAME_MS ? 2 * cost : 0);
+  });
 }
 
 element("join").addEventListener("click", join);

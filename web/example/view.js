@@ -47,8 +47,9 @@ export class View {
   /** Leaves the context in metres, with y up. */
   #clear() {
     const { canvas } = this.#context;
-    const width = (canvas.width = canvas.clientWidth * devicePixelRatio);
-    const height = (canvas.height = canvas.clientHeight * devicePixelRatio);
+    const width = Math.round(canvas.clientWidth * devicePixelRatio), height = Math.round(canvas.clientHeight * devicePixelRatio);
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    this.#context.reset();
     const scale = Math.min(width / 3, height / 1.9) / this.#reach;
     this.#context.setTransform(scale, 0, 0, -scale, width / 2, height / 2);
     this.#context.lineWidth = devicePixelRatio / scale;
