@@ -26,8 +26,8 @@ const (
 
 	// Loss without delay counts only beyond what a bad radio link shows, which
 	// is 10% of round trips at 5% each way.
-	heavyLoss   = 0.3
-	enoughTries = 24
+	heavyLoss   = 0.33
+	enoughTries = 36
 
 	// After a cut the rate grows by firstGain per slice, and the gain itself by gainGrowth.
 	firstGain  = 0.002

@@ -29,9 +29,10 @@ type path struct {
 	began   time.Time
 
 	probes     adapters.Probes
-	total      int      // bytes sent
-	totalAt    [256]int // as each recent probe left
-	unanswered time.Time
+	total      int       // bytes sent
+	totalAt    [256]int  // as each recent probe left
+	unanswered time.Time // when the first probe after the last answer left
+	sentBefore uint64    // probes, at that answer
 
 	base, nextBase time.Duration
 	baseSince      time.Time
@@ -69,11 +70,11 @@ func (p *path) observe(now time.Time, probes adapters.Probes) bool {
 		p.current.lost += lost
 		p.current.roundTrip = min(p.current.roundTrip, probes.Latest)
 		p.base, p.nextBase = min(p.base, probes.Latest), min(p.nextBase, probes.Latest)
-		p.unanswered = time.Time{}
+		p.unanswered, p.sentBefore = time.Time{}, probes.Sent
 	} else {
 		probes.Lost = p.probes.Lost // they are counted with the answer that follows
 	}
-	if p.unanswered.IsZero() && probes.Sent > p.probes.Sent {
+	if p.unanswered.IsZero() && probes.Sent > p.sentBefore {
 		p.unanswered = now
 	}
 	p.probes = probes
@@ -91,7 +92,8 @@ func (p *path) observe(now time.Time, probes adapters.Probes) bool {
 
 // silent reports whether the other end has stopped answering.
 func (p *path) silent(now time.Time) bool {
-	return !p.unanswered.IsZero() && p.base != never && now.Sub(p.unanswered) > 2*p.probes.Latest+6*sliceTime
+	const enough = 4 // fewer may simply have been lost
+	return p.probes.Sent-p.sentBefore >= enough && p.base != never && now.Sub(p.unanswered) > 2*p.probes.Latest+6*sliceTime
 }
 
 // recent sums the newest slices.
