@@ -12,6 +12,8 @@ type Description struct {
 	UnitsPerMetre float32
 	// Up points against gravity.
 	Up world.Vec3
+	// Gravity is its strength, in units a second squared. It only helps prediction.
+	Gravity float32
 	// TickRate is in ticks a second.
 	TickRate float32
 	// LongestSilence is how long the client lets an object go without an update. Zero: for ever.

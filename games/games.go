@@ -14,6 +14,15 @@ type Game interface {
 	// Join starts the session of one player, whose states go into table.
 	// The tolerance is in the game's units.
 	Join(table *world.Table, tolerance world.Deviation) Session
+	// Rebuilder returns the player's end of a session whose output is frames.
+	Rebuilder() Rebuilder
+}
+
+// Rebuilder turns what frames carry back into the game's own messages.
+type Rebuilder interface {
+	// Rebuild appends the messages that give a stock client some objects at one
+	// moment. The caller owns them. With no objects it may still have time to keep.
+	Rebuild(into []world.Message, stamp *world.Stamp, objects []world.Sighting) []world.Message
 }
 
 // Session follows what the host sends one player. Its Output is the native

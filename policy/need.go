@@ -40,8 +40,10 @@ func (s *Scheduler) need(now time.Duration, o *world.Object, e *entry, view worl
 		return needNothing
 	case view.Missing && !e.everSent && s.table.Still(o):
 		return needFirstState
-	case view.Missing || wrong || e.forced:
+	case view.Missing || wrong || view.Due || e.forced:
 		return needCorrection
+	case view.Coasting:
+		return needNothing
 	case !view.Settled && (now-e.changedAt >= restAfter || now-e.sentAt >= calmAfter):
 		return needSettling
 	case now >= e.refreshAt:

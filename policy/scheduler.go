@@ -45,6 +45,7 @@ type entry struct {
 	refreshAt time.Duration
 	refresh   time.Duration // the wait that led to refreshAt
 	sentTick  uint32
+	roused    uint32
 	version   uint32        // the newest that has been considered
 	fate      world.Counter // why that version has not been sent
 	unsent    bool
@@ -74,6 +75,9 @@ func (s *Scheduler) Plan(now time.Time) []world.Update {
 	s.ranking.reset()
 	for o := range s.table.All() {
 		e := s.entries.For(o)
+		if e.roused != o.Roused {
+			e.roused, e.quiet = o.Roused, false
+		}
 		if e.quiet && e.version == o.Version && elapsed < e.refreshAt && s.radius == 0 {
 			continue
 		}

@@ -35,8 +35,11 @@ const (
 	// Until a limit has been met, the rate is kept this far above the demand, ready for a burst.
 	headroom       = 8
 	capacityMemory = 8 * time.Second
-	// cutsToReroute is how many cuts may leave the delay unchanged before it is taken for a longer route.
-	cutsToReroute = 3
+	// A delay that mostFutileCuts have not shortened is no queue of ours, but a
+	// longer route or a busy client. It is then allowed for, less and less as time passes.
+	mostFutileCuts = 3
+	episodeGap     = 700 * time.Millisecond // between cuts that count together
+	allowanceDecay = 0.997                  // per slice
 )
 
 // estimator follows the rate that a player's link can carry without a standing queue.
@@ -45,15 +48,18 @@ type estimator struct {
 	ceiling float64
 	rate    float64
 
-	capacity   float64 // as last measured; zero if no limit has been met lately
-	cutAt      time.Time
-	holdUntil  time.Time // when the last cut will show in the probes
-	gain       float64
-	draining   bool
-	wasSilent  bool
-	queueAtCut time.Duration
-	futileCuts int
-	rateBefore float64 // the first of those
+	capacity      float64 // as last measured; zero if no limit has been met lately
+	cutAt         time.Time
+	holdUntil     time.Time // when the last cut will show in the probes
+	gain          float64
+	draining      bool
+	wasSilent     bool
+	queueAtCut    time.Duration
+	longestQueue  time.Duration // since the path was last clear
+	allowance     time.Duration
+	futileCuts    int
+	rateBefore    float64 // the first of those
+	firstCapacity float64 // as measured at it
 }
 
 // newEstimator starts at the configured rate, if there is one, and never passes it.
@@ -89,20 +95,25 @@ func (e *estimator) adapt(now time.Time) {
 		e.grow(now) // this transport has no probes
 		return
 	}
+	e.allowance = time.Duration(float64(e.allowance) * allowanceDecay)
+	base := min(p.base, never/2) + e.allowance
 	newest, standing, long := p.history[0], p.recent(standingSlices), p.recent(len(p.history))
-	if queued := p.queued(shortQueue); e.draining && queued.length >= standingSlices*sliceTime && newest.roundTrip != never {
+	queued := p.queued(base + shortQueue)
+	if e.draining && queued.length >= standingSlices*sliceTime && newest.roundTrip != never {
 		e.capacity = queued.perSecond(queued.arrived) // the longer the queue has stood, the better the measure
 		e.rate = min(e.rate, cruise*e.capacity)
 	}
 	switch {
 	case newest.roundTrip == never || now.Before(e.holdUntil):
-	case standing.roundTrip-p.base > longQueue && standing.answered >= standingSlices-1:
-		e.relieveQueue(now, newest.roundTrip-p.base)
+	case standing.roundTrip-base > longQueue && standing.answered >= standingSlices-1:
+		e.relieveQueue(now, newest.roundTrip-base, queued)
 	case long.answered+long.lost >= enoughTries && long.loss() > heavyLoss:
 		e.cut(now, long.perSecond(long.arrived), cruise)
 		p.forget()
-	case p.recent(2).roundTrip-p.base < shortQueue:
-		e.futileCuts, e.queueAtCut = 0, 0
+	case p.recent(2).roundTrip-base < shortQueue:
+		if e.queueAtCut = 0; now.Sub(e.cutAt) > episodeGap {
+			e.longestQueue, e.futileCuts = 0, 0
+		}
 		if e.draining {
 			e.rate, e.draining = max(e.rate, cruise*e.capacity), false
 		}
@@ -110,24 +121,25 @@ func (e *estimator) adapt(now time.Time) {
 	}
 }
 
-func (e *estimator) relieveQueue(now time.Time, queue time.Duration) {
-	p := &e.path
-	window := p.queued(shortQueue)
-	change := queue - e.queueAtCut
+func (e *estimator) relieveQueue(now time.Time, queue time.Duration, window slice) {
+	if e.futileCuts == 0 || window.loss() > heavyLoss/2 {
+		e.futileCuts, e.rateBefore = 0, e.rate
+	}
+	growing := queue > 2*e.longestQueue
+	e.longestQueue = max(e.longestQueue, queue)
 	switch {
-	case change < -shortQueue:
+	case queue < e.queueAtCut-shortQueue:
 		e.queueAtCut = queue + shortQueue/2 // it is draining
 		return
-	case change > shortQueue || window.loss() > heavyLoss/2:
-		e.futileCuts, e.rateBefore = 0, e.rate
-	case e.futileCuts >= cutsToReroute:
-		p.base, p.nextBase = window.roundTrip, window.roundTrip
-		e.rate, e.futileCuts = e.rateBefore, 0
+	case e.futileCuts >= mostFutileCuts && !growing && (e.rate < 0.7*e.firstCapacity || e.rate <= lowestRate):
+		e.allowance += e.longestQueue
+		e.rate, e.capacity, e.draining, e.futileCuts, e.longestQueue = e.rateBefore, 0, false, 0, 0
 		return
-	default:
-		e.futileCuts++
 	}
 	e.queueAtCut = queue
+	if e.futileCuts++; e.futileCuts == 1 {
+		e.firstCapacity = window.perSecond(window.arrived)
+	}
 	// While a queue stands, the link is busy, so what arrives is what it can carry.
 	e.cut(now, window.perSecond(window.arrived), min(max(1-queue.Seconds()/drainTime.Seconds(), 0.7), cruise))
 }

@@ -17,6 +17,8 @@ type flow struct {
 	random  *rand.Rand
 	now     time.Time
 	demand  float64
+	stall   time.Duration // the longest that the client is busy between answers
+	free    time.Time
 	tokens  float64
 	probes  adapters.Probes
 	probed  time.Time
@@ -30,7 +32,7 @@ type answer struct {
 
 func newFlow(link netem.Link, configured int, seed uint64) *flow {
 	now := time.Unix(0, 0)
-	return &flow{estimator: newEstimator(now, configured), link: netem.NewModel(link, seed, 0), random: rand.New(rand.NewPCG(seed, 9)), now: now, demand: 1e6}
+	return &flow{estimator: newEstimator(now, configured), link: netem.NewModel(link, seed, 0), random: rand.New(rand.NewPCG(seed, 9)), now: now, free: now, demand: 1e6}
 }
 
 // run returns the mean rate sent, and the 90th percentile of the queueing delay.
@@ -55,8 +57,10 @@ func (f *flow) run(d time.Duration) (rate float64, queue time.Duration) {
 			}
 			f.probed = f.now
 			if f.probes.Sent++; carried && f.random.Float64() >= f.link.Link.Loss {
-				tick := time.Second / 60
-				f.answers = append(f.answers, answer{f.probes.Sent, f.now, arrival.Truncate(tick).Add(tick + f.link.Link.Delay)})
+				for !f.free.After(arrival) {
+					f.free = f.free.Add(time.Second/60 + time.Duration(f.random.Float64()*float64(f.stall)))
+				}
+				f.answers = append(f.answers, answer{f.probes.Sent, f.now, f.free.Add(f.link.Link.Delay)})
 			}
 		}
 	}
@@ -134,5 +138,16 @@ func TestAnOutageOrALongerRouteDoesNotCostTheRate(t *testing.T) {
 	f.run(2500 * time.Millisecond)
 	if rate, _ := f.run(time.Second); rate < 195_000 {
 		t.Errorf("%.0f B/s after the route grew longer", rate)
+	}
+}
+
+func TestABusyClientIsNotTakenForANarrowLink(t *testing.T) {
+	for _, stall := range []time.Duration{50 * time.Millisecond, 150 * time.Millisecond, 300 * time.Millisecond} {
+		f := newFlow(wan(0, 0), 200_000, 1)
+		f.run(time.Second)
+		f.stall = stall
+		if rate, _ := f.run(30 * time.Second); rate < 140_000 {
+			t.Errorf("with stalls of up to %v, %.0f B/s were sent of 200 kB/s", stall, rate)
+		}
 	}
 }

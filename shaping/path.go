@@ -110,12 +110,12 @@ func (p *path) recent(slices int) slice {
 	return sum
 }
 
-// queued sums the newest slices in which every probe met a queue longer than least.
+// queued sums the newest slices in which every probe took longer than least.
 func (p *path) queued(least time.Duration) slice {
 	const most = 8 // older ones may be from before the link changed
 	slices := 0
 	for i, s := range p.history[:most] {
-		if s.roundTrip-p.base <= least {
+		if s.roundTrip <= least {
 			break
 		}
 		if s.roundTrip != never {

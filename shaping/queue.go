@@ -13,7 +13,8 @@ import (
 var ErrOverflow = errors.New("reliable queue overflow")
 
 const (
-	// unreliableLifetime is how long an unreliable message may wait for tokens.
+	// unreliableLifetime is how long an unreliable message may wait for tokens,
+	// when there are too many of its kind for the rate. Behind reliable ones it waits its turn.
 	unreliableLifetime = 500 * time.Millisecond
 	// entryCost makes empty messages count toward the bound too.
 	entryCost = 64
@@ -21,11 +22,13 @@ const (
 
 // queue holds the messages that pass through untouched, in order.
 type queue struct {
-	entries  []queued
-	head     int
-	bytes    int
-	limit    int
-	counters *world.Counters
+	entries    []queued
+	head       int
+	bytes      int
+	unreliable int // of those bytes
+	tolerated  int // unreliable bytes, below which none expires
+	limit      int
+	counters   *world.Counters
 }
 
 type queued struct {
@@ -50,7 +53,7 @@ func (q *queue) push(m queued) error {
 		q.entries, q.head = q.entries[:kept], 0
 	}
 	q.entries = append(q.entries, m)
-	q.bytes += size
+	q.count(&m, size)
 	return nil
 }
 
@@ -58,7 +61,7 @@ func (q *queue) push(m queued) error {
 func (q *queue) peek(now time.Time) *queued {
 	for q.head < len(q.entries) {
 		next := &q.entries[q.head]
-		if next.Delivery == world.Reliable || now.Sub(next.at) <= unreliableLifetime {
+		if next.Delivery == world.Reliable || q.unreliable <= q.tolerated || now.Sub(next.at) <= unreliableLifetime {
 			return next
 		}
 		q.counters[world.Expired]++
@@ -67,8 +70,15 @@ func (q *queue) peek(now time.Time) *queued {
 	return nil
 }
 
+func (q *queue) count(m *queued, size int) {
+	if q.bytes += size; m.Delivery != world.Reliable {
+		q.unreliable += size
+	}
+}
+
 func (q *queue) pop() {
-	q.bytes -= len(q.entries[q.head].Data) + entryCost
-	q.entries[q.head] = queued{}
+	first := &q.entries[q.head]
+	q.count(first, -len(first.Data)-entryCost)
+	*first = queued{}
 	q.head++
 }

@@ -64,6 +64,7 @@ func New(now time.Time, s Settings, conn adapters.Conn, source Source, queueByte
 
 func (s *Shaper) setRate(rate float64) {
 	s.bucket.rate = rate
+	s.queue.tolerated = int(min(rate, highestRate) * unreliableLifetime.Seconds() / 2)
 	s.bucket.depth = max(rate*burstTime.Seconds(), float64(s.writer.limit)/2)
 	if s.state != nil {
 		s.state.setRate(rate)
@@ -135,7 +136,7 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 		var err error
 		switch {
 		case message == nil && !stateWaits:
-			return stateAt, nil
+			return stateAt, s.endRound(now)
 		case !s.bucket.solvent():
 			return s.bucket.solventAt(), nil
 		case s.state != nil && s.link.QueueTime > longestQueue:

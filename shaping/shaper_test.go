@@ -37,6 +37,7 @@ type rig struct {
 	leadDue   bool
 	room      int
 	packed    int
+	channel   uint8
 }
 
 type sent struct {
@@ -73,16 +74,17 @@ func (r *rig) Flush() {
 }
 
 func (r *rig) LeadDue() bool                { return r.leadDue }
-func (r *rig) Open(room world.Room)         { r.room, r.packed = room.Bytes, 0 }
+func (r *rig) Open(room world.Room)         { r.room, r.packed, r.channel = room.Bytes, 0, stateChannel }
 func (r *rig) Sent(time.Time, world.Update) {}
 
-func (r *rig) Lead(into []world.Message, _ world.Room, own bool) []world.Message {
-	r.leadDue = false
-	size := 13
+func (r *rig) EndRound() {}
+
+func (r *rig) Lead(own bool) bool {
+	r.leadDue, r.packed, r.channel = false, 13, leadChannel
 	if own {
-		size = r.leadBytes
+		r.packed = r.leadBytes
 	}
-	return append(into, world.Message{Data: make([]byte, size), Channel: leadChannel, Delivery: world.Unsequenced})
+	return false
 }
 
 func (r *rig) Add(world.Update) world.Fit {
@@ -97,7 +99,7 @@ func (r *rig) Seal(into []world.Message) []world.Message {
 	if r.packed == 0 {
 		return into
 	}
-	return append(into, world.Message{Data: make([]byte, r.packed), Channel: stateChannel, Delivery: world.Unsequenced})
+	return append(into, world.Message{Data: make([]byte, r.packed), Channel: r.channel, Delivery: world.Unsequenced})
 }
 
 // run pumps whenever the shaper asks, for a while.

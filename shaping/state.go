@@ -15,6 +15,8 @@ const (
 	messageShare = 2
 	// leadShare is the part of the rate that the player's own state may take.
 	leadShare = 0.75
+	// sharingRate is where a full packet takes little enough time that the lead may travel in one.
+	sharingRate = 60_000
 	// smallestPacket is the least that is worth a datagram's headers while more is waiting.
 	smallestPacket = 96
 	// lookahead bounds the search for updates that fit in with an open packet.
@@ -42,6 +44,7 @@ type stateLane struct {
 	leads       bucket
 	credit      int // earned while messages went first
 	round       Round
+	planned     bool
 	plan        []world.Update
 	later       []world.Update
 	packet      []world.Message
@@ -54,11 +57,13 @@ func (l *stateLane) setRate(rate float64) {
 
 // Schedule replaces the updates that wait for tokens. The shaper may reorder the slice.
 func (s *Shaper) Schedule(plan []world.Update, round Round) {
-	s.state.plan, s.state.round = plan, round
+	s.state.plan, s.state.round, s.state.planned = plan, round, true
 }
 
-// SendLead sends the newest round's lead, if it is due, in a datagram of its
-// own. It overdraws the bucket rather than wait.
+// Unschedule withdraws the plan until there is a new one.
+func (s *Shaper) Unschedule() { s.state.plan, s.state.planned = nil, false }
+
+// SendLead sends the newest round's lead, if it is due. It overdraws the bucket rather than wait.
 func (s *Shaper) SendLead(now time.Time) error {
 	l := s.state
 	if l == nil || !l.source.LeadDue() {
@@ -66,9 +71,18 @@ func (s *Shaper) SendLead(now time.Time) error {
 	}
 	s.bucket.refill(now)
 	l.leads.refill(now)
-	l.packet = l.source.Lead(l.packet[:0], s.wholePacket(), l.leads.solvent())
+	l.source.Open(s.wholePacket())
+	shared := l.source.Lead(l.leads.solvent()) && s.bucket.rate >= sharingRate && s.bucket.solvent() && s.link.QueueTime <= longestQueue
+	if shared && len(l.plan) > 0 {
+		s.addUpdates(now)
+	} else {
+		shared = false
+	}
+	s.seal()
 	cost, err := s.sendPacket(now)
-	l.leads.charge(cost)
+	if !shared {
+		l.leads.charge(cost)
+	}
 	return err
 }
 
@@ -117,10 +131,23 @@ func (s *Shaper) sendState(now time.Time, room world.Room) error {
 	return err
 }
 
-// fillPacket packs updates from the head of the plan. Those that belong in another packet keep their places.
 func (s *Shaper) fillPacket(now time.Time, room world.Room) {
+	s.state.source.Open(room)
+	s.addUpdates(now)
+	s.seal()
+}
+
+func (s *Shaper) seal() {
 	l := s.state
-	l.source.Open(room)
+	if l.planned && len(l.plan) == 0 {
+		l.source.EndRound()
+	}
+	l.packet = l.source.Seal(l.packet[:0])
+}
+
+// addUpdates packs updates from the head of the plan. Those that belong in another packet keep their places.
+func (s *Shaper) addUpdates(now time.Time) {
+	l := s.state
 	l.later = l.later[:0]
 	taken := 0
 	for ; taken < len(l.plan) && len(l.later) < lookahead; taken++ {
@@ -140,7 +167,15 @@ func (s *Shaper) fillPacket(now time.Time, room world.Room) {
 	}
 	l.plan = l.plan[taken-len(l.later):]
 	copy(l.plan, l.later)
-	l.packet = l.source.Seal(l.packet[:0])
+}
+
+// endRound tells the source when the round's updates have run out, or its room has.
+func (s *Shaper) endRound(now time.Time) error {
+	if l := s.state; l != nil && l.planned {
+		l.source.EndRound()
+		return s.SendLead(now)
+	}
+	return nil
 }
 
 // sendPacket sends the lane's packet as one datagram, and returns what it was charged.

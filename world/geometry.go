@@ -17,6 +17,11 @@ func (v Vec3) Scale(s float32) Vec3 { return Vec3{v[0] * s, v[1] * s, v[2] * s} 
 // Dot returns the dot product.
 func (v Vec3) Dot(w Vec3) float32 { return v[0]*w[0] + v[1]*w[1] + v[2]*w[2] }
 
+// Cross returns the cross product.
+func (v Vec3) Cross(w Vec3) Vec3 {
+	return Vec3{v[1]*w[2] - v[2]*w[1], v[2]*w[0] - v[0]*w[2], v[0]*w[1] - v[1]*w[0]}
+}
+
 // Length returns the Euclidean length.
 func (v Vec3) Length() float32 { return float32(math.Sqrt(float64(v.Dot(v)))) }
 

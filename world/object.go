@@ -65,6 +65,8 @@ type Object struct {
 	// Version rises whenever the record changes, and OpaqueVersion when its opaque bytes do.
 	Version       uint32
 	OpaqueVersion uint32
+	// Roused rises when the client's picture turns out to be other than it was thought.
+	Roused uint32
 
 	slot  int32
 	epoch uint32 // renewed when the client's copy is void
@@ -80,6 +82,9 @@ type Object struct {
 	// moment at which it is known to have held. That is nil for a first record.
 	Former      Pose
 	FormerStamp *Stamp
+	// Earlier and EarlierStamp are what those were before.
+	Earlier      Pose
+	EarlierStamp *Stamp
 
 	changed *Stamp // when the record last changed
 }

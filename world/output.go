@@ -21,6 +21,10 @@ type View struct {
 	Behind bool
 	// Settled: the client has been told that the object is at rest, and will not move it on its own.
 	Settled bool
+	// Coasting: the client moves the object on by itself, and will be kept informed while it does.
+	Coasting bool
+	// Due: however good the picture, it has gone as long as it may without an update.
+	Due bool
 	// Barred: nothing that could be sent in this round would change the picture.
 	Barred bool
 }
@@ -37,17 +41,19 @@ type Update struct {
 
 // Packer builds packets. A packet is one or more messages that share a datagram.
 type Packer interface {
-	// LeadDue reports whether the newest round still lacks its lead: the
-	// player's own state, and whatever the client needs to keep time.
+	// LeadDue reports whether the newest round lacks something that must not
+	// wait: the player's own state, or what the client needs to keep time.
 	LeadDue() bool
-	// Lead appends the lead, with or without the own state. The messages are
-	// good until the packer's next call.
-	Lead(into []Message, room Room, own bool) []Message
 
 	// Open starts a packet.
 	Open(Room)
+	// Lead puts that into the empty packet, with or without the own state. It
+	// reports whether updates may share the packet.
+	Lead(own bool) bool
 	// Add tries to put an update into the packet. Unless it is Added, nothing has changed.
 	Add(Update) Fit
+	// EndRound says that no more updates will be added in this round.
+	EndRound()
 	// Seal appends the packet's messages, which count as sent. They are good
 	// until the packer's next call.
 	Seal(into []Message) []Message
@@ -71,3 +77,16 @@ const (
 	Full      // the packet has no room for it
 	Later     // it belongs in another packet, though other updates may still fit this one
 )
+
+// Sighting is an object as the player's end of the relay knows it at one moment.
+type Sighting struct {
+	Key  Key
+	Role Role
+	// State has a Record if that travelled verbatim, and otherwise its motion and opaque bytes.
+	State State
+	// Waking says that the object stayed as it was shown at FormerTick until just before this moment.
+	Waking       bool
+	FormerTick   uint32
+	Former       Pose
+	FormerRecord []byte
+}

@@ -58,8 +58,17 @@ func (t *Table) All() iter.Seq[*Object] {
 	}
 }
 
-// Own returns the objects whose role is Owned. The caller must not change the slice.
-func (t *Table) Own() []*Object { return t.own }
+// CurrentOwn iterates over the owned objects that can be sent, and have a state
+// of the newest round. An older one is of no use: its other fields can change unannounced.
+func (t *Table) CurrentOwn() iter.Seq[*Object] {
+	return func(yield func(*Object) bool) {
+		for _, o := range t.own {
+			if o.State.Stamp == t.newest && t.Sendable(o) && !yield(o) {
+				return
+			}
+		}
+	}
+}
 
 // Find returns an object, or nil.
 func (t *Table) Find(key Key) *Object { return t.byKey[key] }
@@ -121,6 +130,12 @@ func (t *Table) Void(o *Object) {
 	t.revision++
 }
 
+// Rouse has an object considered again although it has not changed.
+func (t *Table) Rouse(o *Object) {
+	o.Roused++
+	t.revision++
+}
+
 // Withdraw drops an object's state, so that nothing is sent until the host sends another.
 func (t *Table) Withdraw(o *Object) {
 	o.State.Stamp = nil
@@ -176,6 +191,7 @@ func (t *Table) Repeat(o *Object, stamp *Stamp) {
 }
 
 func (t *Table) shiftFormer(o *Object, next *Stamp) {
+	o.Earlier, o.EarlierStamp = o.Former, o.FormerStamp
 	o.Former, o.FormerStamp = o.State.Pose, o.State.Stamp
 	if next == t.newest && o.FormerStamp != next && t.vouched(o) {
 		o.FormerStamp = t.previous
@@ -193,6 +209,19 @@ func (t *Table) HoldsAt(o *Object) *Stamp {
 		return t.newest
 	}
 	return o.State.Stamp
+}
+
+// StampFor returns the stamp under which an object can be sent now, or nil. A
+// client judges a body that it simulates against the newest round alone.
+func (t *Table) StampFor(o *Object) *Stamp {
+	stamp := t.HoldsAt(o)
+	if o.Role != Simulated {
+		return stamp
+	}
+	if stamp == t.newest || o.State.Asleep {
+		return t.newest
+	}
+	return nil
 }
 
 // Still reports whether there is no sign that an object is moving.

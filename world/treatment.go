@@ -1,5 +1,7 @@
 package world
 
+import "time"
+
 // Treatment is what the config asks for one object.
 type Treatment struct {
 	// Format names one of the game's record formats, or is FormatAuto or FormatKeep.
@@ -15,6 +17,11 @@ type Treatment struct {
 	DistanceFiltered bool
 	// Owned treats the object as the player's own, where the wire does not tell.
 	Owned bool
+	// Strategy says how a receiver of frames reconstructs the object between
+	// updates: a name, or several with commas between, of which the first to match is used.
+	Strategy string
+	// MaxGap is the longest that a moving object goes without an update in frames.
+	MaxGap time.Duration
 }
 
 // The formats that every game has.
@@ -25,5 +32,5 @@ const (
 
 // DefaultTreatment applies to an object that no rule matches.
 func DefaultTreatment() Treatment {
-	return Treatment{Format: FormatAuto, Priority: 1, Dormant: true, DistanceFiltered: true}
+	return Treatment{Format: FormatAuto, Priority: 1, Dormant: true, DistanceFiltered: true, Strategy: "auto", MaxGap: 300 * time.Millisecond}
 }

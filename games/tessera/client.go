@@ -1,8 +1,6 @@
 package tessera
 
 import (
-	"time"
-
 	wire "snaprelay/internal/tesserawire"
 	"snaprelay/world"
 )
@@ -50,22 +48,9 @@ func (p *picture) add(tick uint32, record wire.Encoded) {
 	p.hasVelocity, p.stationary = record.Kind().HasVelocity(), record.Sleeping()
 }
 
-// stampFor returns the stamp under which an object can be sent now, or nil.
-func (c *client) stampFor(o *world.Object) *world.Stamp {
-	stamp := c.table.HoldsAt(o)
-	if o.Role != world.Simulated {
-		return stamp
-	}
-	// The client judges a predicted body against its history at the newest ack.
-	if newest := c.table.Newest(); stamp == newest || o.State.Asleep {
-		return newest
-	}
-	return nil
-}
-
 // View implements world.Receiver.
 func (c *client) View(o *world.Object) world.View {
-	p, stamp := c.pictures.For(o), c.stampFor(o)
+	p, stamp := c.pictures.For(o), c.table.StampFor(o)
 	view := world.View{Missing: p.keys == 0, Behind: p.version != o.Version, Settled: p.stationary, Barred: stamp == nil}
 	switch {
 	case view.Missing || view.Barred || view.Settled && !view.Behind:
@@ -146,7 +131,7 @@ func (p *picture) needsFormerKey(o *world.Object, tick uint32, tolerance world.D
 }
 
 func intervalOf(stamp *world.Stamp) uint32 {
-	return uint32((stamp.Period*tickRate + time.Second/2) / time.Second)
+	return uint32(max(stamp.Header[intervalOffset-stampOffset], 1))
 }
 
 func seconds(ticks uint32) float32 { return float32(ticks) / tickRate }

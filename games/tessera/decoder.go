@@ -158,7 +158,7 @@ func (d *decoder) stampOf(header wire.Header, data []byte, whole bool) *world.St
 	}
 	interval := uint32(max(header.Interval, 1))
 	stamp := &world.Stamp{
-		Header:  bytes.Clone(data[:wire.HeaderSize]),
+		Header:  bytes.Clone(data[stampOffset:countOffset]),
 		Tick:    header.Tick,
 		HasTick: true,
 		Period:  time.Duration(interval) * time.Second / tickRate,

@@ -12,6 +12,7 @@ func Describe() games.Description {
 	return games.Description{
 		UnitsPerMetre: 1,
 		Up:            world.Vec3{0, 1, 0},
+		Gravity:       9.81,
 		TickRate:      tickRate,
 		Formats:       []string{"exact_transform", "quantized_transform", "quantized_body"},
 		Classes:       []string{"scene", "spawned", "fragment"},

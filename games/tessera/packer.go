@@ -31,51 +31,43 @@ func newPacker(table *world.Table, writer partWriter, formats *formats) *packer 
 	return &packer{client: client{table: table}, formats: formats, writer: writer}
 }
 
-// current reports whether an owned object has a record of the newest tick.
-// An older one is of no use: its other fields can change unannounced.
-func (p *packer) current(o *world.Object) bool {
-	return o.State.Stamp == p.table.Newest() && p.table.Sendable(o)
-}
-
 // LeadDue implements world.Packer.
 func (p *packer) LeadDue() bool {
-	if !p.table.Open() {
-		return false
+	for o := range p.table.CurrentOwn() {
+		if *p.ownSent.For(o) != o.State.Stamp {
+			return true
+		}
 	}
-	return p.led != p.table.Newest() || slices.ContainsFunc(p.table.Own(), func(o *world.Object) bool {
-		return p.current(o) && *p.ownSent.For(o) != o.State.Stamp
-	})
+	return p.table.Open() && p.led != p.table.Newest()
 }
 
 // Lead implements world.Packer. Even an empty part sets the client's clock and paces its input.
-func (p *packer) Lead(into []world.Message, room world.Room, own bool) []world.Message {
-	p.Open(room)
+func (p *packer) Lead(own bool) bool {
 	p.led = p.table.Newest()
 	lead := p.part(p.led, false)
 	if own {
 		lead.add(p.ownRecords())
 	}
-	for _, o := range p.table.Own() {
-		if p.current(o) {
-			*p.ownSent.For(o) = p.led
-			if !own {
-				p.table.Counters[world.Superseded]++
-			}
+	for o := range p.table.CurrentOwn() {
+		*p.ownSent.For(o) = p.led
+		if !own {
+			p.table.Counters[world.Superseded]++
 		}
 	}
-	return p.Seal(into)
+	return false
 }
 
 func (p *packer) ownRecords() (records []byte, count int) {
 	p.ownBytes = p.ownBytes[:0]
-	for _, o := range p.table.Own() {
-		if p.current(o) {
-			p.ownBytes = wire.AppendRecord(p.ownBytes, wire.Record{ID: uint32(o.Key), Encoded: o.State.Record})
-			count++
-		}
+	for o := range p.table.CurrentOwn() {
+		p.ownBytes = wire.AppendRecord(p.ownBytes, wire.Record{ID: uint32(o.Key), Encoded: o.State.Record})
+		count++
 	}
 	return p.ownBytes, count
 }
+
+// EndRound implements world.Packer. Parts have no end marker.
+func (p *packer) EndRound() {}
 
 // Open implements world.Packer.
 func (p *packer) Open(room world.Room) {
@@ -100,7 +92,7 @@ func (p *packer) Add(u world.Update) world.Fit {
 
 func (p *packer) addKey(u world.Update) world.Fit {
 	o := u.Object
-	stamp, picture := p.stampFor(o), p.pictures.For(o)
+	stamp, picture := p.table.StampFor(o), p.pictures.For(o)
 	p.record = wire.AppendID(p.record[:0], uint32(o.Key))
 	idSize := len(p.record)
 	p.record = p.formats.appendState(p.record, o, u.Final)
@@ -129,7 +121,7 @@ func (p *packer) addKey(u world.Update) world.Fit {
 // Without them, a correction would replay input on a player who was not rewound.
 func (p *packer) addPredicted(u world.Update) world.Fit {
 	o := u.Object
-	stamp := p.stampFor(o)
+	stamp := p.table.StampFor(o)
 	p.record = wire.AppendRecord(p.record[:0], wire.Record{ID: uint32(o.Key), Encoded: o.State.Record})
 	if len(p.parts) == 0 {
 		own, count := p.ownRecords()

@@ -74,7 +74,9 @@ func (l *link) flush() []world.Message {
 	l.sent = nil
 	room := world.Room{Bytes: 1100, MessageCost: 8, Whole: true}
 	if l.LeadDue() {
-		l.deliver(l.Lead(nil, room, true))
+		l.Open(room)
+		l.Lead(true)
+		l.deliver(l.Seal(nil))
 	}
 	for plan := l.scheduler.Plan(l.now); len(plan) > 0; {
 		l.Open(room)

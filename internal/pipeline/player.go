@@ -14,6 +14,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
+	"snaprelay/frame"
 	"snaprelay/games"
 	"snaprelay/policy"
 	"snaprelay/shaping"
@@ -25,7 +26,8 @@ type Options struct {
 	Dial adapters.Dialer
 	// Upstream is what the log calls the other end of Dial.
 	Upstream string
-	Game     games.Game // nil: everything passes through
+	Game     games.Game      // nil: everything passes through
+	Frames   *frame.Settings // nil: the native output
 	Shaping  shaping.Settings
 	Policy   policy.Settings
 	Limits   conf.Limits
@@ -104,9 +106,11 @@ func (p *Player) serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	p.start(time.Now())
+	if err := p.start(time.Now()); err != nil {
+		return err
+	}
 	for _, m := range early {
-		if err := p.host.shaper.Forward(time.Now(), m); err != nil {
+		if err := p.fromPlayer(time.Now(), m); err != nil {
 			return err
 		}
 	}
@@ -128,21 +132,24 @@ func (p *Player) serve(ctx context.Context) (err error) {
 	}
 }
 
-func (p *Player) start(now time.Time) {
+func (p *Player) start(now time.Time) (err error) {
 	o := p.options
 	var source shaping.Source
 	if o.Game != nil {
-		p.state = newReplica(now, o)
+		if p.state, err = newReplica(now, o); err != nil {
+			return err
+		}
 		source, p.counters = p.state, &p.state.table.Counters
 	}
 	p.client.shaper = shaping.New(now, o.Shaping, p.client.conn, source, o.Limits.QueueBytes, p.counters)
 	p.host.shaper = shaping.New(now, shaping.Settings{}, p.host.conn, nil, o.Limits.QueueBytes, p.counters)
+	return nil
 }
 
 // turn moves everything that can move now, and returns when the next turn is due.
 func (p *Player) turn(now time.Time) (time.Time, error) {
 	defer p.publish()
-	if err := p.receive(&p.client, now, p.host.shaper.Forward); err != nil {
+	if err := p.receive(&p.client, now, p.fromPlayer); err != nil {
 		return time.Time{}, fmt.Errorf("toward the %s: %w", p.host.name, err)
 	}
 	hostWake, err := p.host.pump(now)
@@ -158,6 +165,14 @@ func (p *Player) turn(now time.Time) (time.Time, error) {
 	}
 	clientWake, err := p.client.pump(now)
 	return earliest(hostWake, planWake, clientWake), err
+}
+
+func (p *Player) fromPlayer(now time.Time, m world.Message) error {
+	if m.Channel == frame.Channel && p.state != nil {
+		p.state.acknowledge(m)
+		return nil
+	}
+	return p.host.shaper.Forward(now, m)
 }
 
 func (p *Player) fromHost(now time.Time, m world.Message) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"snaprelay/frame"
 	"snaprelay/games"
 	"snaprelay/policy"
 	"snaprelay/shaping"
@@ -22,10 +23,12 @@ const (
 // replica is the state that the host has shown one player, on its way from the
 // game's decoder through the table and the policy to the shaper.
 type replica struct {
-	games.Session
+	world.Output
 	*policy.Scheduler
-	table *world.Table
-	log   zerolog.Logger
+	session games.Session
+	frames  *frame.Sender // nil for the native output
+	table   *world.Table
+	log     zerolog.Logger
 
 	reliable uint64 // messages forwarded
 	stamp    *world.Stamp
@@ -36,26 +39,53 @@ type replica struct {
 	closed   bool
 }
 
-func newReplica(now time.Time, o Options) *replica {
-	game := o.Game.Describe()
-	scale := policy.Scale{UnitsPerMetre: game.UnitsPerMetre, TickRate: game.TickRate, LongestSilence: game.LongestSilence}
+func newReplica(now time.Time, o Options) (*replica, error) {
+	scale := ScaleOf(o.Game)
 	table := world.NewTable(o.Limits.Objects, o.Policy.Treat())
-	session := o.Game.Join(table, o.Policy.ToleranceIn(scale))
-	return &replica{
-		Session:   session,
-		Scheduler: policy.NewScheduler(now, o.Policy, scale, table, session),
-		table:     table,
-		log:       o.Log,
+	r := &replica{table: table, log: o.Log}
+	if o.Frames != nil {
+		var err error
+		if r.frames, err = frame.NewSender(*o.Frames, table); err != nil {
+			return nil, err
+		}
+	}
+	r.session = o.Game.Join(table, o.Policy.ToleranceIn(scale))
+	if r.Output = r.session; r.frames != nil {
+		r.Output = r.frames
+	}
+	r.Scheduler = policy.NewScheduler(now, o.Policy, scale, table, r.Output)
+	return r, nil
+}
+
+// ScaleOf relates a game's units to the config's.
+func ScaleOf(game games.Game) policy.Scale {
+	d := game.Describe()
+	return policy.Scale{UnitsPerMetre: d.UnitsPerMetre, TickRate: d.TickRate, LongestSilence: d.LongestSilence}
+}
+
+// acknowledge takes a message that the player's end sent on the channel of frames.
+func (r *replica) acknowledge(m world.Message) {
+	if r.frames == nil || !r.frames.Acknowledge(m.Data) {
+		r.table.Counters[world.Undecodable]++
 	}
 }
 
 func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shaper) error {
+	// A lead normally waits for the plan, to share its packet. With more to decode it goes first, so that no round is without one.
+	if err := shaper.SendLead(now); err != nil {
+		return err
+	}
+	defer func(revision uint64) {
+		if r.table.Revision() != revision {
+			shaper.Unschedule()
+		}
+	}(r.table.Revision())
 	number := r.reliable
 	if m.Delivery == world.Reliable {
 		number++
 	}
 	r.table.Decoding(number)
-	verdict, err := r.Decode(now, &m)
+	verdict, err := r.session.Decode(now, &m)
 	if errors.Is(err, world.ErrTableFull) {
 		return err
 	}
@@ -74,7 +104,7 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 			r.gathered = now.Add(gatherTime)
 		}
 	}
-	return shaper.SendLead(now)
+	return nil
 }
 
 // schedule keeps the shaper's plan true to the table, and returns when it must next be called.
@@ -82,23 +112,27 @@ func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) time.Time {
 	r.table.Delivered(shaper.Observe(now))
 	switch {
 	case now.Before(r.gathered):
-		shaper.Schedule(nil, r.round)
+		shaper.Unschedule()
 		return r.gathered
 	case r.table.Revision() != r.planned || !now.Before(r.replanAt):
 		shaper.Schedule(r.Plan(now), r.round)
 		r.planned, r.replanAt = r.table.Revision(), now.Add(replanTime)
 	}
-	if r.table.Len() == 0 {
-		return time.Time{}
+	var wake time.Time
+	if r.frames != nil {
+		wake = r.frames.Poll(now)
 	}
-	return r.replanAt
+	if r.table.Len() == 0 {
+		return wake
+	}
+	return earliest(wake, r.replanAt)
 }
 
 // LeadDue keeps the shaper away from a session that has been closed.
-func (r *replica) LeadDue() bool { return !r.closed && r.Session.LeadDue() }
+func (r *replica) LeadDue() bool { return !r.closed && r.Output.LeadDue() }
 
 func (r *replica) close(shaper *shaping.Shaper) {
 	r.closed = true
-	shaper.Schedule(nil, r.round)
-	r.Close()
+	shaper.Unschedule()
+	r.session.Close()
 }

@@ -1,0 +1,107 @@
+package frame
+
+import (
+	"snaprelay/frame/internal/codec"
+	"snaprelay/world"
+)
+
+// The frame that closes a round confirms every reconstruction at that tick. So
+// it names the objects whose reconstruction is wrong and could not be corrected,
+// and goes on naming them until that is acknowledged.
+
+// sweepPerRound is how many entries are checked for a removed object each round, beyond twice the new ones.
+const sweepPerRound = 64
+
+// EndRound implements world.Packer.
+func (s *Sender) EndRound() {
+	if newest := s.table.Newest(); s.closed != newest && s.led == newest {
+		s.closeDue = true
+	}
+}
+
+func (s *Sender) list(e *entry) {
+	if !e.listed {
+		e.listed, s.moving = true, append(s.moving, e)
+	}
+}
+
+// closeRound adds the notices, and reports whether they all fitted.
+func (s *Sender) closeRound() bool {
+	s.sweep()
+	complete, kept := true, s.moving[:0]
+	for _, e := range s.moving {
+		form, listed := s.noticeFor(e)
+		if e.listed = listed; listed {
+			kept = append(kept, e)
+		}
+		if form == 0 || e.frozenAt == s.stamp || !complete {
+			continue
+		}
+		if complete = s.writer.AddNotice(e.key, form, max(s.room.Bytes, minimumRoom)); complete {
+			s.reserve()
+			s.keep(e, form)
+			e.frozen, e.frozenAt = true, s.stamp
+			if form == codec.Forget {
+				e.forgotAt, e.hasBase = s.next, false
+			}
+		}
+	}
+	clear(s.moving[len(kept):])
+	s.moving = kept
+	return complete || s.writer.Len() == 0 // a header that leaves no room must not hold up the round for ever
+}
+
+const minimumRoom = 64
+
+// noticeFor returns what the receiver must be told of an object, if anything, and whether that may change.
+func (s *Sender) noticeFor(e *entry) (form codec.Form, listed bool) {
+	o := e.object
+	if o == nil || s.table.Find(e.key) != o {
+		e.object = nil
+		return codec.Forget, s.entries[e.key] == e
+	}
+	s.entryOf(o) // it may have been voided
+	switch {
+	case !e.shown.moving() || e.frozen && !e.unacked && e.frozenAt == nil:
+		return 0, false
+	case e.shown.tick == s.stamp.Tick && !e.frozen:
+		return 0, true
+	case e.frozen || !e.known || e.lost || e.opaque != o.OpaqueVersion || !s.table.Sendable(o) ||
+		s.table.HoldsAt(o) != s.stamp || s.stamp.Tick-e.shown.tick > s.horizon:
+		return codec.Freeze, true
+	case e.checkedAt != s.stamp:
+		e.checkedAt, e.holds = s.stamp, s.poseAt(&e.shown, s.stamp.Tick).Deviation(o.State.Pose).Within(s.Tolerance)
+	}
+	if !e.holds {
+		return codec.Freeze, true
+	}
+	return 0, true
+}
+
+// sweep finds entries whose objects have left the table.
+func (s *Sender) sweep() {
+	for range min(sweepPerRound+2*s.added, len(s.all)) {
+		s.swept = (s.swept + 1) % len(s.all)
+		if e := s.all[s.swept]; s.table.Find(e.key) != e.object {
+			s.list(e)
+		}
+	}
+	s.added = 0
+}
+
+// noticed handles the acknowledgement of a notice that went in the given frame.
+func (s *Sender) noticed(e *entry, form codec.Form, number uint64) {
+	switch {
+	case e.newest > number: // an update has followed it
+	case form == codec.Freeze:
+		e.frozenAt, e.unacked = nil, false
+	case e.object == nil && s.entries[e.key] == e:
+		delete(s.entries, e.key)
+		last := s.all[len(s.all)-1]
+		s.all[e.index], last.index = last, e.index
+		s.all[len(s.all)-1] = nil
+		s.all = s.all[:len(s.all)-1]
+	}
+}
+
+var _ world.Output = (*Sender)(nil)

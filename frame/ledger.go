@@ -1,0 +1,179 @@
+package frame
+
+import (
+	"slices"
+	"time"
+
+	"snaprelay/frame/internal/codec"
+	"snaprelay/world"
+)
+
+const (
+	// pollAfter is how long updates may go unacknowledged before a frame is sent only to draw an acknowledgement.
+	pollAfter = 200 * time.Millisecond
+	// mostInFlight bounds the updates that wait for an acknowledgement.
+	mostInFlight = 1 << 14
+)
+
+// ledger remembers the frames whose fate is not known yet.
+type ledger struct {
+	next   uint64 // the number of the open frame
+	oldest uint64 // the first whose fate is not known
+	acked  uint64 // the newest that has arrived
+	frames [codec.Window]sentFrame
+	none   codec.Header
+
+	records     []record // a ring, whose slots keep their storage
+	head, count int
+
+	loss     float32 // the share of frames lost lately
+	pollDue  bool
+	polledAt time.Time
+	progress uint64 // next, at polledAt
+}
+
+type sentFrame struct {
+	header  codec.Header
+	records int
+}
+
+// record is an update or a notice that has been sent.
+type record struct {
+	entry   *entry
+	notice  codec.Form // zero for an update
+	ordinal uint32
+	state   codec.State
+}
+
+// reference returns how far back the open frame's reference is, or zero.
+func (l *ledger) reference() int {
+	if l.acked == 0 || l.next-l.acked >= codec.Window-codec.AckBits {
+		return 0
+	}
+	return int(l.next - l.acked)
+}
+
+// open returns the header of the next frame, and of its reference.
+func (l *ledger) open(stamp *world.Stamp) (codec.Header, *codec.Header) {
+	frame := &l.frames[l.next%codec.Window]
+	*frame = sentFrame{header: codec.Header{Reference: l.reference(), Tick: stamp.Tick, Bytes: stamp.Header}}
+	if frame.header.Reference == 0 {
+		return frame.header, &l.none
+	}
+	return frame.header, &l.frames[l.acked%codec.Window].header
+}
+
+// reserve returns the next record, which keep makes part of the open frame.
+func (l *ledger) reserve() *record {
+	if l.count == len(l.records) {
+		l.records = slices.Concat(l.records[l.head:], l.records[:l.head], make([]record, max(l.count, 64)))
+		l.head = 0
+	}
+	return &l.records[(l.head+l.count)&(len(l.records)-1)]
+}
+
+func (l *ledger) keep(e *entry, notice codec.Form) {
+	r := l.reserve()
+	r.entry, r.notice, r.ordinal = e, notice, e.sent
+	l.count++
+	l.frames[l.next%codec.Window].records++
+}
+
+// fate is what became of a frame.
+type fate int
+
+const (
+	arrived fate = iota
+	lost
+	unknown // the receiver may hold baselines from it
+)
+
+func (s *Sender) seal() {
+	for s.next++; s.next-s.oldest >= codec.Window-1 || s.count > mostInFlight; {
+		s.resolve(unknown)
+	}
+}
+
+// Acknowledge takes a message from the receiver. It reports whether that was a valid acknowledgement.
+func (s *Sender) Acknowledge(message []byte) bool {
+	low, mask, ok := s.params.ParseAck(message)
+	behind := uint64(uint16(s.next-1) - low)
+	if !ok || behind >= min(s.next-1, codec.Window-1) || mask&1 == 0 {
+		return ok
+	}
+	newest := s.next - 1 - behind
+	if newest < s.oldest {
+		return true
+	}
+	for s.oldest <= newest {
+		switch distance := newest - s.oldest; {
+		case distance >= codec.AckBits:
+			s.resolve(unknown)
+		case mask>>distance&1 != 0:
+			s.loss -= s.loss / 64
+			s.resolve(arrived)
+		default:
+			s.loss += (1 - s.loss) / 64
+			s.resolve(lost)
+		}
+	}
+	if s.acked = newest; s.loss < 0.002 {
+		s.loss = 0
+	}
+	return true
+}
+
+// resolve settles the oldest frame.
+func (s *Sender) resolve(f fate) {
+	number := s.oldest
+	s.oldest++
+	for range s.frames[number%codec.Window].records {
+		r := &s.records[s.head]
+		s.head, s.count = (s.head+1)&(len(s.records)-1), s.count-1
+		e := r.entry
+		r.entry = nil
+		if r.notice != 0 {
+			if f == arrived {
+				s.noticed(e, r.notice, number)
+			}
+			continue
+		}
+		if f == arrived && number > e.forgotAt {
+			e.base, r.state = r.state, e.base
+			e.hasBase, e.based = true, r.ordinal
+		} else if f == unknown {
+			e.hasBase = false
+		}
+		if e.newest == number {
+			if e.unacked = false; f != arrived {
+				s.repair(e)
+			}
+		}
+	}
+}
+
+// repair makes an object owed again, because its last update did not arrive.
+func (s *Sender) repair(e *entry) {
+	if o := e.object; o != nil && o.Role != world.Owned && s.table.Find(e.key) == o {
+		e.lost, e.shown = true, e.fallback
+		s.table.Rouse(o)
+		if e.shown.moving() {
+			s.list(e)
+		}
+	}
+}
+
+// Poll lets the sender notice that its last frames have gone unanswered, which
+// no later frame will show if the host is silent. It returns when to call it again, or zero.
+func (s *Sender) Poll(now time.Time) time.Time {
+	switch {
+	case s.count == 0:
+		s.progress = 0
+		return time.Time{}
+	case s.progress != s.next:
+		s.progress, s.polledAt = s.next, now
+	case now.Sub(s.polledAt) >= pollAfter:
+		s.pollDue, s.polledAt = true, now
+	}
+	return s.polledAt.Add(pollAfter)
+}
