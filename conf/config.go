@@ -38,6 +38,12 @@ type Game struct {
 	PlainParts    bool   // compressed_frames is off: some Tessera client has no range coder
 }
 
+// The outputs.
+const (
+	Native = "native"
+	Frames = "frames"
+)
+
 // Listener is a port for players, with the shaping and policy in force on it.
 type Listener struct {
 	Endpoint

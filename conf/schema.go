@@ -76,11 +76,11 @@ func (s *schema) gameSection() key {
 func (s *schema) listenList() key {
 	const advice = "give the players' port as a listener's address, or with --listen HOST:PORT"
 	fresh := func() Listener {
-		return Listener{Endpoint: DefaultEndpoint(), Output: "native", Shaping: s.shaping, Policy: s.policy}
+		return Listener{Endpoint: DefaultEndpoint(), Output: Native, Shaping: s.shaping, Policy: s.policy}
 	}
 	k := list("listen", &s.Listen, maxListeners, fresh, func(l *Listener) key {
 		return section("", append(s.listenerKeys(&l.Endpoint),
-			value("output", &l.Output, oneOf("native")),
+			value("output", &l.Output, oneOf(Native, Frames)),
 			shapingSection(&l.Shaping),
 			s.policySection(&l.Policy).shownIf(s.Game.Name != NoGame),
 		)...)

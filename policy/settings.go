@@ -2,6 +2,7 @@ package policy
 
 import (
 	"math"
+	"time"
 
 	"snaprelay/world"
 )
@@ -11,7 +12,9 @@ type Settings struct {
 	Preset    string
 	Radius    float32         // zero: no distance filter
 	Tolerance world.Deviation // zero: exact
-	Rules     []Rule          // the first match wins
+	// Inactivity is the silence after which a receiver of frames takes an update for the start of a movement. Zero derives it.
+	Inactivity time.Duration
+	Rules      []Rule // the first match wins
 }
 
 // Presets lists the names that Settings.Preset may take.
@@ -20,6 +23,24 @@ func Presets() []string { return []string{"smooth"} }
 // Defaults returns the settings in force when the config gives none.
 func Defaults() Settings {
 	return Settings{Preset: "smooth", Tolerance: world.Deviation{Position: 0.001, Rotation: 0.5 * math.Pi / 180}}
+}
+
+// LongestGap returns the largest MaxGap of any object.
+func (s Settings) LongestGap() time.Duration {
+	longest := world.DefaultTreatment().MaxGap
+	for _, rule := range s.Rules {
+		longest = max(longest, rule.Treatment.MaxGap)
+	}
+	return longest
+}
+
+// LongestInterval returns the longest that any rule makes a moving object wait between updates.
+func (s Settings) LongestInterval(scale Scale) time.Duration {
+	var ticks uint32
+	for _, rule := range s.Rules {
+		ticks = max(ticks, rule.Treatment.Interval)
+	}
+	return time.Duration(float64(ticks) / float64(scale.TickRate) * float64(time.Second))
 }
 
 // Rule gives a treatment to the objects that it matches.

@@ -13,6 +13,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/conf"
 	"snaprelay/internal/pipeline"
+	"snaprelay/internal/rebuild"
 	"snaprelay/internal/tunnel"
 )
 
@@ -65,7 +66,14 @@ func (c *Client) dial(ctx context.Context, hello adapters.Hello) (adapters.Conn,
 		return nil, fmt.Errorf("%s: %w", c.options.Name, err)
 	}
 	c.options.Log.Info().Str("relay", c.options.Name).Str("game", welcome.Game).Msg("connected")
-	return conn, nil
+	rebuilt, err := rebuild.Wrap(conn, welcome, func(err error) {
+		c.options.Log.Warn().Err(err).Msg("dropping a frame; further ones are only counted")
+	})
+	if err != nil {
+		conn.Close(ctx, 0)
+		return nil, fmt.Errorf("%s: %w", c.options.Name, err)
+	}
+	return rebuilt, nil
 }
 
 // Close disconnects every game client, and waits until nothing is running.

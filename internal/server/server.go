@@ -68,14 +68,15 @@ func StartOn(cfg *conf.Config, log zerolog.Logger, upstream adapters.Dialer, lis
 	for i, listener := range listeners {
 		l := cfg.Listen[i]
 		options := pipeline.Options{Dial: upstream, Upstream: "host", Game: game(cfg.Game), Shaping: l.Shaping, Policy: l.Policy, Limits: cfg.Limits}
+		options.Frames = frameSettings(options.Game, l)
 		log.Info().Str("transport", l.Transport).Stringer("address", listener.Addr()).
 			Str("game", cfg.Game.Name).Str("upstream", cfg.Upstream.Address).Msg("listening")
-		s.running.Go(func() { s.accept(ctx, listener, options) })
+		s.running.Go(func() { s.accept(ctx, listener, options, l.Output == conf.Frames) })
 	}
 	return s
 }
 
-func (s *Server) accept(ctx context.Context, listener adapters.Listener, options pipeline.Options) {
+func (s *Server) accept(ctx context.Context, listener adapters.Listener, options pipeline.Options, framed bool) {
 	for {
 		conn, err := listener.Accept(ctx)
 		if err != nil {
@@ -84,20 +85,23 @@ func (s *Server) accept(ctx context.Context, listener adapters.Listener, options
 			}
 			return
 		}
-		s.running.Go(func() { s.serve(ctx, conn, options) })
+		s.running.Go(func() { s.serve(ctx, conn, options, framed) })
 	}
 }
 
-func (s *Server) serve(ctx context.Context, conn adapters.Conn, options pipeline.Options) {
+func (s *Server) serve(ctx context.Context, conn adapters.Conn, options pipeline.Options, framed bool) {
 	if conn.Hello().Data == tunnel.Marker {
 		handshake, cancel := context.WithTimeout(ctx, s.cfg.Limits.ConnectTimeout)
-		inner, err := tunnel.Accept(handshake, conn, tunnel.Welcome{Game: s.cfg.Game.Name}, s.cfg.Limits.MessageBytes)
+		inner, err := tunnel.Accept(handshake, conn, tunnel.Welcome{Game: s.cfg.Game.Name, Frames: options.Frames}, s.cfg.Limits.MessageBytes)
 		cancel()
 		if err != nil {
 			s.refuse(ctx, inner, err.Error())
 			return
 		}
 		conn = inner
+	} else if framed {
+		s.refuse(ctx, conn, "this port sends frames, which a stock client cannot read: the player needs relay connect, or a listener with output: native")
+		return
 	}
 	s.mu.Lock()
 	if len(s.players) >= s.cfg.Limits.Players {

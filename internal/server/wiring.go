@@ -1,13 +1,17 @@
 package server
 
 import (
+	"cmp"
+
 	"github.com/rs/zerolog"
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
+	"snaprelay/frame"
 	"snaprelay/games"
 	"snaprelay/games/tessera"
 	"snaprelay/internal/libenet"
+	"snaprelay/internal/pipeline"
 	"snaprelay/internal/transports"
 )
 
@@ -20,6 +24,21 @@ func game(g conf.Game) games.Game {
 		}
 	}
 	return nil
+}
+
+// frameSettings returns nil unless a listener sends a game's state in frames.
+func frameSettings(game games.Game, l conf.Listener) *frame.Settings {
+	if game == nil || l.Output != conf.Frames {
+		return nil
+	}
+	d, scale := game.Describe(), pipeline.ScaleOf(game)
+	return &frame.Settings{
+		Tolerance:  l.Policy.ToleranceIn(scale),
+		TickRate:   int(d.TickRate),
+		Gravity:    d.Up.Scale(-d.Gravity),
+		LongestGap: l.Policy.LongestGap(),
+		Inactivity: cmp.Or(l.Policy.Inactivity, frame.InactivityFor(l.Policy.LongestInterval(scale))),
+	}
 }
 
 func listen(cfg *conf.Config, l conf.Listener, log zerolog.Logger) (adapters.Listener, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"snaprelay/adapters"
+	"snaprelay/frame"
 	"snaprelay/world"
 )
 
@@ -15,6 +16,7 @@ const (
 	kindGame    = 0x00 // a game's message
 	kindPiece   = 0x01 // a piece of a reliable one; the rest follows on the same channel
 	kindLast    = 0x02 // the last piece
+	kindFrame   = 0x03 // a frame or its acknowledgement, on channel 0
 	kindHello   = 0x10
 	kindWelcome = 0x11
 	kindReason  = 0x12 // why the connection is about to end, in UTF-8
@@ -33,6 +35,7 @@ type Conn struct {
 	adapters.Conn // the carrier
 	hello         adapters.Hello
 	maxMessage    int
+	frames        bool // frame.Channel is open
 
 	scratch   []byte
 	unsent    world.Message // the rest of a message that goes in pieces
@@ -65,6 +68,10 @@ func (c *Conn) Overhead() world.Overhead {
 
 // Send implements adapters.Conn.
 func (c *Conn) Send(m world.Message) error {
+	if m.Channel == frame.Channel && c.frames {
+		m.Channel = 0
+		return c.wrap(kindFrame, m)
+	}
 	if int(m.Channel) >= c.hello.Channels {
 		return fmt.Errorf("%w: channel %d of %d", adapters.ErrUnsendable, m.Channel, c.hello.Channels)
 	}

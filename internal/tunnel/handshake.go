@@ -13,6 +13,7 @@ import (
 	"fmt"
 
 	"snaprelay/adapters"
+	"snaprelay/frame"
 	"snaprelay/world"
 )
 
@@ -20,7 +21,7 @@ import (
 const Marker = 0xD34C1A7E
 
 // Version is the version of the envelope, and of the frames in it.
-const Version = 1
+const Version = frame.Version
 
 // mostEarlyBytes bounds what may overtake the other end's greeting.
 const mostEarlyBytes = 8 << 20
@@ -36,6 +37,8 @@ type hello struct {
 type Welcome struct {
 	Version int    `json:"version"`
 	Game    string `json:"game"`
+	// Frames is nil unless the game's state travels in frames.
+	Frames *frame.Settings `json:"frames,omitempty"`
 }
 
 // Accept answers the greeting on a carrier whose connect data is Marker. The
@@ -53,7 +56,7 @@ func Accept(ctx context.Context, carrier adapters.Conn, welcome Welcome, maxMess
 		return c, fmt.Errorf("%d channels do not fit a connection with %d", asked.Channels, carrier.Hello().Channels)
 	}
 	c.hello = adapters.Hello{Data: asked.Data, Channels: asked.Channels}
-	welcome.Version = Version
+	welcome.Version, c.frames = Version, welcome.Frames != nil
 	return c, c.greet(kindWelcome, welcome)
 }
 
@@ -79,6 +82,7 @@ func Dial(ctx context.Context, dial adapters.Dialer, game adapters.Hello, maxMes
 	case welcome.Version != Version:
 		err = fmt.Errorf("the relay speaks protocol version %d and this program version %d: upgrade the older one", welcome.Version, Version)
 	default:
+		c.frames = welcome.Frames != nil
 		return c, welcome, nil
 	}
 	c.Close(ctx, 0)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"snaprelay/adapters"
+	"snaprelay/frame"
 	"snaprelay/world"
 )
 
@@ -50,6 +51,10 @@ func (c *Conn) unwrap(into []world.Message, m world.Message) ([]world.Message, e
 			return into, err
 		}
 		return append(into, m), nil
+	case kindFrame:
+		if m.Channel = frame.Channel; c.frames {
+			return append(into, m), nil
+		}
 	case kindPiece:
 		c.pieces[m.Channel] = append(c.pieces[m.Channel], m.Data...)
 		c.piecesSize += len(m.Data)
