@@ -19,6 +19,10 @@ type Description struct {
 	// LongestSilence is how long the client lets an object go without an update. Zero: for ever.
 	LongestSilence time.Duration
 
+	// RepeatsRest says that the client would let a late reliable state replace a
+	// newer one, so a resting state is repeated unreliably instead.
+	RepeatsRest bool
+
 	// The words that rules may use.
 	Formats []string // beyond auto and keep
 	Classes []string

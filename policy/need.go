@@ -11,6 +11,7 @@ type need uint8
 
 const (
 	needNothing    need = iota
+	needSignOfLife      // the client is about to give it up
 	needCorrection      // the client's picture is wrong
 	needFirstState      // it is at rest, and the client may not know where
 	needSettling        // the picture is right if the last update arrived, which nothing guarantees
@@ -54,7 +55,9 @@ func (s *Scheduler) need(now time.Duration, o *world.Object, e *entry, view worl
 
 // sleepsReliably reports whether an object's final state may be resent by the
 // transport. A client's physics can only use a state while it is new.
-func sleepsReliably(o *world.Object) bool { return o.Treatment.Dormant && o.Role != world.Simulated }
+func (s *Scheduler) sleepsReliably(o *world.Object) bool {
+	return o.Treatment.Dormant && o.Role != world.Simulated && !s.scale.RepeatsRest
+}
 
 // scheduleRefresh sets when an object that has just been sent is next sent unchanged.
 func (s *Scheduler) scheduleRefresh(u world.Update, e *entry) {
@@ -62,7 +65,7 @@ func (s *Scheduler) scheduleRefresh(u world.Update, e *entry) {
 	switch {
 	case !u.Final:
 		first = longest // it is corrected or settled before then
-	case sleepsReliably(u.Object):
+	case s.sleepsReliably(u.Object):
 		first, longest = firstRefresh, longestRefresh
 	}
 	if e.quiet {

@@ -31,6 +31,9 @@ const (
 
 // score ranks an object among those with the same need.
 func (s *Scheduler) score(now time.Duration, o *world.Object, e *entry, n need, view world.View) float32 {
+	if n == needSignOfLife {
+		return float32((now - e.sentAt).Seconds())
+	}
 	metres := s.distance(o) / s.scale.UnitsPerMetre
 	if !(metres < math.MaxFloat32) {
 		metres = 0

@@ -17,6 +17,8 @@ type Scale struct {
 	TickRate      float32
 	// LongestSilence is how long the client lets an object go without an update. Zero: for ever.
 	LongestSilence time.Duration
+	// RepeatsRest says that no state may travel reliably.
+	RepeatsRest bool
 }
 
 // ToleranceIn returns the tolerance in a game's units.
@@ -83,6 +85,7 @@ func (s *Scheduler) Plan(now time.Time) []world.Update {
 		}
 		if o.Role != world.Owned && s.table.Sendable(o) {
 			s.consider(elapsed, o, e)
+			o.Owed = e.owed
 		}
 	}
 	return s.ranking.order()
@@ -92,15 +95,20 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 	if e.version != o.Version {
 		s.noteChange(now, o, e)
 	}
-	if !s.relevant(o, e) {
+	silent := s.scale.LongestSilence > 0 && now-e.sentAt >= s.scale.LongestSilence/2
+	if !s.relevant(o, e) && !silent {
 		e.fate, e.owed = world.OutOfRange, false
 		return
 	}
-	if e.quiet && now < e.refreshAt {
+	if e.quiet && now < e.refreshAt && !silent {
 		return
 	}
 	view := s.receiver.View(o)
 	need := s.need(now, o, e, view)
+	final := need != needCorrection && !view.Coasting || s.table.Still(o)
+	if silent && !view.Barred {
+		need, final = needSignOfLife, s.table.Still(o)
+	}
 	if need == needNothing {
 		e.fate, e.owed = world.WithinTolerance, false
 		e.quiet = view.Settled && !view.Barred
@@ -111,14 +119,13 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 		e.owed, e.owedSince = true, now
 	}
 	e.fate = world.Superseded
-	if !s.rateAllows(now, o, e) {
+	if !silent && !s.rateAllows(now, o, e) {
 		return
 	}
-	final := need != needCorrection || s.table.Still(o)
 	update := world.Update{
 		Object:   o,
 		Final:    final,
-		Reliable: final && need != needRefresh && sleepsReliably(o),
+		Reliable: final && need != needRefresh && s.sleepsReliably(o),
 		Waking:   waking,
 	}
 	s.ranking.add(update, need, s.score(now, o, e, need, view), now-e.owedSince)
@@ -138,6 +145,7 @@ func (s *Scheduler) noteChange(now time.Duration, o *world.Object, e *entry) {
 // Sent tells the scheduler that an update of the present plan has left.
 func (s *Scheduler) Sent(now time.Time, u world.Update) {
 	o := u.Object
+	o.Owed = false
 	e := s.entries.For(o)
 	e.sentAt, e.sentTick = now.Sub(s.start), s.table.HoldsAt(o).Tick
 	s.scheduleRefresh(u, e)

@@ -72,6 +72,9 @@ type Object struct {
 	epoch uint32 // renewed when the client's copy is void
 	gate  uint64 // the reliable message that must be delivered before any state
 
+	// Owed is kept by the policy: an update is waiting to be sent.
+	Owed bool
+
 	Role      Role
 	State     State
 	Treatment Treatment

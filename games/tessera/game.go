@@ -16,7 +16,7 @@ type Game struct {
 	// PlainParts turns compressed frames off, for a client that has no range coder.
 	PlainParts bool
 	// NewCoder supplies ENet's range coder, for compressed frames.
-	NewCoder func() Coder
+	NewCoder func() Coder `json:"-"`
 }
 
 // Coder is ENet's range coder. Each method returns the length written to dst, or zero if it failed.

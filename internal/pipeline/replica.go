@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// gatherTime is how long a round that comes in parts is given to complete, so that it is ranked as a whole.
-	gatherTime = 2 * time.Millisecond
+	// A round that comes in parts is ranked as a whole: once they have paused for gatherTime, or have taken longestGather.
+	gatherTime    = 2 * time.Millisecond
+	longestGather = 12 * time.Millisecond
 	// replanTime bounds the age of a plan when the host is silent, since rest and refresh depend on time alone.
 	replanTime = 250 * time.Millisecond
 )
@@ -60,7 +61,7 @@ func newReplica(now time.Time, o Options) (*replica, error) {
 // ScaleOf relates a game's units to the config's.
 func ScaleOf(game games.Game) policy.Scale {
 	d := game.Describe()
-	return policy.Scale{UnitsPerMetre: d.UnitsPerMetre, TickRate: d.TickRate, LongestSilence: d.LongestSilence}
+	return policy.Scale{UnitsPerMetre: d.UnitsPerMetre, TickRate: d.TickRate, LongestSilence: d.LongestSilence, RepeatsRest: d.RepeatsRest}
 }
 
 // acknowledge takes a message that the player's end sent on the channel of frames.
@@ -100,9 +101,9 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 	}
 	if newest := r.table.Newest(); newest != r.stamp {
 		r.stamp, r.round = newest, shaping.Round{Start: now, Period: newest.Period}
-		if verdict == games.PartOfRound {
-			r.gathered = now.Add(gatherTime)
-		}
+	}
+	if verdict == games.PartOfRound && now.Sub(r.round.Start) < longestGather {
+		r.gathered = now.Add(gatherTime)
 	}
 	return nil
 }

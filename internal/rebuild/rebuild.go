@@ -8,7 +8,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/frame"
 	"snaprelay/games"
-	"snaprelay/games/tessera"
+	"snaprelay/internal/catalog"
 	"snaprelay/internal/tunnel"
 	"snaprelay/world"
 )
@@ -16,19 +16,12 @@ import (
 // ackEvery keeps every frame within the reach of two acknowledgements.
 const ackEvery = 16
 
-func gameOf(welcome tunnel.Welcome) (games.Game, error) {
-	if welcome.Game == "tessera" {
-		return tessera.Game{}, nil
-	}
-	return nil, fmt.Errorf("the relay sends frames of the game %q, which this program does not know: upgrade it", welcome.Game)
-}
-
 // Wrap returns the connection that a relay's welcome calls for. firstDrop hears why the first frame is dropped.
 func Wrap(inner adapters.Conn, welcome tunnel.Welcome, firstDrop func(error)) (adapters.Conn, error) {
 	if welcome.Frames == nil {
 		return inner, nil
 	}
-	game, err := gameOf(welcome)
+	game, err := catalog.New(welcome.Game, welcome.Settings)
 	if err != nil {
 		return nil, err
 	}

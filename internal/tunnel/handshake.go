@@ -37,6 +37,8 @@ type hello struct {
 type Welcome struct {
 	Version int    `json:"version"`
 	Game    string `json:"game"`
+	// Settings is what the player's end must know of the game to rebuild its messages.
+	Settings json.RawMessage `json:"settings,omitempty"`
 	// Frames is nil unless the game's state travels in frames.
 	Frames *frame.Settings `json:"frames,omitempty"`
 }
