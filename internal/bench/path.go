@@ -59,7 +59,9 @@ func (p *path) openVirtual(c Case, cfg *conf.Config) error {
 	back, listener := memory.Listen(memory.Options{}), cfg.Listen[0].Endpoint
 	p.own(back)
 	p.host = back
-	p.startRelay(c, cfg, transports.DialOver(back.Dial, cfg.Upstream), transports.ListenOver(front, listener))
+	if err := p.startRelay(c, cfg, transports.DialOver(back.Dial, cfg.Upstream), transports.ListenOver(front, listener)); err != nil {
+		return err
+	}
 	if c.Contender.Connect {
 		local := memory.Listen(memory.Options{})
 		p.startConnect(c, local, transports.DialOver(front.Dial, listener))
@@ -68,10 +70,12 @@ func (p *path) openVirtual(c Case, cfg *conf.Config) error {
 	return nil
 }
 
-func (p *path) startRelay(c Case, cfg *conf.Config, upstream adapters.Dialer, listener adapters.Listener) {
+func (p *path) startRelay(c Case, cfg *conf.Config, upstream adapters.Dialer, listener adapters.Listener) (err error) {
 	p.queue.Listener = listener
-	p.relay = server.StartOn(cfg, c.Log, upstream, &p.queue)
-	p.own(p.relay)
+	if p.relay, err = server.StartOn(cfg, c.Log, upstream, &p.queue); err == nil {
+		p.own(p.relay)
+	}
+	return err
 }
 
 func (p *path) startConnect(c Case, local adapters.Listener, relay adapters.Dialer) {

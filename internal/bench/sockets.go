@@ -28,7 +28,9 @@ func (p *path) openSockets(c Case, cfg *conf.Config) (err error) {
 			return fmt.Errorf("starting the relay: %w", err)
 		}
 		cfg.Upstream.Address = p.host.Addr().String()
-		p.startRelay(c, cfg, transports.Dialer(cfg.Upstream, transports.ForUpstream(c.Log)), front)
+		if err := p.startRelay(c, cfg, transports.Dialer(cfg.Upstream, transports.ForUpstream(c.Log)), front); err != nil {
+			return err
+		}
 	}
 
 	link, err := netem.NewProxy(front.Addr(), c.Link.Up, c.Link.Down, c.Seed)

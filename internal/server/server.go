@@ -3,6 +3,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -22,12 +23,13 @@ import (
 
 // Server is a running relay.
 type Server struct {
-	cfg       *conf.Config
-	log       zerolog.Logger
-	refusals  zerolog.Logger // sampled, since anyone can cause them
-	listeners []adapters.Listener
-	stop      context.CancelFunc
-	running   sync.WaitGroup
+	cfg          *conf.Config
+	log          zerolog.Logger
+	gameSettings json.RawMessage
+	refusals     zerolog.Logger // sampled, since anyone can cause them
+	listeners    []adapters.Listener
+	stop         context.CancelFunc
+	running      sync.WaitGroup
 
 	mu       sync.Mutex
 	players  map[*pipeline.Player]struct{}
@@ -51,29 +53,34 @@ func Start(cfg *conf.Config, log zerolog.Logger) (*Server, error) {
 		}
 		listeners = append(listeners, listener)
 	}
-	return StartOn(cfg, log, dialer(cfg, log), listeners...), nil
+	return StartOn(cfg, log, dialer(cfg, log), listeners...)
 }
 
-// StartOn serves listeners that are already open, one for each in the config.
-func StartOn(cfg *conf.Config, log zerolog.Logger, upstream adapters.Dialer, listeners ...adapters.Listener) *Server {
+// StartOn serves listeners that are already open, one for each in the config. If it fails, it closes them.
+func StartOn(cfg *conf.Config, log zerolog.Logger, upstream adapters.Dialer, listeners ...adapters.Listener) (*Server, error) {
+	game, gameSettings, err := buildGame(cfg.Game)
+	if err != nil {
+		return nil, errors.Join(err, closeAll(listeners))
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Server{
-		cfg:       cfg,
-		log:       log,
-		refusals:  log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second}),
-		listeners: listeners,
-		stop:      stop,
-		players:   map[*pipeline.Player]struct{}{},
+		cfg:          cfg,
+		log:          log,
+		gameSettings: gameSettings,
+		refusals:     log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second}),
+		listeners:    listeners,
+		stop:         stop,
+		players:      map[*pipeline.Player]struct{}{},
 	}
 	for i, listener := range listeners {
 		l := cfg.Listen[i]
-		options := pipeline.Options{Dial: upstream, Upstream: "host", Game: game(cfg.Game), Shaping: l.Shaping, Policy: l.Policy, Limits: cfg.Limits}
+		options := pipeline.Options{Dial: upstream, Upstream: "host", Game: game, Shaping: l.Shaping, Policy: l.Policy, Limits: cfg.Limits}
 		options.Frames = frameSettings(options.Game, l)
 		log.Info().Str("transport", l.Transport).Stringer("address", listener.Addr()).
 			Str("game", cfg.Game.Name).Str("upstream", cfg.Upstream.Address).Msg("listening")
 		s.running.Go(func() { s.accept(ctx, listener, options, l.Output == conf.Frames) })
 	}
-	return s
+	return s, nil
 }
 
 func (s *Server) accept(ctx context.Context, listener adapters.Listener, options pipeline.Options, framed bool) {
@@ -92,7 +99,7 @@ func (s *Server) accept(ctx context.Context, listener adapters.Listener, options
 func (s *Server) serve(ctx context.Context, conn adapters.Conn, options pipeline.Options, framed bool) {
 	if conn.Hello().Data == tunnel.Marker {
 		handshake, cancel := context.WithTimeout(ctx, s.cfg.Limits.ConnectTimeout)
-		inner, err := tunnel.Accept(handshake, conn, tunnel.Welcome{Game: s.cfg.Game.Name, Frames: options.Frames}, s.cfg.Limits.MessageBytes)
+		inner, err := tunnel.Accept(handshake, conn, tunnel.Welcome{Game: s.cfg.Game.Name, Settings: s.gameSettings, Frames: options.Frames}, s.cfg.Limits.MessageBytes)
 		cancel()
 		if err != nil {
 			s.refuse(ctx, inner, err.Error())

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"encoding/json"
 
 	"github.com/rs/zerolog"
 
@@ -15,15 +16,17 @@ import (
 	"snaprelay/internal/transports"
 )
 
-func game(g conf.Game) games.Game {
-	if g.Name == "tessera" {
-		return tessera.Game{
+// buildGame returns nil for a config that passes everything through.
+func buildGame(g conf.Game) (games.Game, json.RawMessage, error) {
+	game, settings, err := g.Build()
+	if _, ok := game.(tessera.Game); ok {
+		game = tessera.Game{
 			QuantizedBody: g.QuantizedBody,
 			PlainParts:    g.PlainParts,
 			NewCoder:      func() tessera.Coder { return libenet.NewRangeCoder() },
 		}
 	}
-	return nil
+	return game, settings, err
 }
 
 // frameSettings returns nil unless a listener sends a game's state in frames.
