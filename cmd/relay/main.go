@@ -21,6 +21,7 @@ type commands struct {
 	Run     runCommand     `cmd:"" help:"Relay a game host to its players."`
 	Connect connectCommand `cmd:"" help:"Offer a local port to an unmodified game client, and carry it to a relay."`
 	Check   checkCommand   `cmd:"" help:"Validate a config, and print the settings in force."`
+	Record  recordCommand  `cmd:"" help:"Pass a game through unshaped, and save its messages."`
 	Token   tokenCommand   `cmd:"" help:"Mint a join token for a WebRTC listener."`
 	Bench   benchCommand   `cmd:"" help:"Replay a trace over an emulated link, and measure what a player sees."`
 	Version versionCommand `cmd:"" help:"Print the version."`

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/rs/zerolog"
+
+	"snaprelay/adapters"
+	"snaprelay/conf"
+	"snaprelay/internal/recording"
+	"snaprelay/internal/server"
+	"snaprelay/internal/transports"
+)
+
+type recordCommand struct {
+	Out      string        `required:"" placeholder:"FILE" help:"The recording. It holds all that players say, chat and passwords included, so only you may read it."`
+	Config   string        `short:"c" env:"RELAY_CONFIG" placeholder:"FILE" help:"A config to take the links from. Its game, shaping and policy are not applied."`
+	Upstream string        `env:"RELAY_UPSTREAM" placeholder:"HOST:PORT" help:"The game host."`
+	Listen   string        `env:"RELAY_LISTEN" placeholder:"HOST:PORT" help:"Where players connect."`
+	Duration time.Duration `placeholder:"TIME" help:"Disconnect everyone and exit this long after the first player joins, such as 30s."`
+	MaxSize  string        `default:"1GB" placeholder:"SIZE" help:"Stop recording at this size (${default}). The game goes on."`
+	Force    bool          `help:"Replace the file if it exists."`
+
+	maxBytes int64
+}
+
+func (c *recordCommand) Validate() error {
+	size, err := humanize.ParseBytes(c.MaxSize)
+	if err != nil || size < 10_000 || size > math.MaxInt64 {
+		return fmt.Errorf("--max-size: expected a size of at least 10kB, such as 200MB, found %q", c.MaxSize)
+	}
+	c.maxBytes = int64(size)
+	if c.Duration < 0 {
+		return errors.New("--duration cannot be negative")
+	}
+	return nil
+}
+
+func (c *recordCommand) Run() error {
+	cfg, err := conf.Load(c.Config, conf.Overrides{Upstream: c.Upstream, Listen: c.Listen})
+	if err != nil {
+		return badUsage(err)
+	}
+	cfg.Game = conf.Game{Name: conf.NoGame}
+	for i := range cfg.Listen {
+		cfg.Listen[i].Output, cfg.Listen[i].Shaping.Rate = conf.Native, 0
+	}
+	log, err := newLogger(cfg.Log)
+	if err != nil {
+		return err
+	}
+	stopping := untilSignalled()
+
+	// The ports come first, so that a busy one costs no file.
+	var listeners []adapters.Listener
+	for _, l := range cfg.Listen {
+		listener, err := transports.Listen(l.Endpoint, transports.ForPlayers(cfg, l, log))
+		if err != nil {
+			return fmt.Errorf("listen on %s: %w", l.Address, err)
+		}
+		listeners = append(listeners, listener)
+	}
+	file, err := create(c.Out, 0o600, c.Force)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	header := recording.Header{Started: time.Now(), Upstream: linkOf(cfg.Upstream), Listen: linkOf(cfg.Listen[0].Endpoint)}
+	writer, err := recording.NewWriter(file, header, c.maxBytes)
+	if err != nil {
+		return fmt.Errorf("cannot write the recording: %w", err)
+	}
+	host := transports.Dialer(cfg.Upstream, transports.ForUpstream(log))
+	relay, err := server.StartOn(cfg, log, recording.Tap(host, writer, header.Started), listeners...)
+	if err != nil {
+		return err
+	}
+	log.Info().Str("file", c.Out).Msg("recording; the file will hold all that players send and receive, chat and passwords included")
+
+	c.wait(stopping.Done(), writer, log)
+	stopErr := relay.Close()
+	totals, err := writer.Close()
+	if errors.Is(err, recording.ErrSizeLimit) {
+		err = nil
+	}
+	if err := errors.Join(err, stopErr, file.Close()); err != nil {
+		return fmt.Errorf("%s holds only the start of the game: %w", c.Out, err)
+	}
+	log.Info().Str("file", c.Out).Int("players", totals.Players).Int("messages", totals.Messages).
+		Str("size", humanize.Bytes(uint64(totals.Bytes))).Msg("saved")
+	return nil
+}
+
+// wait returns at a signal or when the duration is over.
+func (c *recordCommand) wait(signalled <-chan struct{}, writer *recording.Writer, log zerolog.Logger) {
+	begun, stopped := writer.Begun(), writer.Stopped()
+	var over <-chan time.Time
+	for {
+		select {
+		case <-begun:
+			if begun = nil; c.Duration > 0 {
+				over = time.After(c.Duration)
+			}
+		case <-stopped:
+			stopped = nil
+			log.Warn().Err(writer.Err()).Msg("the recording has stopped; the game goes on")
+		case <-over:
+			return
+		case <-signalled:
+			return
+		}
+	}
+}
+
+func linkOf(e conf.Endpoint) recording.Link {
+	return recording.Link{Address: e.Address, Compression: e.Compression, Checksum: e.Checksum}
+}
+
+// create makes a new file. One that it replaces is removed first, so that its permissions go with it.
+func create(path string, mode fs.FileMode, replace bool) (*os.File, error) {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, badUsage(fmt.Errorf("relay: %s exists and is not a plain file; choose another name", path))
+	} else if err == nil && replace {
+		if err := os.Remove(path); err != nil {
+			return nil, err
+		}
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if errors.Is(err, fs.ErrExist) {
+		return nil, badUsage(fmt.Errorf("relay: %s exists; choose another name, or replace it with --force", path))
+	}
+	return file, err
+}
