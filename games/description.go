@@ -12,6 +12,8 @@ type Description struct {
 	UnitsPerMetre float32
 	// Up points against gravity.
 	Up world.Vec3
+	// Forward is where an object with no rotation faces. Zero means along z.
+	Forward world.Vec3
 	// Gravity is its strength, in units a second squared. It only helps prediction.
 	Gravity float32
 	// TickRate is in ticks a second.

@@ -37,6 +37,16 @@ type Session interface {
 	Close()
 }
 
+// InputReader is a Session that learns where the player looks from the player's own messages.
+type InputReader interface {
+	ReadInput(world.Message)
+}
+
+// Retuner is a Session that must hear when the tolerance or the table's rules have changed.
+type Retuner interface {
+	Retune(tolerance world.Deviation)
+}
+
 // Verdict says what became of a message from the host.
 type Verdict uint8
 

@@ -11,7 +11,7 @@ type need uint8
 
 const (
 	needNothing    need = iota
-	needSignOfLife      // the client is about to give it up
+	needNow             // it has waited as long as it may, or the client is about to give it up
 	needCorrection      // the client's picture is wrong
 	needFirstState      // it is at rest, and the client may not know where
 	needSettling        // the picture is right if the last update arrived, which nothing guarantees
@@ -34,14 +34,23 @@ const (
 	longestRepeat = 2 * time.Second
 )
 
-func (s *Scheduler) need(now time.Duration, o *world.Object, e *entry, view world.View) need {
-	wrong := !view.Deviation.Within(s.tolerance) || view.Behind && s.tolerance == world.Deviation{}
+// need returns why an object is owed, and the update that would settle that.
+func (s *Scheduler) need(now time.Duration, o *world.Object, e *entry, view world.View) (need, world.Update) {
+	n := s.reason(now, o, e, view)
+	final := n != needCorrection || s.table.Still(o)
+	reliable := final && n != needRefresh && s.sleepsReliably(o)
+	return n, world.Update{Object: o, Final: final && n != needNothing, Reliable: reliable && n != needNothing}
+}
+
+func (s *Scheduler) reason(now time.Duration, o *world.Object, e *entry, view world.View) need {
+	anyChange := s.stages.Owed != OwedVisible || s.tolerance == world.Deviation{}
+	wrong := !view.Deviation.Within(s.tolerance) || view.Behind && anyChange
 	switch {
 	case view.Barred:
 		return needNothing
 	case view.Missing && !e.everSent && s.table.Still(o):
 		return needFirstState
-	case view.Missing || wrong || view.Due || e.forced:
+	case view.Missing || wrong || view.Due || e.forced || s.owesRepeat(o, e):
 		return needCorrection
 	case view.Coasting:
 		return needNothing
@@ -51,6 +60,12 @@ func (s *Scheduler) need(now time.Duration, o *world.Object, e *entry, view worl
 		return needRefresh
 	}
 	return needNothing
+}
+
+// owesRepeat reports whether an unchanged state has yet to be sent often enough, in rounds of its own.
+// One reliable send stands for all of them.
+func (s *Scheduler) owesRepeat(o *world.Object, e *entry) bool {
+	return s.stages.Owed == OwedRepeated && !e.dormant && int(e.repeats) < s.stages.Repeats && s.table.HoldsAt(o).Tick != e.sentTick
 }
 
 // sleepsReliably reports whether an object's final state may be resent by the
@@ -63,6 +78,9 @@ func (s *Scheduler) sleepsReliably(o *world.Object) bool {
 func (s *Scheduler) scheduleRefresh(u world.Update, e *entry) {
 	first, longest := firstRepeat, longestRepeat
 	switch {
+	case s.stages.Owed == OwedRepeated && !(u.Final && s.sleepsReliably(u.Object)):
+		e.refreshAt = e.sentAt + time.Duration(s.stages.RefreshRounds)*s.clock.interval - s.clock.interval/2
+		return
 	case !u.Final:
 		first = longest // it is corrected or settled before then
 	case s.sleepsReliably(u.Object):

@@ -29,16 +29,33 @@ const (
 	refreshPatience = 10 * time.Second
 )
 
+// firstWait stands in for the time since the last send of an object that has had none.
+const firstWait = time.Second
+
 // score ranks an object among those with the same need.
 func (s *Scheduler) score(now time.Duration, o *world.Object, e *entry, n need, view world.View) float32 {
-	if n == needSignOfLife {
+	if n == needNow {
 		return float32((now - e.sentAt).Seconds())
 	}
-	metres := s.distance(o) / s.scale.UnitsPerMetre
-	if !(metres < math.MaxFloat32) {
-		metres = 0
+	distance, ahead := s.bearing(o)
+	priority := s.priority(o) * s.stages.Facing.weight(distance, ahead)
+	switch s.stages.Rank {
+	case RankTiers:
+		return priority
+	case RankStaleness:
+		return priority + float32((now-e.owedSince+s.clock.interval/2)/s.clock.interval)
+	case RankStarvation:
+		const viewTarget = 4
+		if o == s.table.Anchor {
+			priority *= viewTarget
+		}
+		if !e.everSent {
+			return priority * float32(firstWait.Seconds())
+		}
+		return priority * float32((now - e.sentAt).Seconds())
+	case RankError:
 	}
-	weight := o.Treatment.Priority / (1 + metres/halfWeightDistance)
+	weight := priority / (1 + distance/halfWeightDistance)
 	if n != needCorrection {
 		return weight
 	}
@@ -55,6 +72,7 @@ func (s *Scheduler) score(now time.Duration, o *world.Object, e *entry, n need, 
 // ranking puts one round's updates in order.
 type ranking struct {
 	candidates []candidate
+	sorted     []place
 	overdue    []int // indexes into candidates
 	plan       []world.Update
 }
@@ -62,6 +80,7 @@ type ranking struct {
 type candidate struct {
 	update  world.Update
 	overdue time.Duration
+	sentAt  time.Duration
 	score   float32
 	need    need
 	planned bool
@@ -71,37 +90,57 @@ func (r *ranking) reset() {
 	r.candidates, r.overdue, r.plan = r.candidates[:0], r.overdue[:0], r.plan[:0]
 }
 
-func (r *ranking) add(u world.Update, n need, score float32, waited time.Duration) {
+func (r *ranking) add(u world.Update, n need, score float32, e *entry, waited time.Duration) {
 	overdue := waited - patience
 	if n == needRefresh {
 		overdue = waited - refreshPatience
 	}
-	r.candidates = append(r.candidates, candidate{update: u, overdue: overdue, score: score, need: n})
+	sentAt := e.sentAt
+	if !e.everSent {
+		sentAt = -1
+	}
+	r.candidates = append(r.candidates, candidate{update: u, overdue: overdue, sentAt: sentAt, score: score, need: n})
 }
 
-func (r *ranking) order() []world.Update {
-	slices.SortFunc(r.candidates, func(a, b candidate) int {
-		if a.need != b.need {
-			return cmp.Compare(a.need, b.need)
-		}
-		return cmp.Compare(b.score, a.score)
-	})
+// place is what sorting moves about: the class of a candidate's need above its score, reversed.
+type place struct {
+	key   uint64
+	index int
+}
+
+// order returns the plan. With byNeed, each need has a class of its own and
+// overdue objects have reserved places. Otherwise only urgent updates and refreshes stand apart.
+func (r *ranking) order(byNeed bool) []world.Update {
+	r.sorted = r.sorted[:0]
 	for i := range r.candidates {
-		if r.candidates[i].overdue > 0 {
-			r.overdue = append(r.overdue, i)
+		c := &r.candidates[i]
+		class := c.need
+		if !byNeed && class != needNow && class != needRefresh {
+			class = needCorrection
+		}
+		r.sorted = append(r.sorted, place{uint64(class)<<32 | uint64(^math.Float32bits(c.score)), i})
+	}
+	slices.SortFunc(r.sorted, func(p, q place) int {
+		if p.key != q.key {
+			return cmp.Compare(p.key, q.key)
+		}
+		a, b := &r.candidates[p.index], &r.candidates[q.index]
+		return cmp.Or(cmp.Compare(a.sentAt, b.sentAt), cmp.Compare(a.update.Object.Traits.ID, b.update.Object.Traits.ID))
+	})
+	for _, p := range r.sorted {
+		if byNeed && r.candidates[p.index].overdue > 0 {
+			r.overdue = append(r.overdue, p.index)
 		}
 	}
-	slices.SortFunc(r.overdue, func(a, b int) int {
-		return cmp.Or(cmp.Compare(r.candidates[b].overdue, r.candidates[a].overdue), cmp.Compare(a, b))
-	})
+	slices.SortStableFunc(r.overdue, func(a, b int) int { return cmp.Compare(r.candidates[b].overdue, r.candidates[a].overdue) })
 
 	overdue := r.overdue
-	for i := range r.candidates {
+	for _, p := range r.sorted {
 		for len(overdue) > 0 && len(r.plan)%reservedEvery == 1 {
 			r.take(overdue[0])
 			overdue = overdue[1:]
 		}
-		r.take(i)
+		r.take(p.index)
 	}
 	return r.plan
 }

@@ -1,11 +1,13 @@
 // Package policy decides what is worth sending to a player, and in what order.
 // It knows nothing of bytes or sockets, and has no clock of its own.
 //
-// Each round, every object passes the same stages: is it relevant, is anything
-// owed for it, does its rate allow an update, and how does it rank.
+// Each round, every object passes the same stages: is it relevant (filter.go),
+// is anything owed for it (need.go), does its rate allow an update (gates.go),
+// and how does it rank (ranking.go). A preset is one way to set them.
 package policy
 
 import (
+	"math/rand/v2"
 	"time"
 
 	"snaprelay/world"
@@ -15,6 +17,8 @@ import (
 type Scale struct {
 	UnitsPerMetre float32
 	TickRate      float32
+	// Forward is where an object with no rotation faces. Zero means along z.
+	Forward world.Vec3
 	// LongestSilence is how long the client lets an object go without an update. Zero: for ever.
 	LongestSilence time.Duration
 	// RepeatsRest says that no state may travel reliably.
@@ -31,43 +35,61 @@ type Scheduler struct {
 	table     *world.Table
 	receiver  world.Receiver
 	scale     Scale
+	settings  Settings
+	stages    Stages
 	tolerance world.Deviation
-	radius    float32
+	overrides map[world.Key]Override
 
 	start   time.Time
+	clock   sendClock
+	viewer  viewer
+	random  *rand.Rand
 	entries world.Notes[entry]
 	ranking ranking
+	unsure  bool // what was quiet under other settings may not be now
 }
 
 // entry is what the scheduler remembers of one object. Times count from Scheduler.start.
 type entry struct {
+	version uint32 // the newest that has been considered
+	roused  uint32
+	fate    world.Counter // why that version has not been sent
+
+	unsent   bool
+	everSent bool
+	owed     bool
+	pending  bool // it has passed the rate gates, and waits for room
+	outside  bool // beyond the radius
+	forced   bool // has come back inside it
+	quiet    bool // nothing is owed until it changes or refreshAt comes
+	dormant  bool // its last update was a reliable final one
+	repeats  uint8
+	missed   [world.Properties]uint8 // updates that left each property out
+
+	refreshAt time.Duration
+	refresh   time.Duration // the wait that led to refreshAt
 	sentAt    time.Duration
 	changedAt time.Duration
 	owedSince time.Duration
-	refreshAt time.Duration
-	refresh   time.Duration // the wait that led to refreshAt
+	insideAt  time.Duration
+	nextAt    time.Duration // by its frequency
+	wait      time.Duration // the same, as it adapts
 	sentTick  uint32
-	roused    uint32
-	version   uint32        // the newest that has been considered
-	fate      world.Counter // why that version has not been sent
-	unsent    bool
-	everSent  bool
-	owed      bool
-	outside   bool // beyond the radius
-	forced    bool // has come back inside it
-	quiet     bool // nothing is owed until it changes or refreshAt comes
 }
 
 // NewScheduler returns a scheduler for the objects of a table, as a receiver shows them.
 func NewScheduler(now time.Time, s Settings, scale Scale, table *world.Table, receiver world.Receiver) *Scheduler {
-	return &Scheduler{
-		table:     table,
-		receiver:  receiver,
-		scale:     scale,
-		tolerance: s.ToleranceIn(scale),
-		radius:    s.Radius * scale.UnitsPerMetre,
-		start:     now,
+	scheduler := &Scheduler{
+		table: table, receiver: receiver, scale: scale, start: now,
+		overrides: map[world.Key]Override{}, random: rand.New(rand.NewPCG(1, 1)),
 	}
+	scheduler.Configure(s)
+	return scheduler
+}
+
+// Configure replaces the settings, and keeps what has been sent. The rules are the table's to apply.
+func (s *Scheduler) Configure(settings Settings) {
+	s.settings, s.stages, s.tolerance, s.unsure = settings, settings.InForce(), settings.ToleranceIn(s.scale), true
 }
 
 // Plan returns the updates that are owed, the most valuable first. The player's
@@ -75,12 +97,17 @@ func NewScheduler(now time.Time, s Settings, scale Scale, table *world.Table, re
 func (s *Scheduler) Plan(now time.Time) []world.Update {
 	elapsed := now.Sub(s.start)
 	s.ranking.reset()
+	if !s.clock.open(elapsed, s.table.Newest(), s.stages) {
+		return nil
+	}
+	s.viewer = s.findViewer()
+	watchAll := s.settings.Radius > 0 || s.unsure
 	for o := range s.table.All() {
 		e := s.entries.For(o)
-		if e.roused != o.Roused {
+		if e.roused != o.Roused || s.unsure {
 			e.roused, e.quiet = o.Roused, false
 		}
-		if e.quiet && e.version == o.Version && elapsed < e.refreshAt && s.radius == 0 {
+		if e.quiet && e.version == o.Version && elapsed < e.refreshAt && !watchAll {
 			continue
 		}
 		if o.Role != world.Owned && s.table.Sendable(o) {
@@ -88,7 +115,8 @@ func (s *Scheduler) Plan(now time.Time) []world.Update {
 			o.Owed = e.owed
 		}
 	}
-	return s.ranking.order()
+	s.unsure = false
+	return s.ranking.order(s.stages.Rank == RankError)
 }
 
 func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
@@ -96,39 +124,36 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 		s.noteChange(now, o, e)
 	}
 	silent := s.scale.LongestSilence > 0 && now-e.sentAt >= s.scale.LongestSilence/2
-	if !s.relevant(o, e) && !silent {
-		e.fate, e.owed = world.OutOfRange, false
+	if !s.relevant(now, o, e) && !silent {
+		e.fate, e.owed, e.pending = world.OutOfRange, false, false
 		return
 	}
 	if e.quiet && now < e.refreshAt && !silent {
 		return
 	}
 	view := s.receiver.View(o)
-	need := s.need(now, o, e, view)
-	final := need != needCorrection && !view.Coasting || s.table.Still(o)
+	need, update := s.need(now, o, e, view)
 	if silent && !view.Barred {
-		need, final = needSignOfLife, s.table.Still(o)
+		need, update.Final = needNow, s.table.Still(o)
 	}
 	if need == needNothing {
-		e.fate, e.owed = world.WithinTolerance, false
-		e.quiet = view.Settled && !view.Barred
+		e.fate, e.owed, e.pending = world.WithinTolerance, false, false
+		e.quiet = view.Settled && !view.Barred && (s.stages.Owed != OwedRepeated || e.dormant || int(e.repeats) >= s.stages.Repeats)
 		return
 	}
-	waking := !e.owed
-	if waking {
+	if update.Waking = !e.owed; update.Waking {
 		e.owed, e.owedSince = true, now
 	}
 	e.fate = world.Superseded
-	if !silent && !s.rateAllows(now, o, e) {
+	if wait := o.Treatment.MaxWait; wait > 0 && now-e.owedSince >= wait {
+		need = needNow
+	}
+	if need != needNow && !e.pending && !s.rateAllows(now, o, e) {
 		return
 	}
-	update := world.Update{
-		Object:   o,
-		Final:    final,
-		Reliable: final && need != needRefresh && s.sleepsReliably(o),
-		Waking:   waking,
-	}
-	s.ranking.add(update, need, s.score(now, o, e, need, view), now-e.owedSince)
+	e.pending = true
+	s.chooseProperties(&update, e, view)
+	s.ranking.add(update, need, s.score(now, o, e, need, view), e, now-e.owedSince)
 }
 
 // noteChange accounts for the states that the newest has replaced.
@@ -139,15 +164,26 @@ func (s *Scheduler) noteChange(now time.Duration, o *world.Object, e *entry) {
 	if e.version != 0 {
 		s.table.Counters[world.Superseded] += uint64(o.Version - e.version - 1)
 	}
-	e.version, e.changedAt, e.unsent, e.quiet = o.Version, now, true, false
+	e.version, e.changedAt, e.unsent, e.quiet, e.repeats = o.Version, now, true, false, 0
 }
 
 // Sent tells the scheduler that an update of the present plan has left.
 func (s *Scheduler) Sent(now time.Time, u world.Update) {
-	o := u.Object
-	o.Owed = false
+	o, elapsed := u.Object, now.Sub(s.start)
 	e := s.entries.For(o)
-	e.sentAt, e.sentTick = now.Sub(s.start), s.table.HoldsAt(o).Tick
+	s.adaptFrequency(elapsed, o, e)
+	e.sentAt, e.sentTick = elapsed, s.table.HoldsAt(o).Tick
 	s.scheduleRefresh(u, e)
-	e.everSent, e.unsent, e.owed, e.forced, e.quiet = true, false, false, false, false
+	e.notePropertiesSent(u)
+	e.dormant = u.Reliable || e.dormant && e.repeats > 0
+	e.repeats = min(e.repeats, 254) + 1
+	e.everSent, e.unsent, e.owed, e.pending, e.forced, e.quiet, o.Owed = true, false, false, false, false, false, false
+}
+
+// Age returns how long an update for an object has been waiting, or zero if none is.
+func (s *Scheduler) Age(now time.Time, o *world.Object) time.Duration {
+	if e := s.entries.For(o); e.owed {
+		return now.Sub(s.start) - e.owedSince
+	}
+	return 0
 }

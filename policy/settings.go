@@ -14,11 +14,10 @@ type Settings struct {
 	Tolerance world.Deviation // zero: exact
 	// Inactivity is the silence after which a receiver of frames takes an update for the start of a movement. Zero derives it.
 	Inactivity time.Duration
+	Stages     Stages
+	Bands      []Band
 	Rules      []Rule // the first match wins
 }
-
-// Presets lists the names that Settings.Preset may take.
-func Presets() []string { return []string{"smooth"} }
 
 // Defaults returns the settings in force when the config gives none.
 func Defaults() Settings {
@@ -34,13 +33,10 @@ func (s Settings) LongestGap() time.Duration {
 	return longest
 }
 
-// LongestInterval returns the longest that any rule makes a moving object wait between updates.
-func (s Settings) LongestInterval(scale Scale) time.Duration {
-	var ticks uint32
-	for _, rule := range s.Rules {
-		ticks = max(ticks, rule.Treatment.Interval)
-	}
-	return time.Duration(float64(ticks) / float64(scale.TickRate) * float64(time.Second))
+// Band slows the objects that are more than some metres from the player.
+type Band struct {
+	Beyond  float32
+	Divisor uint32
 }
 
 // Rule gives a treatment to the objects that it matches.

@@ -78,6 +78,7 @@ func (r *rig) Open(room world.Room)         { r.room, r.packed, r.channel = room
 func (r *rig) Sent(time.Time, world.Update) {}
 
 func (r *rig) EndRound() {}
+func (r *rig) Size() int { return r.packed }
 
 func (r *rig) Lead(own bool) bool {
 	r.leadDue, r.packed, r.channel = false, 13, leadChannel

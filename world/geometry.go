@@ -44,6 +44,13 @@ func (q Quat) Mul(r Quat) Quat {
 	}
 }
 
+// Rotate returns v turned by q.
+func (q Quat) Rotate(v Vec3) Vec3 {
+	axis := Vec3(q[:3])
+	twice := axis.Cross(v).Scale(2)
+	return v.Add(twice.Scale(q[3])).Add(axis.Cross(twice))
+}
+
 // TurnTo returns the shortest world-space turn from q to r, as axis × radians.
 func (q Quat) TurnTo(r Quat) Vec3 {
 	if q == r {

@@ -25,6 +25,8 @@ type View struct {
 	Coasting bool
 	// Due: however good the picture, it has gone as long as it may without an update.
 	Due bool
+	// Divisible: an update may leave properties out.
+	Divisible bool
 	// Barred: nothing that could be sent in this round would change the picture.
 	Barred bool
 }
@@ -37,6 +39,8 @@ type Update struct {
 	// Waking says that the object was not owed until this round, so the client
 	// may need to be told when its movement began.
 	Waking bool
+	// Omit names the properties that stay as the client has them.
+	Omit [Properties]bool
 }
 
 // Packer builds packets. A packet is one or more messages that share a datagram.
@@ -52,6 +56,8 @@ type Packer interface {
 	Lead(own bool) bool
 	// Add tries to put an update into the packet. Unless it is Added, nothing has changed.
 	Add(Update) Fit
+	// Size returns the bytes that the packet takes so far, before any compression.
+	Size() int
 	// EndRound says that no more updates will be added in this round.
 	EndRound()
 	// Seal appends the packet's messages, which count as sent. They are good

@@ -17,6 +17,8 @@ var ErrTableFull = errors.New("too many objects")
 type Table struct {
 	// Anchor is the object that stands for the player, or nil.
 	Anchor *Object
+	// Facing is the unit direction in which the player looks, or zero if the game does not tell.
+	Facing Vec3
 	// Counters is shared by everything that works for this player.
 	Counters Counters
 
@@ -107,6 +109,14 @@ func (t *Table) Remove(o *Object) {
 func (t *Table) Describe(o *Object, traits Traits) {
 	o.Traits, o.Treatment = traits, t.treat(traits)
 	t.revision++
+}
+
+// SetRules gives every object its treatment anew, by other rules.
+func (t *Table) SetRules(treat func(Traits) Treatment) {
+	t.treat = treat
+	for o := range t.All() {
+		t.Describe(o, o.Traits)
+	}
 }
 
 // SetRole changes an object's role. What was sent in one role says nothing about the next.

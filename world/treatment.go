@@ -22,7 +22,28 @@ type Treatment struct {
 	Strategy string
 	// MaxGap is the longest that a moving object goes without an update in frames.
 	MaxGap time.Duration
+	// Frequency is the most updates a second, or zero for the preset's. With a
+	// MinFrequency, an object that seldom changes is looked at less often, down to that.
+	Frequency, MinFrequency float32
+	// Divisor sends the object on one send tick in so many. Zero is one.
+	Divisor uint32
+	// MaxWait puts an update that has waited so long ahead of all others. Zero is no limit.
+	MaxWait time.Duration
+	// MaxProperties caps the changed properties in one update of frames, which go by PropertyPriority. Zero is no cap.
+	MaxProperties    int
+	PropertyPriority [Properties]float32
 }
+
+// Property is a part of a state that an update of frames can leave out.
+type Property int
+
+// The properties, and their number.
+const (
+	PropertyPosition Property = iota
+	PropertyRotation
+	PropertyData // scale and opaque bytes
+	Properties
+)
 
 // The formats that every game has.
 const (

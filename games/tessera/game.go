@@ -6,6 +6,7 @@ package tessera
 
 import (
 	"snaprelay/games"
+	wire "snaprelay/internal/tesserawire"
 	"snaprelay/world"
 )
 
@@ -47,3 +48,18 @@ type session struct {
 }
 
 func (s *session) Close() { s.coder.Close() }
+
+// Retune implements games.Retuner.
+func (s *session) Retune(tolerance world.Deviation) {
+	s.decoder.formats.tolerance = tolerance
+	for o := range s.decoder.table.All() {
+		s.classify(o)
+	}
+}
+
+// ReadInput implements games.InputReader. It takes yaw to turn z toward x, and pitch to look up.
+func (s *session) ReadInput(m world.Message) {
+	if yaw, pitch, ok := wire.Aim(m.Data); ok {
+		s.decoder.table.Facing = world.Identity.Turn(world.Vec3{-pitch, 0, 0}).Turn(world.Vec3{0, yaw, 0}).Rotate(world.Vec3{0, 0, 1})
+	}
+}

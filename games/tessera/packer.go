@@ -48,6 +48,7 @@ func (p *packer) Lead(own bool) bool {
 	if own {
 		lead.add(p.ownRecords())
 	}
+	p.used = len(lead.data)
 	for o := range p.table.CurrentOwn() {
 		*p.ownSent.For(o) = p.led
 		if !own {
@@ -65,6 +66,9 @@ func (p *packer) ownRecords() (records []byte, count int) {
 	}
 	return p.ownBytes, count
 }
+
+// Size implements world.Packer.
+func (p *packer) Size() int { return max(p.used, 0) }
 
 // EndRound implements world.Packer. Parts have no end marker.
 func (p *packer) EndRound() {}

@@ -40,7 +40,7 @@ func frameSettings(game games.Game, l conf.Listener) *frame.Settings {
 		TickRate:   int(d.TickRate),
 		Gravity:    d.Up.Scale(-d.Gravity),
 		LongestGap: l.Policy.LongestGap(),
-		Inactivity: cmp.Or(l.Policy.Inactivity, frame.InactivityFor(l.Policy.LongestInterval(scale))),
+		Inactivity: cmp.Or(l.Policy.Inactivity, frame.InactivityFor(l.Policy.LongestInterval(scale, 0))),
 	}
 }
 

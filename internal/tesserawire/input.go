@@ -1,6 +1,9 @@
 package tesserawire
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // Controls is what a player did during one tick, in the units of the wire.
 type Controls struct {
@@ -44,6 +47,21 @@ func ParseInput(msg []byte) (Input, error) {
 		in.Tail = tail
 	}
 	return in, nil
+}
+
+// Aim returns the newest yaw and pitch of an Input, in radians. Unlike ParseInput it allocates nothing for one.
+func Aim(msg []byte) (yaw, pitch float32, ok bool) {
+	const countOffset, entriesOffset, radians = 5, 8, 2 * math.Pi / 65536
+	if len(msg) <= entriesOffset || msg[0] != TypeInput {
+		return 0, 0, false
+	}
+	r := open("input", TypeInput, msg)
+	r.offset = entriesOffset
+	var newest Controls
+	for range min(msg[countOffset], maxEntries) {
+		newest = r.controls(newest)
+	}
+	return float32(newest.Yaw) * radians, float32(newest.Pitch) * radians, r.err == nil
 }
 
 func (r *reader) controls(previous Controls) Controls {

@@ -151,6 +151,9 @@ func (p *Packer) put(u world.Update, must bool) bool {
 	return true
 }
 
+// Size implements world.Packer.
+func (p *Packer) Size() int { return max(p.used, 0) }
+
 // EndRound implements world.Packer.
 func (p *Packer) EndRound() { p.ended = p.table.Newest() }
 
