@@ -49,7 +49,11 @@ const (
 // Listener is a port for players, with the shaping and policy in force on it.
 type Listener struct {
 	Endpoint
-	Output  string // native
+	Output string // Native or Frames
+	// With Frames, these apply to every message that is not state.
+	MessageCompression string // zstd, s2 or none; empty is none
+	Dictionary         Dictionary
+
 	Shaping shaping.Settings
 	Policy  policy.Settings
 }

@@ -25,7 +25,8 @@ func expectPrintedSettingsReadBack(t *testing.T, c *Config) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, printed)
 	}
-	if len(c.Warnings) > 0 { // settings without effect are not printed
+	mixed := slices.ContainsFunc(c.Listen, func(l Listener) bool { return l.Output != c.Listen[0].Output })
+	if len(c.Warnings) > 0 || mixed { // settings without effect are not printed
 		reprinted, _ := again.YAML()
 		expectEqual(t, string(reprinted), string(printed))
 		return
@@ -46,7 +47,7 @@ func expectConfigOrProblems(t *testing.T, data []byte) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, path := range []string{"minimal.yaml", "tessera.yaml", "transports.yaml", "testdata/version1.yaml"} {
+	for _, path := range []string{"minimal.yaml", "tessera.yaml", "transports.yaml", "frames.yaml", "testdata/version1.yaml"} {
 		f.Add([]byte(mustRead(f, path)))
 	}
 	f.Add([]byte("a: &a {b: [1, ~]}\n? c\n: {<<: [*a], d: !t x}\ne: |\n  f\n---\n"))

@@ -71,7 +71,7 @@ func version1() *Config {
 				Tolerance: world.Deviation{Position: 0.002, Rotation: 0.25 * math.Pi / 180},
 				Rules: []policy.Rule{{
 					Match:     policy.Match{Prefab: "Crate*", Class: "spawned"},
-					Treatment: world.Treatment{Format: "quantized_body", Priority: 2, Interval: 6},
+					Treatment: world.Treatment{Format: "quantized_body", Priority: 2, Interval: 6, Strategy: "auto", MaxGap: 300 * time.Millisecond},
 				}, {
 					Match:     policy.Match{IDs: &policy.IDRange{First: 100, Last: 199}, Kind: "predicted"},
 					Treatment: owned,

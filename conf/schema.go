@@ -56,7 +56,7 @@ func (s *schema) root() key {
 			required("give the game host as upstream.address, or with --upstream HOST:PORT"),
 		// These two are printed within each listener, where they take effect.
 		shapingSection(&s.shaping).shownIf(false),
-		s.policySection(&s.policy).shownIf(false),
+		s.policySection(&s.policy, true).shownIf(false),
 		s.listenList(),
 		limitsSection(&s.Limits),
 		section("log", value("level", &s.Log.Level, oneOf("debug", "info", "warn", "error"))),
@@ -79,10 +79,9 @@ func (s *schema) listenList() key {
 		return Listener{Endpoint: DefaultEndpoint(), Output: Native, Shaping: s.shaping, Policy: s.policy}
 	}
 	k := list("listen", &s.Listen, maxListeners, fresh, func(l *Listener) key {
-		return section("", append(s.listenerKeys(&l.Endpoint),
-			value("output", &l.Output, oneOf(Native, Frames)),
+		return section("", append(append(s.listenerKeys(&l.Endpoint), s.outputKeys(l)...),
 			shapingSection(&l.Shaping),
-			s.policySection(&l.Policy).shownIf(s.Game.Name != NoGame),
+			s.policySection(&l.Policy, l.Output == Frames).shownIf(s.Game.Name != NoGame),
 		)...)
 	})
 	readList := k.read
@@ -102,20 +101,22 @@ func shapingSection(s *shaping.Settings) key {
 	)
 }
 
-func (s *schema) policySection(p *policy.Settings) key {
+// policySection prints the keys of frames only if framed.
+func (s *schema) policySection(p *policy.Settings, framed bool) key {
 	freshRule := func() policy.Rule { return policy.Rule{Treatment: world.DefaultTreatment()} }
 	return section("policy",
 		value("preset", &p.Preset, oneOf(policy.Presets()...)),
 		value("radius", &p.Radius, distance(0.001, 1e6).orZero("none")),
 		either(section("tolerance",
-			value("position", &p.Tolerance.Position, distance(0, 100)),
+			value("position", &p.Tolerance.Position, positionTolerance),
 			value("rotation", &p.Tolerance.Rotation, angle),
 		), value("tolerance", &p.Tolerance, exact)),
-		list("rules", &p.Rules, maxRules, freshRule, s.ruleSection),
+		value("inactivity_threshold", &p.Inactivity, inactivity).shownIf(framed),
+		list("rules", &p.Rules, maxRules, freshRule, func(r *policy.Rule) key { return s.ruleSection(r, framed) }),
 	)
 }
 
-func (s *schema) ruleSection(r *policy.Rule) key {
+func (s *schema) ruleSection(r *policy.Rule, framed bool) key {
 	m, t, words := &r.Match, &r.Treatment, s.ruleWords()
 	return section("",
 		section("match",
@@ -130,6 +131,8 @@ func (s *schema) ruleSection(r *policy.Rule) key {
 		value("dormant", &t.Dormant, boolean),
 		value("distance_filtered", &t.DistanceFiltered, boolean),
 		value("owned", &t.Owned, boolean),
+		strategyKey(t).shownIf(framed),
+		value("max_gap", &t.MaxGap, maxGap).shownIf(framed),
 	)
 }
 
@@ -164,7 +167,7 @@ func limitsSection(l *Limits) key {
 
 // withoutEffect finds the settings that were written and will do nothing.
 func (s *schema) withoutEffect(root *node) []Problem {
-	warnings := s.unused
+	warnings := append(s.unused, s.unusedWithoutFrames(root)...)
 	for _, name := range []string{"quantized_body", "compressed_frames"} {
 		if n := root.get("game").get(name); n != nil && s.Game.Name != "tessera" {
 			warnings = append(warnings, n.problem("has no effect unless game.name is tessera"))

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"snaprelay/world"
 )
 
 const minRate, maxRate = 1_000, 1_000_000_000
@@ -124,6 +126,8 @@ func distance(least, most float64) syntax[float32] {
 	})
 }
 
+var positionTolerance = distance(0, 100)
+
 var angle = measure("an angle in deg or rad", radians, 0, math.Pi, func(v float32) any { return inUnit(v, "deg", degree) })
 
 // formatBytes uses a larger unit only where it is exact.
@@ -229,4 +233,19 @@ func duration(least, most time.Duration) syntax[time.Duration] {
 		}
 		return d, nil
 	}, func(d time.Duration) any { return d.String() }}
+}
+
+// ParseTolerance reads "exact", or a distance and an angle with a slash between, such as 1mm/0.5deg.
+func ParseTolerance(text string) (t world.Deviation, err error) {
+	if fold(text) == "exact" {
+		return t, nil
+	}
+	position, rotation, both := strings.Cut(text, "/")
+	if !both {
+		return t, fmt.Errorf("%q is not a tolerance; write exact, or 1mm/0.5deg", text)
+	}
+	if t.Position, err = positionTolerance.parseAlone(position); err == nil {
+		t.Rotation, err = angle.parseAlone(rotation)
+	}
+	return t, err
 }

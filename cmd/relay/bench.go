@@ -26,6 +26,8 @@ type benchCommand struct {
 	Transports []string `group:"relay" name:"transport" placeholder:"NAME" help:"The player's transport: enet (the default), webrtc or steam."`
 	SendRates  []string `group:"relay" name:"send-rate" placeholder:"RATE" help:"The Steam-style channel's rate; 256KiB/s by default."`
 	Rates      []string `group:"relay" name:"rate" placeholder:"RATE" help:"The budget, such as 34kB/s, or none. By default the config's, or one that suits the link."`
+	Outputs    []string `group:"relay" name:"output" placeholder:"NAME" help:"native (the default), or frames, which implies --connect."`
+	Tolerances []string `group:"relay" name:"tolerance" placeholder:"DISTANCE/ANGLE" help:"Such as 1mm/0.5deg (the default) or 1cm/2deg, or exact."`
 	Connect    bool     `group:"relay" help:"Put the player behind relay connect. Otherwise it dials the listener itself, as a stock client or a browser does."`
 }
 

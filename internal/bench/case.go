@@ -85,8 +85,9 @@ type Recovery struct {
 // Result is what one run measured. Wire, shown error and own age cover the replay without its first second.
 type Result struct {
 	Contender string `json:"contender"`
-	// Transport and Rate, in bytes a second, are the relay's. A rate of zero is none.
+	// Transport, Output and Rate, in bytes a second, are the relay's. A rate of zero is none.
 	Transport string `json:"transport,omitempty"`
+	Output    string `json:"output,omitempty"`
 	Rate      int    `json:"rate_bytes_per_second,omitempty"`
 	// Wire and WireUp are the bytes a second offered to the link toward and from
 	// the player, UDP and IP headers included.
@@ -115,6 +116,11 @@ type Result struct {
 	Outage *Recovery `json:"outage,omitempty"`
 
 	sim.Verdict
+	// A body is astray if it ends beyond AstrayMM or AstrayDeg: 2 mm and 1°, or the relay's tolerance where that is larger.
+	AstrayMM  float32 `json:"astray_beyond_mm"`
+	AstrayDeg float32 `json:"astray_beyond_deg"`
+	// Exactness is nil unless the tolerance is exact.
+	Exactness *sim.Exactness `json:"exactness,omitempty"`
 	// PropRecords counts the records of props that the client got, by kind.
 	PropRecords map[string]int `json:"prop_records"`
 	// RelayCounters holds those of the relay's counters that are not zero.

@@ -34,6 +34,8 @@ type Options struct {
 	Transports []string
 	SendRates  []string
 	Rates      []string // otherwise the config's, and failing that one that suits the link
+	Outputs    []string
+	Tolerances []string
 	Connect    bool
 }
 

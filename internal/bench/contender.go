@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"snaprelay/conf"
+	"snaprelay/internal/sim"
+	"snaprelay/world"
 )
 
 // Contender is one way of getting the host's state to the player.
@@ -18,6 +20,7 @@ type Contender struct {
 	Unrated bool
 	// Connect puts the player behind relay connect. Otherwise the player dials
 	// the listener itself: with stock ENet, or with WebRTC as a browser would.
+	// Frames imply it.
 	Connect bool
 }
 
@@ -37,6 +40,25 @@ func (c Contender) With(name string, change func(*conf.Config, *conf.Listener)) 
 	change(&cfg, &cfg.Listen[0])
 	c.Name, c.Config = name, &cfg
 	return c
+}
+
+func (c Contender) connects() bool {
+	return c.Config != nil && (c.Connect || c.Config.Listen[0].Output == conf.Frames)
+}
+
+// exact reports whether the relay is asked to keep every bit of the game's state.
+func (c Contender) exact() bool {
+	return c.Config != nil && c.Config.Game.Name != conf.NoGame && c.Config.Listen[0].Policy.Tolerance == world.Deviation{}
+}
+
+// astrayLimit is the stand-in's own thresholds, or the relay's tolerance where that is larger.
+func (c Contender) astrayLimit() world.Deviation {
+	limit := sim.RestTolerance
+	if c.Config != nil && c.Config.Game.Name != conf.NoGame {
+		allowed := c.Config.Listen[0].Policy.Tolerance
+		limit = world.Deviation{Position: max(limit.Position, allowed.Position), Rotation: max(limit.Rotation, allowed.Rotation)}
+	}
+	return limit
 }
 
 // rateOn returns the relay's shaping.rate on a link, or zero if it has none.

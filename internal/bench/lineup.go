@@ -1,12 +1,14 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"snaprelay/conf"
+	"snaprelay/internal/tunnel"
 )
 
 // mostContenders keeps a run to a few minutes.
@@ -36,6 +38,14 @@ func (o Options) settings() []setting {
 		{"rate", o.Rates, func(c *Contender, l *conf.Listener, value string) (err error) {
 			l.Shaping.Rate, err = conf.ParseRate(value)
 			c.Unrated = l.Shaping.Rate == 0
+			return err
+		}},
+		{"output", o.Outputs, func(_ *Contender, l *conf.Listener, value string) error {
+			l.Output, l.MessageCompression = value, cmp.Or(l.MessageCompression, tunnel.Zstd)
+			return expect(value, conf.Native, conf.Frames)
+		}},
+		{"tolerance", o.Tolerances, func(_ *Contender, l *conf.Listener, value string) (err error) {
+			l.Policy.Tolerance, err = conf.ParseTolerance(value)
 			return err
 		}},
 	}

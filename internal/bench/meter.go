@@ -102,7 +102,7 @@ func (m *meter) result(truth sim.Truth) Result {
 	r := m.end.since(m.warm)
 	r.Contender, r.Rate = m.Contender.Name, m.Contender.rateOn(m.Link)
 	if cfg := m.Contender.Config; cfg != nil {
-		r.Transport = cfg.Listen[0].Transport
+		r.Transport, r.Output = cfg.Listen[0].Transport, cfg.Listen[0].Output
 	}
 	waits := m.path.queue.between(m.warm.at, m.end.at)
 	r.Batches, r.QueueP99MS, r.QueueMaxMS = len(waits), percentileMS(waits, 99), percentileMS(waits, 100)

@@ -62,7 +62,7 @@ func (p *path) openVirtual(c Case, cfg *conf.Config) error {
 	if err := p.startRelay(c, cfg, transports.DialOver(back.Dial, cfg.Upstream), transports.ListenOver(front, listener)); err != nil {
 		return err
 	}
-	if c.Contender.Connect {
+	if c.Contender.connects() {
 		local := memory.Listen(memory.Options{})
 		p.startConnect(c, local, transports.DialOver(front.Dial, listener))
 		p.dial = local.Dial

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"snaprelay/adapters"
@@ -36,7 +37,7 @@ func Run(ctx context.Context, c Case) (Result, error) {
 	defer p.close()
 	host := sim.StartHost(p.host, sim.HostOptions{
 		Trace: c.Trace, Clients: 1, Rest: c.Rest, Props: c.Props, Everything: c.Everything,
-		Optimized: c.Contender.Optimized, Budget: c.Link.Budget,
+		Optimized: c.Contender.Optimized, Budget: c.Link.Budget, Audit: c.Contender.exact(),
 	})
 	defer host.Close()
 
@@ -47,6 +48,9 @@ func Run(ctx context.Context, c Case) (Result, error) {
 		return Result{}, fmt.Errorf("connecting the player: %w", err)
 	}
 	client := sim.NewClient()
+	if c.Contender.exact() {
+		client.Audit()
+	}
 	playing, stop := context.WithCancel(ctx)
 	ended := make(chan error, 1)
 	go func() { ended <- client.Play(playing, conn) }()
@@ -75,7 +79,8 @@ func measure(ctx context.Context, c Case, p *path, host *sim.Host, client *sim.C
 	}
 	<-host.Rested()
 	truth := host.Truth(1)
-	astray := len(client.Astray(truth))
+	limit := c.Contender.astrayLimit()
+	astray := len(client.AstrayBeyond(truth, limit))
 	for waited := time.Duration(0); waited < eventGrace && len(client.Log().Events) < truth.Events; waited += tick {
 		if err := sleep(ctx, tick); err != nil {
 			return Result{}, err
@@ -83,7 +88,10 @@ func measure(ctx context.Context, c Case, p *path, host *sim.Host, client *sim.C
 	}
 	result := m.result(truth)
 	result.Verdict = client.Judge(truth)
-	result.Astray = astray
+	result.Astray, result.AstrayMM, result.AstrayDeg = astray, limit.Position*1000, limit.Rotation*180/math.Pi
+	if c.Contender.exact() {
+		result.Exactness = new(host.Exactness(client))
+	}
 	result.PropRecords = map[string]int{}
 	for kind, count := range client.Log().SceneKinds {
 		if count > 0 {

@@ -41,7 +41,7 @@ func (p *path) openSockets(c Case, cfg *conf.Config) (err error) {
 	p.offered, p.setLink, playerEnd.Address = link.Offered, link.Set, front.Addr().String()
 
 	game := transports.Options{MaxMessageBytes: conf.MaxMessageBytes}
-	if !c.Contender.Connect {
+	if !c.Contender.connects() {
 		game.Via = link.Addr()
 		p.dial = transports.Dialer(matching(playerEnd), game)
 		return nil

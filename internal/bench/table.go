@@ -18,6 +18,7 @@ var tableLines = []struct {
 }{
 	{"", func(r Row) string { return r.Contender }},
 	{"relay transport", func(r Row) string { return cmp.Or(r.Transport, gap) }},
+	{"relay output", func(r Row) string { return cmp.Or(r.Output, gap) }},
 	{"relay rate, kB/s", func(r Row) string { return figure(r.Rate, "%g", float64(r.Rate)/1000) }},
 	{"wire, kB/s", func(r Row) string { return fmt.Sprintf("%.1f", r.Wire/1000) + ratioNote(r.WireRatio) }},
 	{"shown error, mm", func(r Row) string { return figure(r.Samples, "%.1f", r.PositionMM) + ratioNote(r.PositionRatio) }},
@@ -29,9 +30,11 @@ var tableLines = []struct {
 	{"fresh after outage, ms", freshCell},
 	{"own records arrived", func(r Row) string { return fmt.Sprintf("%d of %d", r.OwnArrived, r.OwnSent) }},
 	{"own records altered", func(r Row) string { return fmt.Sprint(r.OwnAltered) }},
+	{"records not bit-identical", exactnessCell},
 	{"events arrived", func(r Row) string { return fmt.Sprintf("%d of %d", r.Events-r.EventsLost, r.Events) }},
 	{"events out of order", func(r Row) string { return fmt.Sprint(r.EventsOutOfOrder) }},
 	{"bodies astray", func(r Row) string { return fmt.Sprint(r.Astray) }},
+	{"astray is beyond", func(r Row) string { return fmt.Sprintf("%.4g mm, %.4g deg", r.AstrayMM, r.AstrayDeg) }},
 	{"largest state, bytes", func(r Row) string { return fmt.Sprint(r.LargestState) }},
 }
 
@@ -57,6 +60,13 @@ func WriteTable(out io.Writer, results []Result) error {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	_, err := io.WriteString(table, text.String())
 	return cmp.Or(err, table.Flush())
+}
+
+func exactnessCell(r Row) string {
+	if r.Exactness == nil {
+		return gap
+	}
+	return fmt.Sprintf("%d of %d", r.Exactness.Altered, r.Exactness.Records)
 }
 
 func freshCell(r Row) string {

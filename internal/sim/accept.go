@@ -23,6 +23,9 @@ func (c *Client) snapshot(message []byte) error {
 	if len(message) < tesserawire.HeaderSize {
 		return err
 	}
+	if c.audit != nil {
+		c.audit.note(header.Tick, records)
+	}
 	legacy, interval := message[0] == tesserawire.TypeSnapshot, max(int(header.Interval), 1)
 	ahead := since(header.Tick, c.clock.newest)
 	fresh := !c.clock.set || ahead > 0

@@ -22,6 +22,7 @@ type Client struct {
 	clock   clock
 	log     Log
 	records []tesserawire.Record
+	audit   *audit // nil unless Audit was called
 
 	verdict  Verdict
 	gotTruth chan struct{}

@@ -34,6 +34,7 @@ type guest struct {
 	sent      []lastSent // by slot
 
 	own      map[uint32][]byte // the owned record sent at each tick
+	audit    *audit            // nil unless the host keeps one
 	events   int
 	received int // inputs
 }

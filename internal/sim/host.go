@@ -39,6 +39,11 @@ type HostOptions struct {
 	Budget    int
 	// SendTruth ends the rest by sending each client its Truth, for clients in other processes.
 	SendTruth bool
+	// Endless repeats the trace for ever, and gives a departed client's player to the next
+	// to join. The host then never rests, and keeps no Truth.
+	Endless bool
+	// Audit keeps what Exactness needs.
+	Audit bool
 }
 
 // Poller is a listener that does nothing on its own. The host polls it at the start of each tick.
@@ -60,6 +65,7 @@ type Host struct {
 	tick      uint32
 	startTick uint32 // of the trace's first frame, or zero until that is known
 	objects   []hostObject
+	joined    int
 	guests    []*guest // everyone who ever joined, by client id − 1
 	present   []*guest
 	scratch   []byte
@@ -155,7 +161,7 @@ func (h *Host) step(poller Poller) {
 	}
 	h.tick++
 	// Starting on a round makes every run sample the same frames.
-	if h.startTick == 0 && h.tick%Interval == 0 && len(h.guests) >= h.options.Clients {
+	if h.startTick == 0 && h.tick%Interval == 0 && h.joined >= h.options.Clients {
 		h.startTick = h.tick
 		close(h.started)
 	}
@@ -173,6 +179,9 @@ func (h *Host) step(poller Poller) {
 func (h *Host) frame() int {
 	if h.startTick == 0 {
 		return -1
+	}
+	if h.options.Endless {
+		return int(h.tick-h.startTick) % len(h.options.Trace.Frames)
 	}
 	return int(h.tick - h.startTick)
 }
@@ -218,22 +227,30 @@ func (h *Host) sendRound() {
 			h.sendLegacy(g, g.nextHeader(h.tick))
 		}
 		g.snapshots++
+		if h.options.Endless {
+			clear(g.own)
+		}
 	}
 }
 
 func (h *Host) join(conn adapters.Conn) {
-	seat := len(h.guests)
-	g := &guest{id: int32(seat + 1), conn: conn, sent: make([]lastSent, len(h.objects)), own: map[uint32][]byte{}}
+	h.joined++
+	g := &guest{id: int32(h.joined), conn: conn, sent: make([]lastSent, len(h.objects)), own: map[uint32][]byte{}}
+	if h.options.Audit {
+		g.audit = &audit{}
+	}
 	props := len(h.objects) - h.options.Trace.Players
 	players := h.objects[props:]
-	if seat < len(players) {
+	if seat := h.nextSeat(players); seat < len(players) {
 		g.player = &players[seat]
 		g.player.owner = g.id
 		if g.player.exists { // a late joiner takes over a player that the host was driving
 			h.broadcast(tesserawire.Owner{ID: g.player.id, Owner: g.id}.Append(nil))
 		}
 	}
-	h.guests, h.present = append(h.guests, g), append(h.present, g)
+	if h.present = append(h.present, g); !h.options.Endless {
+		h.guests = append(h.guests, g)
+	}
 	g.sendReliable(tesserawire.Welcome{Client: g.id, Tick: h.tick, Context: fmt.Sprintf(sceneFormat, props)}.Append(nil))
 	for i := range players {
 		if players[i].exists {
@@ -244,6 +261,18 @@ func (h *Host) join(conn adapters.Conn) {
 		g.player.exists, g.player.changedAt = true, h.tick/Interval+1
 		h.broadcast(g.player.spawn())
 	}
+}
+
+// nextSeat returns the index of the newest client's player, which is past the last for one that only watches.
+func (h *Host) nextSeat(players []hostObject) int {
+	if !h.options.Endless {
+		return h.joined - 1
+	}
+	seat := 0
+	for seat < len(players) && slices.ContainsFunc(h.present, func(g *guest) bool { return g.player == &players[seat] }) {
+		seat++
+	}
+	return seat
 }
 
 func (h *Host) leave(g *guest) {

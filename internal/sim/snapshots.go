@@ -35,7 +35,9 @@ func (h *Host) sendLegacy(g *guest, header tesserawire.Header) {
 		}
 	}
 	h.scratch = records
-	g.sendUnreliable(append(tesserawire.AppendHeader(nil, tesserawire.TypeSnapshot, header, count), records...))
+	snapshot := append(tesserawire.AppendHeader(nil, tesserawire.TypeSnapshot, header, count), records...)
+	g.audit.noteMessage(snapshot)
+	g.sendUnreliable(snapshot)
 }
 
 // lastSent is what the optimized mode remembers of one object for one client.

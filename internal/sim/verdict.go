@@ -13,8 +13,8 @@ import (
 	"snaprelay/world"
 )
 
-// restTolerance is how far from its resting pose a body may end without being astray.
-var restTolerance = world.Deviation{Position: 0.002, Rotation: math.Pi / 180}
+// RestTolerance is how far from its resting pose a body may end without being astray.
+var RestTolerance = world.Deviation{Position: 0.002, Rotation: math.Pi / 180}
 
 // Truth is what the host knows of one client's session.
 type Truth struct {
@@ -122,7 +122,7 @@ func (c *Client) Judge(truth Truth) Verdict {
 
 func (c *Client) judge(truth Truth) Verdict {
 	log := &c.log
-	v := Verdict{Events: truth.Events, Astray: len(c.astray(truth)), LargestState: log.LargestState, Malformed: log.Malformed}
+	v := Verdict{Events: truth.Events, Astray: len(c.astray(truth, RestTolerance)), LargestState: log.LargestState, Malformed: log.Malformed}
 	arrived, highest := map[uint32]bool{}, uint32(0)
 	for _, number := range log.Events {
 		if number <= highest {
@@ -158,17 +158,20 @@ func (c *Client) judge(truth Truth) Verdict {
 
 // Astray returns the ids of the objects that the client will leave more than
 // 2 mm or 1° from their resting pose unless more arrives. One for which it has no state is astray.
-func (c *Client) Astray(truth Truth) []uint32 {
+func (c *Client) Astray(truth Truth) []uint32 { return c.AstrayBeyond(truth, RestTolerance) }
+
+// AstrayBeyond is Astray with other thresholds.
+func (c *Client) AstrayBeyond(truth Truth, limit world.Deviation) []uint32 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.astray(truth)
+	return c.astray(truth, limit)
 }
 
-func (c *Client) astray(truth Truth) []uint32 {
+func (c *Client) astray(truth Truth, limit world.Deviation) []uint32 {
 	var astray []uint32
 	pastExtrapolation := float64(c.clock.newest) + float64(c.clock.interval)
 	for id, resting := range truth.Resting {
-		if pose, ok := c.shown(id, pastExtrapolation); !ok || !pose.Deviation(resting).Within(restTolerance) {
+		if pose, ok := c.shown(id, pastExtrapolation); !ok || !pose.Deviation(resting).Within(limit) {
 			astray = append(astray, id)
 		}
 	}

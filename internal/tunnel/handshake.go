@@ -41,6 +41,11 @@ type Welcome struct {
 	Settings json.RawMessage `json:"settings,omitempty"`
 	// Frames is nil unless the game's state travels in frames.
 	Frames *frame.Settings `json:"frames,omitempty"`
+	// Compression and Dictionary apply to every other message, in both directions. Compressing sets them.
+	Compression string `json:"compression,omitempty"`
+	Dictionary  []byte `json:"dictionary,omitempty"`
+
+	compressor compressor
 }
 
 // Accept answers the greeting on a carrier whose connect data is Marker. The
