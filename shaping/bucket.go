@@ -5,16 +5,18 @@ import "time"
 // bucket is a token bucket that may be overdrawn. Sending is allowed while it
 // is out of debt, so a packet of any size can leave, and is paid for afterwards.
 type bucket struct {
-	rate   float64 // bytes a second
-	depth  float64
-	tokens float64
-	at     time.Time
+	rate    float64 // bytes a second
+	depth   float64
+	tokens  float64
+	at      time.Time
+	stepped bool // time adds nothing; its owner grants credit
 }
 
 func (b *bucket) refill(now time.Time) {
 	if elapsed := now.Sub(b.at); elapsed > 0 {
-		b.tokens = min(b.tokens+b.rate*elapsed.Seconds(), b.depth)
-		b.at = now
+		if b.at = now; !b.stepped {
+			b.tokens = min(b.tokens+b.rate*elapsed.Seconds(), b.depth)
+		}
 	}
 }
 

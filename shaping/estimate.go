@@ -104,6 +104,8 @@ func (e *estimator) adapt(now time.Time) {
 		e.rate = min(e.rate, cruise*e.capacity)
 	}
 	switch {
+	case e.wasMistaken(now, newest.roundTrip-base):
+		e.rate, e.capacity, e.draining, e.futileCuts = e.rateBefore, 0, false, 0
 	case newest.roundTrip == never || now.Before(e.holdUntil):
 	case standing.roundTrip-base > longQueue && standing.answered >= standingSlices-1:
 		e.relieveQueue(now, newest.roundTrip-base, queued)
@@ -119,6 +121,16 @@ func (e *estimator) adapt(now time.Time) {
 		}
 		e.grow(now)
 	}
+}
+
+// wasMistaken reports whether a queue has gone before the cut could have acted,
+// although as much was sent as the link seemed to carry. That was a stall at one end.
+func (e *estimator) wasMistaken(now time.Time, queue time.Duration) bool {
+	if !e.draining || e.futileCuts != 1 || now.After(e.holdUntil) || queue >= shortQueue {
+		return false
+	}
+	sending := e.path.recent(min(2+int(e.path.base/sliceTime), len(e.path.history)))
+	return sending.perSecond(sending.sent) > 0.65*e.capacity && sending.lost == 0
 }
 
 func (e *estimator) relieveQueue(now time.Time, queue time.Duration, window slice) {

@@ -3,6 +3,7 @@ package shaping
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"snaprelay/world"
@@ -18,6 +19,8 @@ const (
 	unreliableLifetime = 500 * time.Millisecond
 	// entryCost makes empty messages count toward the bound too.
 	entryCost = 64
+	// laneReach is how far into the queue a message of a lower lane is looked for.
+	laneReach = 256
 )
 
 // queue holds the messages that pass through untouched, in order.
@@ -28,21 +31,24 @@ type queue struct {
 	unreliable int // of those bytes
 	tolerated  int // unreliable bytes, below which none expires
 	limit      int
+	sorted     bool // the entries have more than one lane
 	counters   *world.Counters
 }
 
 type queued struct {
 	world.Message
-	at        time.Time
-	paid      int  // toward its cost on the wire
-	forwarded bool // it came from the other link, and was not built from state
+	at     time.Time
+	paid   int    // toward its cost on the wire
+	number uint64 // among the reliable messages from the other link, or zero
+	lane   Lane
+	missed int // packets
 }
 
 func (q *queue) push(m queued) error {
 	size := len(m.Data) + entryCost
 	if q.bytes+size > q.limit {
 		if m.Delivery == world.Reliable {
-			return fmt.Errorf("%w: more than %d bytes are waiting", ErrOverflow, q.limit)
+			return fmt.Errorf("%w: more than %d bytes are waiting (limits.queue_bytes)", ErrOverflow, q.limit)
 		}
 		q.counters[world.Refused]++
 		return nil
@@ -60,6 +66,9 @@ func (q *queue) push(m queued) error {
 // peek returns the next message that is still worth sending, or nil.
 func (q *queue) peek(now time.Time) *queued {
 	for q.head < len(q.entries) {
+		if q.sorted {
+			q.promote()
+		}
 		next := &q.entries[q.head]
 		if next.Delivery == world.Reliable || q.unreliable <= q.tolerated || now.Sub(next.at) <= unreliableLifetime {
 			return next
@@ -68,6 +77,41 @@ func (q *queue) peek(now time.Time) *queued {
 		q.pop()
 	}
 	return nil
+}
+
+// promote moves the first message of the lowest lane to the head. If its channel keeps
+// it behind an earlier message, that one goes instead.
+func (q *queue) promote() {
+	window := q.entries[q.head:min(q.head+laneReach, len(q.entries))]
+	best := 0
+	for i := range window {
+		if window[i].lane < window[best].lane {
+			best = i
+		}
+	}
+	if chosen := window[best]; chosen.Delivery != world.Unsequenced {
+		best = slices.IndexFunc(window, func(m queued) bool { return m.Channel == chosen.Channel && m.Delivery != world.Unsequenced })
+	}
+	chosen := window[best]
+	copy(window[1:], window[:best])
+	window[0] = chosen
+}
+
+// missPacket notes that the waiting messages did not fit a packet, and drops the unreliable ones that are out of tries.
+func (q *queue) missPacket(tries, largest int) {
+	kept := q.head
+	for i := q.head; i < len(q.entries); i++ {
+		m := q.entries[i]
+		if m.missed++; m.Delivery != world.Reliable && m.missed >= tries && len(m.Data) <= largest {
+			q.counters[world.Expired]++
+			q.count(&m, -len(m.Data)-entryCost)
+			continue
+		}
+		q.entries[kept] = m
+		kept++
+	}
+	clear(q.entries[kept:])
+	q.entries = q.entries[:kept]
 }
 
 func (q *queue) count(m *queued, size int) {

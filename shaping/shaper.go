@@ -26,15 +26,18 @@ const (
 
 // Shaper owns the sending half of one connection.
 type Shaper struct {
-	writer    writer
-	bucket    bucket
-	queue     queue
-	state     *stateLane // nil if everything passes through
-	estimator *estimator // nil if nothing is shaped
-	counters  *world.Counters
-	link      adapters.Stats
+	settings   Settings
+	ticker     ticker
+	saturation Saturation
+	writer     writer
+	bucket     bucket
+	queue      queue
+	state      *stateLane // nil if everything passes through
+	estimator  *estimator // nil if nothing is shaped
+	counters   *world.Counters
+	link       adapters.Stats
 
-	inFlight  []uint64 // the transport's numbers for forwarded reliable messages
+	inFlight  []uint64 // the transport's number for each undelivered reliable message that was forwarded; zero until it is sent
 	delivered uint64
 	refused   bool // the transport is full, and will signal when it is not
 }
@@ -46,20 +49,40 @@ func New(now time.Time, s Settings, conn adapters.Conn, source Source, queueByte
 	shaper := &Shaper{
 		writer:   writer{conn: conn, overhead: overhead, limit: overhead.Payload},
 		bucket:   bucket{at: now},
+		ticker:   ticker{start: now, last: now.Add(-time.Hour)},
 		queue:    queue{limit: queueBytes, counters: counters},
 		counters: counters,
 	}
 	if source != nil {
-		shaper.state = &stateLane{source: source, packetBytes: min(s.PacketBytes, overhead.Payload), leads: bucket{at: now}}
+		shaper.state = &stateLane{source: source, leads: bucket{at: now}}
 	}
-	if source != nil || s.Rate > 0 {
-		shaper.estimator = newEstimator(now, s.Rate)
-		shaper.setRate(shaper.estimator.rate)
-	} else {
-		shaper.setRate(math.Inf(1))
-	}
-	shaper.bucket.tokens = shaper.bucket.depth
+	shaper.Configure(now, s)
 	return shaper
+}
+
+// Configure replaces the settings. What is waiting stays.
+func (s *Shaper) Configure(now time.Time, settings Settings) {
+	s.bucket.refill(now)
+	first, rateChanged := s.bucket.rate == 0, settings.Rate != s.settings.Rate
+	s.settings, s.queue.sorted = settings.InForce(""), len(settings.Lanes) > 0
+	if s.state != nil {
+		s.state.packetBytes = min(settings.PacketBytes, s.writer.limit)
+	}
+	switch {
+	case s.state == nil && settings.Rate == 0:
+		s.estimator, s.settings.Pacing = nil, PacingEven
+		s.setRate(math.Inf(1))
+		s.bucket.tokens = s.bucket.depth
+	case first || rateChanged:
+		probes := s.link.Probes
+		s.estimator = newEstimator(now, settings.Rate)
+		s.estimator.path.probes, s.estimator.path.sentBefore = probes, probes.Sent
+		s.setRate(s.estimator.rate)
+		if s.bucket.tokens = min(s.bucket.tokens, s.bucket.depth); first {
+			s.bucket.tokens = s.bucket.depth
+		}
+	}
+	s.bucket.stepped = s.settings.Pacing == PacingTick
 }
 
 func (s *Shaper) setRate(rate float64) {
@@ -89,7 +112,12 @@ func (s *Shaper) Rate() int {
 // Forward queues a message, and takes over its data. It returns ErrOverflow
 // if the message is reliable and the queue is full.
 func (s *Shaper) Forward(now time.Time, m world.Message) error {
-	return s.queue.push(queued{Message: m, at: now, forwarded: true})
+	entry := queued{Message: m, at: now, lane: laneOf(s.settings.Lanes, &m)}
+	if m.Delivery == world.Reliable {
+		s.inFlight = append(s.inFlight, 0)
+		entry.number = s.delivered + uint64(len(s.inFlight))
+	}
+	return s.queue.push(entry)
 }
 
 // Waiting returns the bytes of messages that have not been given to the transport yet.
@@ -103,13 +131,13 @@ func (s *Shaper) Link() adapters.Stats { return s.link }
 func (s *Shaper) Observe(now time.Time) (delivered uint64) {
 	s.bucket.refill(now)
 	link := s.writer.conn.Stats()
-	s.charge(int(link.Upkeep - s.link.Upkeep))
+	s.charge(int(link.Upkeep-s.link.Upkeep) - int(link.Saved-s.link.Saved))
 	if s.estimator != nil {
 		s.setRate(s.estimator.observe(now, link.Probes))
 	}
 	s.counters[world.Throttled] += link.Discarded - s.link.Discarded
 	s.link = link
-	for len(s.inFlight) > 0 && s.inFlight[0] <= link.Delivered {
+	for len(s.inFlight) > 0 && s.inFlight[0] != 0 && s.inFlight[0] <= link.Delivered {
 		s.inFlight = s.inFlight[1:]
 		s.delivered++
 	}
@@ -123,6 +151,14 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 	defer s.writer.flush()
 	s.Observe(now)
 	s.refused = false
+	var nextTick time.Time
+	switch s.settings.Pacing {
+	case PacingPacket:
+		return s.pumpOnePacket(now)
+	case PacingTick:
+		nextTick = s.grantCredit(now)
+	case PacingEven:
+	}
 	if err := s.SendLead(now); err != nil {
 		return time.Time{}, err
 	}
@@ -137,6 +173,8 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 		switch {
 		case message == nil && !stateWaits:
 			return stateAt, s.endRound(now)
+		case !s.bucket.solvent() && s.bucket.stepped:
+			return nextTick, s.endRound(now)
 		case !s.bucket.solvent():
 			return s.bucket.solventAt(), nil
 		case s.state != nil && s.link.QueueTime > longestQueue:
@@ -165,8 +203,8 @@ func (s *Shaper) payFor(now time.Time, m *queued) error {
 	switch {
 	case err == nil:
 		s.spendOnMessages(cost - m.paid)
-		if m.forwarded && m.Delivery == world.Reliable {
-			s.inFlight = append(s.inFlight, s.writer.reliable)
+		if m.number != 0 {
+			s.inFlight[m.number-s.delivered-1] = s.writer.reliable
 		}
 	case m.Delivery != world.Reliable && refusal(err):
 		s.counters[world.Refused]++

@@ -2,6 +2,7 @@ package shaping
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -45,6 +46,9 @@ type stateLane struct {
 	credit      int // earned while messages went first
 	round       Round
 	planned     bool
+	attempted   bool // the round had updates to send
+	leftOver    bool // and some have not gone
+	spent       int  // payload in this round
 	plan        []world.Update
 	later       []world.Update
 	packet      []world.Message
@@ -57,7 +61,18 @@ func (l *stateLane) setRate(rate float64) {
 
 // Schedule replaces the updates that wait for tokens. The shaper may reorder the slice.
 func (s *Shaper) Schedule(plan []world.Update, round Round) {
-	s.state.plan, s.state.round, s.state.planned = plan, round, true
+	l := s.state
+	if !round.Start.Equal(l.round.Start) {
+		if !l.round.Start.IsZero() {
+			s.saturation.Rounds.note(!s.bucket.solvent() || l.leftOver)
+			if l.attempted {
+				s.saturation.Passes.note(l.leftOver)
+			}
+		}
+		l.spent, l.attempted = 0, false
+	}
+	l.plan, l.round, l.planned = plan, round, true
+	l.leftOver, l.attempted = len(plan) > 0, l.attempted || len(plan) > 0
 }
 
 // Unschedule withdraws the plan until there is a new one.
@@ -66,15 +81,16 @@ func (s *Shaper) Unschedule() { s.state.plan, s.state.planned = nil, false }
 // SendLead sends the newest round's lead, if it is due. It overdraws the bucket rather than wait.
 func (s *Shaper) SendLead(now time.Time) error {
 	l := s.state
-	if l == nil || !l.source.LeadDue() {
+	if l == nil || s.settings.Pacing == PacingPacket || !l.source.LeadDue() {
 		return nil
 	}
 	s.bucket.refill(now)
 	l.leads.refill(now)
-	l.source.Open(s.wholePacket())
+	room := s.withinBudget(s.wholePacket())
+	l.source.Open(room)
 	shared := l.source.Lead(l.leads.solvent()) && s.bucket.rate >= sharingRate && s.bucket.solvent() && s.link.QueueTime <= longestQueue
 	if shared && len(l.plan) > 0 {
-		s.addUpdates(now)
+		s.addUpdates(now, !room.Whole)
 	} else {
 		shared = false
 	}
@@ -99,10 +115,10 @@ func (s *Shaper) stateRoom(now time.Time) (world.Room, time.Time) {
 	if l == nil || len(l.plan) == 0 {
 		return world.Room{}, time.Time{}
 	}
-	room := s.wholePacket()
+	room := s.withinBudget(s.wholePacket())
 	next := l.round.Start.Add(l.round.Period)
 	overdue := next.Add(l.round.Period / 2)
-	if !now.Before(overdue) {
+	if !now.Before(overdue) || s.bucket.stepped || room.Bytes <= 0 {
 		return room, time.Time{}
 	}
 	affordable := s.bucket.earnedBy(next) - s.writer.overhead.Datagram - room.MessageCost
@@ -110,14 +126,14 @@ func (s *Shaper) stateRoom(now time.Time) (world.Room, time.Time) {
 		return world.Room{}, overdue
 	}
 	if affordable < room.Bytes {
-		room.Bytes, room.Whole = max(affordable, smallestPacket), false
+		room.Bytes, room.Whole = min(max(affordable, smallestPacket), room.Bytes), false
 	}
 	return room, time.Time{}
 }
 
 func (s *Shaper) sendState(now time.Time, room world.Room) error {
 	s.fillPacket(now, room)
-	if len(s.state.packet) == 0 && !room.Whole {
+	if len(s.state.packet) == 0 && !room.Whole && s.withinBudget(s.wholePacket()).Whole {
 		// An update that needs more than the round has left must not block the lane.
 		s.fillPacket(now, s.wholePacket())
 	}
@@ -133,7 +149,7 @@ func (s *Shaper) sendState(now time.Time, room world.Room) error {
 
 func (s *Shaper) fillPacket(now time.Time, room world.Room) {
 	s.state.source.Open(room)
-	s.addUpdates(now)
+	s.addUpdates(now, !room.Whole)
 	s.seal()
 }
 
@@ -142,24 +158,26 @@ func (s *Shaper) seal() {
 	if l.planned && len(l.plan) == 0 {
 		l.source.EndRound()
 	}
+	l.spent += l.source.Size()
 	l.packet = l.source.Seal(l.packet[:0])
 }
 
-// addUpdates packs updates from the head of the plan. Those that belong in another packet keep their places.
-func (s *Shaper) addUpdates(now time.Time) {
+// addUpdates packs updates from the head of the plan. Those that belong in another packet keep their
+// places. last says that the round has no room beyond this packet.
+func (s *Shaper) addUpdates(now time.Time, last bool) {
 	l := s.state
 	l.later = l.later[:0]
 	taken := 0
-	for ; taken < len(l.plan) && len(l.later) < lookahead; taken++ {
+	for ; taken < len(l.plan) && len(l.later) < lookahead && !s.overdrawn(); taken++ {
 		update := l.plan[taken]
 		if update.Reliable && s.link.Backlog > reliableBacklog {
 			continue
 		}
 		fit := l.source.Add(update)
-		if fit == world.Full {
+		if fit == world.Full && (!last || s.settings.OnFull == OnFullStop) {
 			break
 		}
-		if fit == world.Later {
+		if fit != world.Added {
 			l.later = append(l.later, update)
 		} else {
 			l.source.Sent(now, update)
@@ -167,6 +185,28 @@ func (s *Shaper) addUpdates(now time.Time) {
 	}
 	l.plan = l.plan[taken-len(l.later):]
 	copy(l.plan, l.later)
+	l.leftOver = len(l.plan) > 0
+}
+
+// overdrawn reports whether the open packet has used up a tick's credit.
+func (s *Shaper) overdrawn() bool {
+	if !s.bucket.stepped {
+		return false
+	}
+	size := s.state.source.Size()
+	return size > 0 && float64(s.writer.cost(size)) > s.bucket.tokens
+}
+
+// withinBudget cuts a packet to what is left of the round's share of the snapshot rate.
+func (s *Shaper) withinBudget(room world.Room) world.Room {
+	const leastBudget = 128
+	if rate, l := s.settings.SnapshotRate, s.state; rate > 0 {
+		budget := max(leastBudget, int(int64(rate)*cmp.Or(l.round.Period, idleTick).Microseconds()/1e6))
+		if left := budget - l.spent; left < room.Bytes {
+			room.Bytes, room.Whole = left, false
+		}
+	}
+	return room
 }
 
 // endRound tells the source when the round's updates have run out, or its room has.
@@ -182,6 +222,10 @@ func (s *Shaper) endRound(now time.Time) error {
 func (s *Shaper) sendPacket(now time.Time) (int, error) {
 	s.writer.flush()
 	defer s.writer.flush()
+	return s.writePacket(now)
+}
+
+func (s *Shaper) writePacket(now time.Time) (int, error) {
 	total := 0
 	for _, m := range s.state.packet {
 		cost, err := s.writer.send(m)
@@ -192,7 +236,7 @@ func (s *Shaper) sendPacket(now time.Time) (int, error) {
 			s.counters[world.Refused]++
 		case errors.Is(err, adapters.ErrFull):
 			m.Data = bytes.Clone(m.Data)
-			if err := s.queue.push(queued{Message: m, at: now}); err != nil {
+			if err := s.queue.push(queued{Message: m, at: now, lane: LaneEvents}); err != nil {
 				return total, err
 			}
 		default:
