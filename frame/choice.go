@@ -19,21 +19,18 @@ const (
 )
 
 // target decides what to send for an object.
-func (s *Sender) target(u world.Update, e *entry, tick uint32) *codec.Target {
+func (s *Sender) target(u world.Update, e *entry, tick uint32, verbatim bool) *codec.Target {
 	o, t := u.Object, &s.chosen
 	state := &o.State
 	*t = codec.Target{Motion: codec.Motion{Pose: state.Pose, Velocity: state.Velocity, Spin: state.Spin}, Role: o.Role, Has: state.Has, Strategy: numberOff}
 	if u.Final {
 		t.Strategy = codec.Rest
 	}
-	if t.Verbatim = o.Role != world.Watched || state.Has&world.HasPose == 0 || !s.params.CanQuantize(&t.Motion); t.Verbatim {
+	if t.Verbatim = verbatim || o.Role != world.Watched || !s.canQuantize(state, &t.Motion); t.Verbatim {
 		t.Bytes = state.Record
 		return t
 	}
-	t.Bytes, t.Has = state.Opaque, state.Has&^world.HasVelocity
-	if state.Has&world.HasScale != 0 {
-		t.Scale = codec.QuantizeScale(state.Scale)
-	}
+	t.Bytes, t.Has, t.Scale = state.Opaque, state.Has&^world.HasVelocity, scaleOf(state)
 	if !u.Final {
 		s.chooseMotion(o, e, tick, t)
 	}
@@ -41,6 +38,17 @@ func (s *Sender) target(u world.Update, e *entry, tick uint32) *codec.Target {
 		t.Velocity = world.Vec3{}
 	}
 	return t
+}
+
+func (s *Sender) canQuantize(state *world.State, m *codec.Motion) bool {
+	return state.Has&world.HasPose != 0 && s.params.CanQuantize(m) && (state.Has&world.HasScale == 0 || codec.CanQuantizeScale(state.Scale))
+}
+
+func scaleOf(state *world.State) (steps [3]int32) {
+	if state.Has&world.HasScale != 0 {
+		steps = codec.QuantizeScale(state.Scale)
+	}
+	return steps
 }
 
 func (s *Sender) chooseMotion(o *world.Object, e *entry, tick uint32, t *codec.Target) {
@@ -60,6 +68,10 @@ func (s *Sender) chooseMotion(o *world.Object, e *entry, tick uint32, t *codec.T
 	}
 	travelled, turned := t.Position.Sub(o.Former.Position), o.Former.Rotation.TurnTo(t.Rotation)
 	s.estimateVelocities(o, t, travelled.Scale(1/back), turned.Scale(1/back), back)
+	if !s.params.CanQuantize(&t.Motion) { // its past is not finite, or it has jumped far
+		t.Velocity, t.Spin = world.Vec3{}, world.Vec3{}
+		return
+	}
 
 	track := &s.trial
 	*track = Track{Last: Sample(t.Motion), Gravity: s.Gravity}

@@ -1,6 +1,8 @@
 package frame
 
 import (
+	"math"
+
 	"snaprelay/frame/internal/codec"
 	"snaprelay/world"
 )
@@ -9,15 +11,21 @@ import (
 // it names the objects whose reconstruction is wrong and could not be corrected,
 // and goes on naming them until that is acknowledged.
 
-// sweepPerRound is how many entries are checked for a removed object each round, beyond twice the new ones.
-const sweepPerRound = 64
+const (
+	// sweepPerRound is how many entries are checked for a removed object each round, beyond twice the new ones.
+	sweepPerRound = 64
+	// mostForgets is how many rounds name a removed object, so that a receiver cannot pile them up by never answering.
+	mostForgets = 64
+)
 
 // EndRound implements world.Packer.
 func (s *Sender) EndRound() {
-	if newest := s.table.Newest(); s.closed != newest && s.led == newest {
-		s.closeDue = true
+	if s.led == s.table.Newest() {
+		s.ended = s.led
 	}
 }
+
+func (s *Sender) closeDue() bool { return s.ended == s.table.Newest() && s.closed != s.ended }
 
 func (s *Sender) list(e *entry) {
 	if !e.listed {
@@ -37,37 +45,44 @@ func (s *Sender) closeRound() bool {
 		if form == 0 || e.frozenAt == s.stamp || !complete {
 			continue
 		}
-		if complete = s.writer.AddNotice(e.key, form, max(s.room.Bytes, minimumRoom)); complete {
-			s.reserve()
+		room := s.room.Bytes
+		if s.writer.Len() == 0 {
+			room = math.MaxInt32 // a header that leaves no room must not hold up the round for ever
+		}
+		if complete = s.writer.AddNotice(e.key, form, room); complete {
 			s.keep(e, form)
 			e.frozen, e.frozenAt = true, s.stamp
 			if form == codec.Forget {
-				e.forgotAt, e.hasBase = s.next, false
+				e.forgets++
 			}
 		}
 	}
 	clear(s.moving[len(kept):])
 	s.moving = kept
-	return complete || s.writer.Len() == 0 // a header that leaves no room must not hold up the round for ever
+	return complete
 }
-
-const minimumRoom = 64
 
 // noticeFor returns what the receiver must be told of an object, if anything, and whether that may change.
 func (s *Sender) noticeFor(e *entry) (form codec.Form, listed bool) {
 	o := e.object
 	if o == nil || s.table.Find(e.key) != o {
-		e.object = nil
-		return codec.Forget, s.entries[e.key] == e
+		if e.object = nil; e.sent == 0 || e.forgets >= mostForgets {
+			s.discard(e)
+		}
+		if s.entries[e.key] != e { // its key may belong to another by now
+			return 0, false
+		}
+		return codec.Forget, true
 	}
 	s.entryOf(o) // it may have been voided
+	moving := e.shown.moving()
+	e.restated = e.restated && (s.closed == nil || int32(s.closed.Tick-e.restatedAt) <= 0)
 	switch {
-	case !e.shown.moving() || e.frozen && !e.unacked && e.frozenAt == nil:
+	case !moving && !e.restated || e.frozen && !e.unacked && e.frozenAt == nil:
 		return 0, false
 	case e.shown.tick == s.stamp.Tick && !e.frozen:
 		return 0, true
-	case e.frozen || !e.known || e.lost || e.opaque != o.OpaqueVersion || !s.table.Sendable(o) ||
-		s.table.HoldsAt(o) != s.stamp || s.stamp.Tick-e.shown.tick > s.horizon:
+	case e.outdated(o) || !s.table.Sendable(o) || moving && (s.table.HoldsAt(o) != s.stamp || s.stamp.Tick-e.shown.tick > s.horizon):
 		return codec.Freeze, true
 	case e.checkedAt != s.stamp:
 		e.checkedAt, e.holds = s.stamp, s.poseAt(&e.shown, s.stamp.Tick).Deviation(o.State.Pose).Within(s.Tolerance)
@@ -95,13 +110,20 @@ func (s *Sender) noticed(e *entry, form codec.Form, number uint64) {
 	case e.newest > number: // an update has followed it
 	case form == codec.Freeze:
 		e.frozenAt, e.unacked = nil, false
-	case e.object == nil && s.entries[e.key] == e:
-		delete(s.entries, e.key)
-		last := s.all[len(s.all)-1]
-		s.all[e.index], last.index = last, e.index
-		s.all[len(s.all)-1] = nil
-		s.all = s.all[:len(s.all)-1]
+	case e.object == nil:
+		s.discard(e)
 	}
+}
+
+func (s *Sender) discard(e *entry) {
+	if s.entries[e.key] != e {
+		return
+	}
+	delete(s.entries, e.key)
+	last := s.all[len(s.all)-1]
+	s.all[e.index], last.index = last, e.index
+	s.all[len(s.all)-1] = nil
+	s.all = s.all[:len(s.all)-1]
 }
 
 var _ world.Output = (*Sender)(nil)

@@ -138,7 +138,7 @@ func (s *Sender) resolve(f fate) {
 			}
 			continue
 		}
-		if f == arrived && number > e.forgotAt {
+		if f == arrived && number > e.voidAt {
 			e.base, r.state = r.state, e.base
 			e.hasBase, e.based = true, r.ordinal
 		} else if f == unknown {

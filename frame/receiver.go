@@ -17,6 +17,7 @@ type Receiver struct {
 	moving     []*copyOf
 	sightings  []world.Sighting
 	stamp      world.Stamp
+	bytes      int // allocated for the copies' records
 }
 
 // copyOf is the receiver's copy of one object.
@@ -55,6 +56,9 @@ func (r *Receiver) AppendAck(dst []byte) []byte { return r.reader.AppendAck(dst)
 // are known at that moment, which are good until the next call. For a repeat the
 // stamp is nil. After an error nothing has changed.
 func (r *Receiver) Receive(message []byte) (*world.Stamp, []world.Sighting, error) {
+	if r.bytes > codec.MostHeld {
+		return nil, nil, codec.ErrTooMany
+	}
 	f, err := r.reader.Read(message)
 	if f == nil {
 		return nil, nil, err
@@ -67,55 +71,64 @@ func (r *Receiver) Receive(message []byte) (*world.Stamp, []world.Sighting, erro
 	// With a frame of the round missing, any object might have been corrected in it.
 	if f.Closing > 0 && r.reader.HasAll(f.Number, f.Closing) {
 		r.confirm(f.Tick)
+	} else if len(r.moving) > 2*len(r.objects) { // forgotten objects must not pile up while no round closes
+		r.moving = slices.DeleteFunc(r.moving, func(o *copyOf) bool { return r.objects[o.key] != o })
 	}
 	return &r.stamp, r.sightings, nil
 }
 
 func (r *Receiver) apply(f *codec.Frame, u *codec.Update) {
 	o := r.objects[u.Key]
-	switch {
-	case o == nil && (u.Form >= codec.Freeze || f.Late):
-		return // a late frame must not bring back what has been forgotten; its updates count as lost anyway
-	case o == nil:
-		o = &copyOf{key: u.Key}
-		r.objects[u.Key] = o
-	case o.number > f.Number:
-		return
-	}
-	o.number = f.Number
-	if o.frozen = u.Form >= codec.Freeze; o.frozen {
-		if u.Form == codec.Forget {
-			delete(r.objects, u.Key)
+	// A late frame must not bring back what has been forgotten. Its updates count as lost anyway.
+	if o == nil && (u.Form >= codec.Freeze || f.Late) || o != nil && o.number > f.Number {
+		if u.Form < codec.Freeze && u.State.Role == world.Owned { // the frame's Simulated records need it
+			own := copyOf{key: u.Key, role: world.Owned, verbatim: true, bytes: u.State.Bytes}
+			r.depict(&own.picture, &u.State, nil)
+			r.show(&own, &own.track.Last.Pose)
 		}
 		return
 	}
-	s := &u.State
-	wasResting := o.strategy == codec.Rest
-	o.picture = r.pictureOf(s, u.Base)
-	if int(o.strategy) >= len(r.strategies) {
-		o.strategy = numberOff
+	if o == nil {
+		o = &copyOf{key: u.Key}
+		r.objects[u.Key] = o
 	}
-	o.shownBytes, o.bytes = o.bytes, append(o.shownBytes[:0], s.Bytes...)
-	formerVerbatim := o.verbatim
-	o.role, o.has, o.scale, o.verbatim = s.Role, s.Has, s.Scale(), s.Verbatim
+	o.number = f.Number
+	r.bytes -= cap(o.bytes) + cap(o.shownBytes)
+	if o.frozen = u.Form >= codec.Freeze; u.Form == codec.Forget {
+		delete(r.objects, u.Key)
+		o.bytes, o.shownBytes = nil, nil
+	} else if !o.frozen {
+		r.update(o, u)
+	}
+	r.bytes += cap(o.bytes) + cap(o.shownBytes)
+}
 
-	// A client keeps the first state that it gets for a tick, so a correction that comes second waits for the next.
-	if s.Verbatim || !o.everShown || o.shownTick != f.Tick {
-		former, formerTick := o.shown, o.shownTick
-		waking := o.everShown && o.role == world.Watched && (wasResting || f.Tick-formerTick >= r.inactivity)
-		sighting := r.show(o, o.track.Last.Pose, f.Tick)
-		if waking && formerVerbatim == s.Verbatim && (former != o.shown || s.Verbatim && !bytes.Equal(o.bytes, o.shownBytes)) {
-			sighting.Waking, sighting.Former, sighting.FormerTick = true, former, formerTick
+func (r *Receiver) update(o *copyOf, u *codec.Update) {
+	s := &u.State
+	wasResting, wasVerbatim := o.strategy == codec.Rest, o.verbatim
+	r.depict(&o.picture, s, u.Base)
+	o.shownBytes, o.bytes = o.bytes, append(o.shownBytes[:0], s.Bytes...)
+	o.role, o.has, o.scale, o.verbatim = s.Role, s.Has, s.Scale(), s.Verbatim
+	pose := &o.track.Last.Pose
+	sighting := r.show(o, pose)
+
+	// A client keeps the first state that it gets for a tick, so a resting state that comes second is repeated
+	// under the next. Ticks further back than any reconstruction reaches belong to a host that has started again.
+	if o.everShown && o.shownTick-s.Tick <= r.horizon {
+		o.frozen = !o.moving() && (o.strategy != codec.Rest || s.Verbatim || wasResting && !o.listed && o.shown == *pose)
+	} else {
+		// An update with no baseline may be of another object under the same key.
+		idle := wasResting || int32(s.Tick-o.shownTick) >= int32(r.inactivity)
+		if idle && o.everShown && u.Base != nil && o.role == world.Watched && wasVerbatim == s.Verbatim &&
+			(o.shown != *pose || s.Verbatim && !bytes.Equal(o.bytes, o.shownBytes)) {
+			sighting.Waking, sighting.Former, sighting.FormerTick = true, o.shown, o.shownTick
 			if s.Verbatim {
 				sighting.FormerRecord = o.shownBytes
 			}
 		}
-		if !o.moving() {
-			o.frozen = true // there is nothing more to show
-			return
-		}
+		o.shown, o.shownTick, o.everShown, o.frozen = *pose, s.Tick, true, !o.moving()
 	}
-	if !o.listed {
+	if !o.frozen && !o.listed {
 		o.listed, r.moving = true, append(r.moving, o)
 	}
 }
@@ -124,27 +137,27 @@ func (r *Receiver) apply(f *codec.Frame, u *codec.Update) {
 func (r *Receiver) confirm(tick uint32) {
 	r.moving = slices.DeleteFunc(r.moving, func(o *copyOf) bool {
 		age := int32(tick - o.tick)
-		if o.frozen || age > int32(r.horizon) {
+		if o.frozen || o.moving() && age > int32(r.horizon) {
 			o.listed = false
 		} else if age > 0 && int32(tick-o.shownTick) > 0 {
-			r.show(o, r.poseAt(&o.picture, tick), tick)
-			o.listed = o.moving()
+			o.shown, o.shownTick, o.listed = r.poseAt(&o.picture, tick), tick, o.moving()
+			r.show(o, &o.shown)
 		}
 		return !o.listed
 	})
 }
 
-func (r *Receiver) show(o *copyOf, pose world.Pose, tick uint32) *world.Sighting {
-	o.shown, o.shownTick, o.everShown = pose, tick, true
-	r.sightings = append(r.sightings, world.Sighting{Key: o.key, Role: o.role, State: world.State{
-		Stamp: &r.stamp, Pose: pose, Velocity: o.track.Last.Velocity, Spin: o.track.Last.Spin,
-		Scale: o.scale, Has: o.has, Asleep: o.strategy == codec.Rest,
-	}})
+func (r *Receiver) show(o *copyOf, pose *world.Pose) *world.Sighting {
+	r.sightings = append(r.sightings, world.Sighting{})
 	sighting := &r.sightings[len(r.sightings)-1]
+	state := &sighting.State
+	sighting.Key, sighting.Role = o.key, o.role
+	state.Stamp, state.Pose, state.Velocity, state.Spin = &r.stamp, *pose, o.track.Last.Velocity, o.track.Last.Spin
+	state.Scale, state.Has, state.Asleep = o.scale, o.has, o.strategy == codec.Rest
 	if o.verbatim {
-		sighting.State.Record = o.bytes
+		state.Record = o.bytes
 	} else {
-		sighting.State.Opaque = o.bytes
+		state.Opaque = o.bytes
 	}
 	return sighting
 }

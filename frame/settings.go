@@ -70,6 +70,9 @@ func (s Settings) derive() (shared, error) {
 		if c.Strategy == nil {
 			return d, fmt.Errorf("the strategy %q is not built into this program", c.Name)
 		}
+		if c.Name == Auto || strings.Contains(c.Name, ",") || slices.Contains(d.names, c.Name) {
+			return d, fmt.Errorf("the strategy name %q is empty, is taken or has a comma", c.Name)
+		}
 		d.strategies, d.names = append(d.strategies, c.Strategy), append(d.names, c.Name)
 	}
 	const large = 1e6
@@ -78,6 +81,8 @@ func (s Settings) derive() (shared, error) {
 		return d, fmt.Errorf("there are more than %d strategies", codec.MostStrategies)
 	case s.TickRate < 1 || s.TickRate > large:
 		return d, fmt.Errorf("the tick rate %d is out of range", s.TickRate)
+	case min(s.LongestGap, s.Inactivity) < 0 || max(s.LongestGap, s.Inactivity).Seconds()*float64(s.TickRate) > 1<<30:
+		return d, fmt.Errorf("the longest gap %v or the inactivity %v is out of range", s.LongestGap, s.Inactivity)
 	case !(s.Gravity.Length() < large && s.Tolerance.Position >= 0 && s.Tolerance.Position < large && s.Tolerance.Rotation >= 0):
 		return d, fmt.Errorf("the tolerance %v or the gravity %v is out of range", s.Tolerance, s.Gravity)
 	}
@@ -114,13 +119,17 @@ type picture struct {
 	strategy uint8
 }
 
-// pictureOf returns the picture after an update. Its baseline may be nil.
-func (s *shared) pictureOf(state, base *codec.State) picture {
-	p := picture{track: Track{Last: Sample(s.params.Motion(state)), Gravity: s.Gravity}, tick: state.Tick, strategy: state.Strategy}
-	if base != nil && state.Strategy >= numberArc {
-		p.track.Before, p.track.Gap = Sample(s.params.Motion(base)), s.seconds(base.Tick, state.Tick)
+// depict makes p the picture after an update. Its baseline may be nil.
+func (s *shared) depict(p *picture, state, base *codec.State) {
+	p.track.Last, p.track.Gravity, p.tick, p.strategy = Sample(s.params.Motion(state)), s.Gravity, state.Tick, state.Strategy
+	if int(p.strategy) >= len(s.strategies) {
+		p.strategy = numberOff
 	}
-	return p
+	if base != nil && (p.strategy == numberArc || p.strategy > numberSpin) {
+		p.track.Before, p.track.Gap = Sample(s.params.Motion(base)), s.seconds(base.Tick, state.Tick)
+	} else {
+		p.track.Before, p.track.Gap = Sample{}, 0
+	}
 }
 
 func (p *picture) moving() bool { return p.strategy > numberOff }

@@ -31,15 +31,17 @@ func (r *rebuilder) Rebuild(into []world.Message, stamp *world.Stamp, objects []
 		return into
 	}
 	r.out, r.own, r.ownCount = into, r.own[:0], 0
+	predicted := false
 	for i := range objects {
-		if o := &objects[i]; o.Role == world.Owned {
+		o := &objects[i]
+		if predicted = predicted || o.Role == world.Simulated; o.Role == world.Owned {
 			r.own = appendSighting(r.own, o.Key, o.State.Record, o.State.Pose, false)
 			r.ownCount++
 		}
 	}
 	// The client takes its clock from the first part of a tick, and its own records from any.
 	fresh := !r.started || stamp.Tick != r.newest
-	if r.newest, r.started = stamp.Tick, true; fresh || r.ownCount > 0 {
+	if r.newest, r.started = stamp.Tick, true; fresh || r.ownCount > 0 && !predicted {
 		r.open.start(stamp, false)
 		r.open.add(r.own, r.ownCount)
 		r.emit()

@@ -140,7 +140,7 @@ func (c *coder) bytes(use int, dst, base, value []byte) []byte {
 		length = c.unsigned(tableLength, uint64(len(value)))
 	}
 	if c.reading {
-		if length > uint64(c.spare) {
+		if length > MostBytes || int(length) > c.spare {
 			c.invalid = true
 			return dst
 		}
@@ -157,6 +157,8 @@ func (c *coder) bytes(use int, dst, base, value []byte) []byte {
 		}
 		if !c.reading {
 			now = value[i]
+		} else if c.in.Overrun() {
+			break
 		}
 		difference := c.signed(tableByte+2*use+changed, int64(int8(now-before)))
 		dst, changed = append(dst, before+byte(difference)), int(min(magnitude(difference), 1))

@@ -14,10 +14,12 @@ const Version = 1
 const (
 	numberBytes   = 2
 	checksumBytes = 3
+	// AckBytes is the size of an acknowledgement.
+	AckBytes = numberBytes + AckBits/8 + checksumBytes
 
 	// Window is how many frames back a reference may reach.
 	Window = 1024
-	// MostUpdates bounds the updates in a frame, and MostBytes the byte strings that it expands to.
+	// MostUpdates bounds the updates in a frame. MostBytes bounds the byte strings that it codes, plus those of its baselines.
 	MostUpdates = 4096
 	MostBytes   = 2 << 20
 )

@@ -21,6 +21,8 @@ const (
 	longestGap = 1 << timeBits
 	restGap    = 1 << timeBits / 16
 	scaleStep  = 1.0 / 4096
+	// nearShare leaves room for the rounding of whoever measures the error again.
+	nearShare = 0.98
 )
 
 // Params is what both ends derive from their settings.
@@ -32,6 +34,8 @@ type Params struct {
 	gravity      vec
 	exactGravity vec
 	limit        float32
+	reach        float32 // the tolerance of position, squared
+	turn         float64 // the tangent of half that of rotation, squared
 	salt         uint32
 }
 
@@ -45,6 +49,7 @@ func NewParams(tolerance world.Deviation, tickRate int, gravity world.Vec3, cust
 	}
 	p.salt = crc32.Checksum(append(settings, strings.Join(customStrategies, ",")...), castagnoli)
 	angle := min(float64(tolerance.Rotation), 0.25)
+	p.reach, p.turn = tolerance.Position*tolerance.Position*nearShare, math.Pow(math.Tan(angle/2), 2)*nearShare
 	p.rotationStep = int64(angle * (one / 4))
 	p.spinStep = int64(angle * (fineSteps << spinBits))
 	if p.unit = float64(tolerance.Position) / positionStep; p.unit > 1e-12 && p.spinStep > 0 {
@@ -60,6 +65,17 @@ func (p *Params) CanQuantize(m *Motion) bool {
 	length := q[0]*q[0] + q[1]*q[1] + q[2]*q[2] + q[3]*q[3]
 	return m.Position.Dot(m.Position)+m.Velocity.Dot(m.Velocity) < p.limit*p.limit &&
 		m.Spin.Dot(m.Spin) < fastestSpin*fastestSpin && length > 0.99 && length < 1.01
+}
+
+// CanQuantizeScale reports whether a scale is finite and in range.
+func CanQuantizeScale(scale world.Vec3) bool { return scale.Dot(scale) < 1<<22 }
+
+// near reports whether a quantized state is within tolerance of a pose, and has a true rotation.
+func (p *Params) near(s *State, pose *world.Pose) bool {
+	miss := s.position.toFloat(p.unit).Sub(pose.Position)
+	turn := quatToFixed(pose.Rotation).after(quat{s.rotation.v.scale(-1, 0), s.rotation.w})
+	x, y, z, w := float64(turn.v.x), float64(turn.v.y), float64(turn.v.z), float64(turn.w)
+	return miss.Dot(miss) <= p.reach && x*x+y*y+z*z <= p.turn*w*w && magnitude(int64(magnitude(turn.w))-one) < one/64
 }
 
 // Motion is a pose and how it is changing.

@@ -44,9 +44,18 @@ func (w *Writer) Len() int { return len(w.updates) }
 // Size returns an upper bound on the frame's bytes.
 func (w *Writer) Size() int { return w.c.cost / (8 * entropy.CostUnit) }
 
+// Outcome says whether an update went into the frame.
+type Outcome int
+
+// The outcomes of Add.
+const (
+	Added  Outcome = iota
+	NoRoom         // which is also so for a key that the frame already has
+	Astray         // quantizing would leave it out of tolerance, as it can at the ends of the ranges
+)
+
 // Add puts a state into next, and into the frame if that then fits room. The baseline may be nil.
-// A key that the frame already has does not fit.
-func (w *Writer) Add(key world.Key, tick uint32, base, next *State, t *Target, room int) bool {
+func (w *Writer) Add(key world.Key, tick uint32, base, next *State, t *Target, room int) Outcome {
 	form := formMotion
 	if base == nil || base.Verbatim != t.Verbatim {
 		base, form = &origin, absolute
@@ -56,16 +65,21 @@ func (w *Writer) Add(key world.Key, tick uint32, base, next *State, t *Target, r
 	} else if t.hasExtras(base) {
 		form += formExtras
 	}
-	if w.bytes+len(t.Bytes) > MostBytes {
-		return false
+	bytes := w.bytes + len(t.Bytes) + len(base.Bytes)
+	if bytes > MostBytes {
+		return NoRoom
 	}
 	start, cost := len(w.c.steps), w.c.cost
 	w.c.state(w.c.form(form), tick, base, next, t, &w.scratch)
-	if !w.place(key, start, cost, room) {
-		return false
+	if !t.Verbatim && !w.c.near(next, &t.Pose) {
+		w.c.steps, w.c.cost = w.c.steps[:start], cost
+		return Astray
 	}
-	w.bytes += len(t.Bytes)
-	return true
+	if !w.place(key, start, cost, room) {
+		return NoRoom
+	}
+	w.bytes = bytes
+	return Added
 }
 
 // AddNotice adds Freeze or Forget, if the frame then fits room.

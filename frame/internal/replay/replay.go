@@ -3,12 +3,13 @@
 package replay
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 	"time"
 
 	"snaprelay/frame"
+	"snaprelay/frame/internal/codec"
 	"snaprelay/internal/sim"
 	"snaprelay/policy"
 	"snaprelay/world"
@@ -44,7 +45,7 @@ type Replay struct {
 	objects   []*world.Object
 	sent      []world.Pose
 	plan      []world.Update
-	acks      [][][]byte // by round
+	acks      [][]byte // by round, end to end
 	record    []byte
 	packet    []world.Message
 }
@@ -59,7 +60,7 @@ func New(trace *sim.Trace, o Options) (*Replay, error) {
 		settings.Rules = []policy.Rule{{Treatment: plain}}
 	}
 	r := &Replay{Tick: -o.Interval, options: o, trace: trace, table: world.NewTable(trace.Bodies(), settings.Treat())}
-	r.sent, r.acks = make([]world.Pose, trace.Bodies()), make([][][]byte, max(o.AckDelay, 1))
+	r.sent, r.acks = make([]world.Pose, trace.Bodies()), make([][]byte, max(o.AckDelay, 1))
 	var err error
 	if r.Sender, err = frame.NewSender(o.Settings(), r.table); err != nil {
 		return nil, err
@@ -82,15 +83,15 @@ func (r *Replay) now() time.Time {
 	return time.Unix(0, 0).Add(time.Duration(r.Tick) * time.Second / sim.TickRate)
 }
 
-func (r *Replay) slot() *[][]byte { return &r.acks[r.Tick/r.options.Interval%len(r.acks)] }
+func (r *Replay) slot() *[]byte { return &r.acks[r.Tick/r.options.Interval%len(r.acks)] }
 
 // Advance reads the next round into the table and plans it. It reports whether the trace has one.
 func (r *Replay) Advance() bool {
 	r.Tick += r.options.Interval
-	for _, ack := range *r.slot() {
+	for ack := range slices.Chunk(*r.slot(), codec.AckBytes) {
 		r.Sender.Acknowledge(ack)
 	}
-	*r.slot() = nil
+	*r.slot() = (*r.slot())[:0]
 	// Like a game's, the header has a counter and a byte that wanders.
 	header := append(binary.LittleEndian.AppendUint32(nil, uint32(r.Tick+40)), byte(r.options.Interval), byte(r.Tick/50%2))
 	stamp := &world.Stamp{Tick: uint32(r.Tick), HasTick: true, Header: header}
@@ -126,9 +127,6 @@ func (r *Replay) state(stamp *world.Stamp, body *sim.Body) *world.State {
 	return state
 }
 
-// Record returns the record of a body in the newest round.
-func (r *Replay) Record(body int) []byte { return r.objects[body].State.Record }
-
 // Send packs the round, and hands each frame to deliver, which must not keep it.
 func (r *Replay) Send(deliver func(frame []byte)) {
 	room, plan, now := world.Room{Bytes: 1100, Whole: true}, r.plan, r.now()
@@ -150,4 +148,4 @@ func (r *Replay) Send(deliver func(frame []byte)) {
 }
 
 // Acknowledge passes the sender an acknowledgement, after the delay.
-func (r *Replay) Acknowledge(ack []byte) { *r.slot() = append(*r.slot(), bytes.Clone(ack)) }
+func (r *Replay) Acknowledge(ack []byte) { *r.slot() = append(*r.slot(), ack...) }

@@ -1,0 +1,117 @@
+package frame
+
+import (
+	"snaprelay/frame/internal/codec"
+	"snaprelay/world"
+)
+
+// entry is what the sender knows of the receiver's copy of one object.
+type entry struct {
+	key    world.Key
+	object *world.Object // nil once it has left the table
+	index  int           // in Sender.all
+
+	base        codec.State
+	hasBase     bool
+	sent, based uint32 // updates so far, and up to the baseline
+	newest      uint64 // the frame with the last update
+	sentTick    uint32
+	voidAt      uint64 // no frame up to this one gives a baseline
+	forgets     int    // notices since it left the table
+
+	shown     picture // if the last update arrives
+	fallback  picture // if it does not
+	known     bool    // the client's copy is not void
+	verbatim  bool
+	unacked   bool
+	lost      bool
+	version   uint32
+	opaque    uint32
+	has       world.Fields
+	scale     [3]int32
+	listed    bool // it is in Sender.moving
+	frozen    bool
+	frozenAt  *world.Stamp // the round of the last notice
+	checkedAt *world.Stamp
+	holds     bool // the reconstruction is within tolerance at checkedAt
+
+	// restated says that its resting state may have reached the receiver after another for
+	// that tick. The receiver then repeats it in the first round to close after restatedAt.
+	restated   bool
+	restatedAt uint32
+
+	rule       string
+	candidates []uint8
+}
+
+// entryOf returns an object's entry. A void copy starts with no baseline, which tells the receiver that it has no past.
+func (s *Sender) entryOf(o *world.Object) *entry {
+	note := s.notes.For(o)
+	if *note == nil {
+		e := s.entries[o.Key]
+		if e == nil {
+			e = &entry{key: o.Key, index: len(s.all)}
+			s.entries[o.Key], s.all, s.added = e, append(s.all, e), s.added+1
+		}
+		e.object, e.known, e.checkedAt, *note = o, false, nil, e
+		e.hasBase, e.voidAt, e.forgets = false, s.next-1, 0
+	}
+	return *note
+}
+
+// outdated reports whether the receiver lacks something that no strategy can supply.
+func (e *entry) outdated(o *world.Object) bool {
+	return !e.known || e.lost || e.frozen || e.opaque != o.OpaqueVersion || e.has != o.State.Has&^world.HasVelocity || e.scale != scaleOf(&o.State)
+}
+
+// View implements world.Receiver.
+func (s *Sender) View(o *world.Object) world.View {
+	e, stamp := s.entryOf(o), s.table.StampFor(o)
+	view := world.View{
+		Missing: e.outdated(o),
+		Behind:  e.version != o.Version,
+		Settled: e.shown.strategy == codec.Rest,
+		Barred:  stamp == nil,
+
+		Divisible: e.divisible(),
+	}
+	switch {
+	case !e.known || view.Barred || view.Settled && !view.Behind:
+	case stamp.Tick == e.shown.tick && !view.Behind:
+		view.Barred, view.Coasting = !e.lost && e.shown.moving(), e.shown.moving()
+	case e.verbatim:
+		s.viewVerbatim(o, e, stamp, &view)
+	case e.frozen:
+		view.Deviation = o.Former.Deviation(o.State.Pose)
+	default:
+		s.viewReconstruction(o, e, stamp, &view)
+	}
+	return view
+}
+
+func (s *Sender) viewVerbatim(o *world.Object, e *entry, stamp *world.Stamp, view *world.View) {
+	pose := e.shown.track.Last.Pose
+	if o.Role == world.Simulated { // the client moves it on by itself
+		pose = linear{}.Pose(&e.shown.track, s.seconds(e.shown.tick, stamp.Tick))
+	}
+	if view.Behind {
+		view.Deviation = pose.Deviation(o.State.Pose)
+		view.Missing = view.Missing || o.State.Has&world.HasPose == 0
+	}
+}
+
+func (s *Sender) viewReconstruction(o *world.Object, e *entry, stamp *world.Stamp, view *world.View) {
+	view.Deviation = s.poseAt(&e.shown, stamp.Tick).Deviation(o.State.Pose)
+	e.checkedAt, e.holds = stamp, view.Deviation.Within(s.Tolerance)
+	if view.Coasting = e.shown.moving(); view.Coasting {
+		view.Due = stamp.Tick-e.shown.tick >= s.ticks(o.Treatment.MaxGap)
+	}
+	// On a lossy link, an update that mattered is worth repeating before its loss could be known.
+	if e.unacked && s.loss > 0 {
+		ifLost := s.poseAt(&e.fallback, stamp.Tick).Position.Distance(o.State.Position)
+		view.Deviation.Position += s.loss * ifLost * caution
+	}
+}
+
+// caution weighs the error that a loss would cause against one that is certain.
+const caution = 0.25
