@@ -81,6 +81,7 @@ func (c *conn) emptyInbox() {
 }
 
 func (c *conn) arrive(from lane, packet []byte) {
+	c.share.pacer.received(len(packet))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for from == reliableLane && c.inboxBytes >= inboxLimit && c.ended == nil {
@@ -155,7 +156,14 @@ func (c *conn) Close(ctx context.Context, data uint32) {
 		}
 		c.mu.Lock()
 	}
+	acking := c.ended != nil && c.ended.Cause == nil
 	c.mu.Unlock()
+	if acking { // the ack of the other end's close has yet to leave
+		select {
+		case <-c.life.Done():
+		case <-ctx.Done():
+		}
+	}
 	c.free()
 	if c.release != nil {
 		c.release()

@@ -21,7 +21,7 @@ const (
 	// datagramPacket is the largest data-channel message that pion fits in one datagram.
 	datagramPacket = 1156
 	// datagramHeaders is DTLS, SCTP, the data chunk and its usual padding.
-	datagramHeaders = 37 + 12 + 20 + 2
+	datagramHeaders = recordOverhead + 12 + 20 + 2
 	// bookkeeping is added to each message's size under a memory limit, so that it bounds empty messages too.
 	bookkeeping = 256
 )
@@ -31,6 +31,9 @@ type dialect interface {
 	labels() [lanes]string
 	// overhead leaves the UDP and IP headers out.
 	overhead() world.Overhead
+	// shortestPacket is the least that pad returns.
+	shortestPacket() int
+	pad(packet []byte) []byte
 
 	pack(b *batch, m world.Message)
 	// packProbe arranges for the prober to learn when the batch has crossed the path.

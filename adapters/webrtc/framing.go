@@ -13,7 +13,8 @@ import (
 type kind uint8
 
 const (
-	kindReliable kind = iota + 1
+	kindPadding kind = iota
+	kindReliable
 	kindPiece
 	kindSequenced
 	kindUnsequenced
@@ -82,6 +83,17 @@ func (*framing) labels() [lanes]string { return [lanes]string{"reliable", "unrel
 
 func (*framing) overhead() world.Overhead {
 	return world.Overhead{Datagram: datagramHeaders, Message: messageHeader, Piece: fragmentHeader, Payload: framedPayload}
+}
+
+// shortestPacket makes data larger on the wire than a SACK with three gaps, which the pacer can then tell from it.
+func (*framing) shortestPacket() int { return 13 }
+
+func (f *framing) pad(packet []byte) []byte {
+	missing := f.shortestPacket() - len(packet)
+	if missing <= 0 {
+		return packet
+	}
+	return appendHeader(packet, kindPadding, make([]byte, max(missing-recordHeader, 0)), 0)
 }
 
 func appendHeader(to []byte, k kind, fields []byte, dataBytes int) []byte {
@@ -166,7 +178,7 @@ func (f *framing) unpack(from lane, packet []byte, now time.Time) (a arrival, er
 
 func (f *framing) unpackRecord(a *arrival, from lane, k kind, body []byte, now time.Time) error {
 	switch {
-	case k == 0 || int(k) >= len(layouts):
+	case k == kindPadding || int(k) >= len(layouts):
 		return nil
 	case from != layouts[k].lane:
 		return fmt.Errorf("a record of kind %d is on the wrong data channel", k)

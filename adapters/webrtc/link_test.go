@@ -83,6 +83,30 @@ func TestOverheadAndUpkeepAddUpToTheWire(t *testing.T) {
 	}
 }
 
+func TestUpkeepStaysSmallOnALongPath(t *testing.T) {
+	t.Parallel()
+	client, server, _ := linked(t, webrtc.Options{}, netem.Link{Delay: 100 * time.Millisecond})
+	start := time.Now()
+	for range 150 {
+		send(t, server, snapshot(500))
+		send(t, client, snapshot(30))
+		time.Sleep(adapters.ProbeInterval)
+	}
+	if rate := float64(server.Stats().Upkeep) / time.Since(start).Seconds(); rate > 5_000 {
+		t.Errorf("upkeep is %.0f bytes a second", rate)
+	}
+}
+
+func TestTheSmallestMessagesAreNotTakenForReports(t *testing.T) {
+	client, server, _ := linked(t, webrtc.Options{}, netem.Link{})
+	const count = 50
+	for range count {
+		send(t, server, world.Message{Channel: 1, Delivery: world.Unsequenced})
+		time.Sleep(time.Millisecond) // so that pion does not bundle them
+	}
+	must(receive(t, client, count))(t)
+}
+
 func TestNothingStaleFollowsAnOutage(t *testing.T) {
 	client, server, proxy := linked(t, webrtc.Options{}, netem.Link{})
 	proxy.Set(outage, outage)

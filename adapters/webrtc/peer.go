@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pion/dtls/v3"
 	"github.com/pion/ice/v4"
 	"github.com/pion/interceptor"
 	"github.com/pion/sdp/v3"
@@ -55,6 +56,8 @@ func (b blueprint) peerConnection() (*pion.PeerConnection, error) {
 	settings.SetICETimeouts(silenceLimit/2, silenceLimit/2, keepaliveInterval)
 	settings.SetPrflxAcceptanceMinWait(0)
 	settings.SetDTLSRetransmissionInterval(handshakeResend)
+	// Every WebRTC endpoint has AES-GCM (RFC 8827), and Overhead and the pacer count on its sizes.
+	settings.SetDTLSCipherSuites(dtls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256, dtls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256)
 	settings.SetSCTPMinCwnd(windowFloor)
 	settings.SetSCTPRTOMax(resendCeiling)
 	settings.SetSCTPMaxMessageSize(largestPacket)
@@ -76,6 +79,7 @@ func (b blueprint) build() (*conn, error) {
 	c.dialect = b.dialect(b.hello.Channels, b.options.MaxMessageBytes, c.prober)
 	c.life, c.stop = context.WithCancel(context.Background())
 	context.AfterFunc(c.life, func() {
+		b.share.pacer.stop()
 		_ = peer.GracefulClose()
 		close(c.freed)
 	})
@@ -137,6 +141,7 @@ func (c *conn) establish(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.open = true
+	c.share.pacer.start(c.dialect.shortestPacket())
 	c.predicted = c.share.wire.Load() // the handshake is not charged to the player's budget
 	c.advance()
 	return nil

@@ -130,6 +130,7 @@ func (c *conn) flush() {
 
 // write gives a failure a moment, in which the reliable lane's reader can hand over the last messages.
 func (c *conn) write(to lane, packet []byte) {
+	packet = c.dialect.pad(packet)
 	switch err := c.lanes[to].Send(packet); {
 	case err == nil:
 		c.written[to] += uint64(len(packet))

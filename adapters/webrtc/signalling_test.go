@@ -107,8 +107,8 @@ func TestManyClientsShareOnePort(t *testing.T) {
 		send(t, conn, must(receive(t, conn, 1))(t)...)
 	}
 	for i, p := range pages {
-		p.expect(t, 0, []byte{6, 0, 4, 0, 0, 0, 1})
-		p.expect(t, 0, []byte{1, 0, 2, 0, byte(i)})
+		p.expect(t, 0, []byte{6, 0, 4, 0, 0, 0, 1}, []byte{0, 0, 3, 0, 0, 0})
+		p.expect(t, 0, []byte{1, 0, 2, 0, byte(i)}, []byte{0, 0, 5, 0, 0, 0, 0, 0})
 	}
 }
 

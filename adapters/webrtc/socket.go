@@ -34,6 +34,7 @@ type share struct {
 	*socket
 	candidates []netip.AddrPort
 	wire       atomic.Uint64
+	pacer      pacer
 }
 
 func (s *share) GetListenAddresses() (addresses []net.Addr) {
@@ -51,7 +52,7 @@ func (s *share) GetConn(ufrag string, candidate net.Addr) (net.PacketConn, error
 	if err != nil {
 		return nil, err
 	}
-	return meter{conn, &s.wire}, nil
+	return paced{meter{conn, &s.wire}, &s.pacer}, nil
 }
 
 func (s *share) RemoveConnByUfrag(ufrag string) { s.mux.RemoveConnByUfrag(ufrag) }

@@ -57,6 +57,10 @@ func (*tessera) overhead() world.Overhead {
 	return world.Overhead{Datagram: datagramHeaders - chunk, Message: chunk + 1, Piece: chunk, Payload: datagramPacket - 1}
 }
 
+func (*tessera) shortestPacket() int { return 1 }
+
+func (*tessera) pad(packet []byte) []byte { return packet }
+
 func (t *tessera) pack(b *batch, m world.Message) {
 	add := func(to lane, marker byte, data []byte) {
 		b.add(to, 0, []byte{marker}, data)
