@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"snaprelay/games"
+	"snaprelay/games/godot4"
 	"snaprelay/games/tessera"
 	"snaprelay/policy"
 	"snaprelay/shaping"
@@ -20,7 +21,7 @@ const (
 	minMTU, maxMTU = 576, 4096 // ENet's own bounds
 )
 
-var knownGames = map[string]games.Description{"tessera": tessera.Describe()}
+var knownGames = map[string]games.Description{"tessera": tessera.Describe(), godot4Name: godot4.Describe(), layoutGame: {}}
 
 // schema lists every key once, for reading and for printing.
 type schema struct {
@@ -66,10 +67,11 @@ func (s *schema) root() key {
 func (s *schema) gameSection() key {
 	names := append([]string{NoGame}, slices.Sorted(maps.Keys(knownGames))...)
 	name := value("name", &s.Game.Name, oneOf(names...))
-	return either(section("game",
+	keys := []key{
 		name,
 		value("quantized_body", &s.Game.QuantizedBody, boolean).shownIf(s.Game.Name == "tessera"),
 		value("compressed_frames", &s.Game.PlainParts, negated).shownIf(s.Game.Name == "tessera"),
+		s.layoutKey(),
 	), name)
 }
 

@@ -47,6 +47,16 @@ type Retuner interface {
 	Retune(tolerance world.Deviation)
 }
 
+// Greeter is a Session that needs the player's connect data, which it gets before any message.
+type Greeter interface {
+	Greet(data uint32)
+}
+
+// Ager is a Session that acts on the host's silence. While the table has objects, Age is called several times a second.
+type Ager interface {
+	Age(now time.Time)
+}
+
 // Verdict says what became of a message from the host.
 type Verdict uint8
 

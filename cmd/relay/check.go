@@ -37,6 +37,9 @@ func (c *checkCommand) Run() error {
 	for _, w := range cfg.Warnings {
 		fmt.Fprintln(os.Stderr, "warning:", w)
 	}
+	if caveat := cfg.Game.Caveat(); caveat != "" {
+		fmt.Fprintln(os.Stderr, "warning:", caveat)
+	}
 	settings, err := cfg.YAML()
 	if err != nil {
 		return err

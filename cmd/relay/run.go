@@ -24,5 +24,8 @@ func (c *runCommand) Run() error {
 	for _, w := range cfg.Warnings {
 		log.Warn().Msg(w.Error())
 	}
+	if caveat := cfg.Game.Caveat(); caveat != "" {
+		log.Warn().Msg(caveat)
+	}
 	return serve(log, func() (io.Closer, error) { return server.Start(cfg, log) })
 }

@@ -139,6 +139,9 @@ func (p *Player) start(now time.Time) (err error) {
 		if p.state, err = newReplica(now, o); err != nil {
 			return err
 		}
+		if greeter, ok := p.state.session.(games.Greeter); ok {
+			greeter.Greet(p.client.conn.Hello().Data)
+		}
 		source, p.counters = p.state, &p.state.table.Counters
 	}
 	p.client.shaper = shaping.New(now, o.Shaping, p.client.conn, source, o.Limits.QueueBytes, p.counters)

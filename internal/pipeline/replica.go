@@ -110,6 +110,9 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 
 // schedule keeps the shaper's plan true to the table, and returns when it must next be called.
 func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) time.Time {
+	if ager, ok := r.session.(games.Ager); ok {
+		ager.Age(now)
+	}
 	r.table.Delivered(shaper.Observe(now))
 	switch {
 	case now.Before(r.gathered):

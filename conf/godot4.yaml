@@ -1,0 +1,17 @@
+# A Godot 4 game that uses MultiplayerSynchronizer. Experimental: see docs/games/godot4.md.
+version: 1
+game:
+  name: godot4             # enough alone; the rest adds ranking by error, the radius and prediction
+  own_node: "{id}"         # players' nodes are named after their peer id
+  poses:                   # first match wins; indexes count the "always" properties from 0
+    - {path: "*/Input"}                      # no position here
+    - {scene: 1, position: 0}                # a transform
+    - {position: 0, rotation: 1}
+upstream:
+  address: 127.0.0.1:7777
+listen:
+  - address: 0.0.0.0:7778
+shaping:
+  rate: 100kB/s
+policy:
+  radius: 80m

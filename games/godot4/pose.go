@@ -1,0 +1,205 @@
+package godot4
+
+import (
+	"math"
+
+	"snaprelay/world"
+)
+
+// place says which properties of a body are the position and the rotation.
+type place struct{ position, rotation int }
+
+var unplaced = place{nowhere, nowhere}
+
+// A state's Opaque is two slots and then its Record without the two Variants of the pose.
+// A slot is a Variant's type and the offset where it was cut out, or zeros.
+const (
+	slotBytes   = 3
+	opaqueStart = 2 * slotBytes
+)
+
+// span is one property within a record.
+type span struct{ start, end int }
+
+func (p place) find(record []byte) (position, rotation span, ok bool) {
+	r := reader{rest: record[addressBytes:], offset: addressBytes}
+	for i := 0; i <= max(p.position, p.rotation) && !r.failed; i++ {
+		start := r.offset
+		r.skipPacked()
+		switch i {
+		case p.position:
+			position = span{start, r.offset}
+		case p.rotation:
+			rotation = span{start, r.offset}
+		}
+	}
+	return position, rotation, p.position != nowhere && !r.failed && r.offset <= math.MaxUint16
+}
+
+// read fills in a state from its Record. A record that has no pose in that place, or one that could
+// not be written back, is left without: it then travels as it is whenever it changes.
+func (p place) read(state *world.State) {
+	record := state.Record
+	*state = world.State{Stamp: state.Stamp, Record: record, Opaque: state.Opaque[:0], Pose: world.Pose{Rotation: world.Identity}}
+	position, rotation, ok := p.find(record)
+	if !ok {
+		return
+	}
+	posed := *state
+	positionType, rotationType := record[position.start], byte(0)
+	if !readPosition(&posed, record[position.start:position.end]) {
+		return
+	}
+	if p.rotation != nowhere {
+		rotationType = record[rotation.start]
+		if posed.Has&world.HasScale != 0 || !readRotation(&posed, record[rotation.start:rotation.end], axisOf(positionType)) {
+			return
+		}
+	}
+	if !finite(&posed) {
+		return
+	}
+	opaque := le.AppendUint16(append(state.Opaque, positionType), uint16(position.start))
+	opaque = le.AppendUint16(append(opaque, rotationType), uint16(rotation.start))
+	first, second := position, rotation
+	if second.start < first.start {
+		first, second = second, first
+	}
+	// An offset counts only the bytes that are kept, since a float's width follows its value.
+	slot := 0
+	if second == rotation {
+		slot = slotBytes
+	}
+	le.PutUint16(opaque[slot+1:], uint16(second.start-(first.end-first.start)))
+	if first == rotation && first.end == second.start {
+		opaque[slotBytes] |= rotationFirst
+	}
+	opaque = append(append(opaque, record[:first.start]...), record[first.end:second.start]...)
+	posed.Opaque, posed.Has = append(opaque, record[second.end:]...), posed.Has|world.HasPose
+	*state = posed
+}
+
+// rotationFirst, in the rotation's type, settles the order when both Variants were cut out at one offset.
+const rotationFirst = 0x80
+
+// restore appends the Record of a state that came as a pose and opaque bytes, unless those make no sense.
+func restore(dst []byte, state *world.State) []byte {
+	if len(state.Opaque) < opaqueStart+addressBytes {
+		return dst
+	}
+	slots, kept := state.Opaque[:opaqueStart], state.Opaque[opaqueStart:]
+	positionType, positionAt := slots[0], int(le.Uint16(slots[1:]))
+	rotationType, rotationAt := slots[slotBytes]&^rotationFirst, int(le.Uint16(slots[slotBytes+1:]))
+	if rotationType == 0 {
+		rotationAt = positionAt
+	}
+	first, second := min(positionAt, rotationAt), max(positionAt, rotationAt)
+	if first < addressBytes || second > len(kept) {
+		return dst
+	}
+	positionLeads := positionAt <= rotationAt && slots[slotBytes]&rotationFirst == 0
+	for i, before := range [][]byte{kept[:first], kept[first:second]} {
+		if dst = append(dst, before...); positionLeads == (i == 0) {
+			dst = appendPosition(dst, positionType, state)
+		} else {
+			dst = appendRotation(dst, rotationType, state, axisOf(positionType))
+		}
+	}
+	return append(dst, kept[second:]...)
+}
+
+// axisOf returns what a single angle turns about: Z in 2D, and Y in 3D.
+func axisOf(positionType byte) int {
+	if positionType == typeVector2 {
+		return 2
+	}
+	return 1
+}
+
+func finite(s *world.State) bool {
+	sum := float64(s.Position.Length() + s.Scale.Length() + s.Rotation[0] + s.Rotation[1] + s.Rotation[2] + s.Rotation[3])
+	return !math.IsNaN(sum) && !math.IsInf(sum, 0)
+}
+
+// open returns a Variant's whole header, so that one of double precision matches no type, and its first floats.
+func open(variant []byte) (header uint32, f [12]float32) {
+	r := reader{rest: variant}
+	header = r.u32()
+	for i := 0; i < len(f) && len(r.rest) > 0; i++ {
+		f[i] = math.Float32frombits(r.u32())
+	}
+	return header, f
+}
+
+func readPosition(s *world.State, variant []byte) bool {
+	switch header, f := open(variant); header {
+	case typeVector2, typeVector3:
+		s.Position = world.Vec3(f[:3])
+		return true
+	case typeTransform2D:
+		s.Position = world.Vec3{f[4], f[5]}
+		return basis{f[0], f[2], 0, f[1], f[3], 0, 0, 0, 1}.decompose(s)
+	case typeTransform3D:
+		s.Position = world.Vec3(f[9:])
+		return basis(f[:9]).decompose(s)
+	}
+	return false
+}
+
+func readRotation(s *world.State, variant []byte, axis int) bool {
+	switch header, f := open(variant); header {
+	case typeFloat:
+		s.Rotation = about(axis, float64(f[0]))
+	case typeFloat | wideFlag:
+		s.Rotation = about(axis, math.Float64frombits(le.Uint64(variant[4:])))
+	case typeVector3:
+		s.Rotation = fromEuler(world.Vec3(f[:3]))
+	case typeQuaternion:
+		s.Rotation = world.Quat(f[:4])
+		return math.Abs(float64(f[0]*f[0]+f[1]*f[1]+f[2]*f[2]+f[3]*f[3])-1) < roundingError
+	case typeBasis:
+		return basis(f[:9]).decompose(s)
+	default:
+		return false
+	}
+	return true
+}
+
+func appendFloats(dst []byte, floats ...float32) []byte {
+	for _, f := range floats {
+		dst = le.AppendUint32(dst, math.Float32bits(f))
+	}
+	return dst
+}
+
+func appendPosition(dst []byte, kind byte, s *world.State) []byte {
+	dst, p := le.AppendUint32(dst, uint32(kind)), s.Position
+	switch kind {
+	case typeVector2:
+		return appendFloats(dst, p[:2]...)
+	case typeTransform2D:
+		b := compose(about(2, float64(angleAbout(2, s.Rotation))), s.Scale)
+		return appendFloats(dst, b[0], b[3], b[1], b[4], p[0], p[1])
+	case typeTransform3D:
+		b := compose(s.Rotation, s.Scale)
+		dst = appendFloats(dst, b[:]...)
+	}
+	return appendFloats(dst, p[:]...)
+}
+
+func appendRotation(dst []byte, kind byte, s *world.State, axis int) []byte {
+	switch kind {
+	case typeFloat:
+		return appendFloats(le.AppendUint32(dst, typeFloat), angleAbout(axis, s.Rotation))
+	case typeVector3:
+		angles := toEuler(s.Rotation)
+		return appendFloats(le.AppendUint32(dst, typeVector3), angles[:]...)
+	case typeQuaternion:
+		q := normalized(s.Rotation)
+		return appendFloats(le.AppendUint32(dst, typeQuaternion), q[:]...)
+	case typeBasis:
+		b := compose(s.Rotation, s.Scale)
+		return appendFloats(le.AppendUint32(dst, typeBasis), b[:]...)
+	}
+	return dst
+}

@@ -1,0 +1,158 @@
+package godot4
+
+import (
+	"errors"
+	"time"
+
+	"snaprelay/games"
+	"snaprelay/games/internal/records"
+	"snaprelay/world"
+)
+
+// serverLead is how long after the server's last SYNC other peers' records join its round, and start none.
+const serverLead = 100 * time.Millisecond
+
+// session follows what the host sends one player.
+type session struct {
+	*records.Packer
+	roster
+	player player
+
+	rounds     records.Rounds
+	serverTime uint16
+	serverAt   time.Time
+	state      world.State // reused for every record
+}
+
+func (g *game) Join(table *world.Table, _ world.Deviation) games.Session {
+	return &session{Packer: records.NewPacker(table, new(format)), roster: newRoster(g, table)}
+}
+
+func (*session) Close() {}
+
+// Decode takes SYNC messages, and learns from those that create and remove their subjects.
+func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error) {
+	r := reader{rest: m.Data}
+	from, first := s.origins[serverID], r.u8()
+	if first&commandMask == commandSys {
+		subcommand, peer := r.u8(), r.u32()
+		switch {
+		case r.failed: // such as a short auth message
+		case subcommand == sysAddPeer:
+			return games.Forward, s.addPeer(peer)
+		case subcommand == sysRemovePeer:
+			s.removePeer(peer)
+		case subcommand == sysRelay:
+			from, first = s.origins[peer], r.u8()
+		}
+	}
+	isSync := first&(commandMask|deltaFlag) == commandSync
+	switch {
+	case isSync && from == nil: // it has overtaken the peer's arrival, or trails its departure
+		s.table.Counters[world.Stale]++
+		return s.taken(now), nil
+	case isSync:
+		return s.decodeSync(now, from, &r)
+	case from == nil:
+		return games.Forward, nil
+	}
+	return games.Forward, s.follow(from, first&commandMask, &r)
+}
+
+func (s *session) follow(from *origin, command byte, r *reader) error {
+	switch command {
+	case commandSimplify:
+		if id, path := r.simplify(); !r.failed {
+			s.namePath(from, id, path)
+		}
+		return r.err("the path id of SIMPLIFY_PATH")
+	case commandSpawn:
+		if spawn := r.spawn(); !r.failed {
+			return s.spawn(from, spawn)
+		}
+		return r.err("the header, synchronizer list or name of SPAWN")
+	case commandDespawn:
+		if id := r.u32(); !r.failed {
+			s.despawn(from, id)
+		}
+		return r.err("the net id of DESPAWN")
+	}
+	return nil
+}
+
+// decodeSync forwards a damaged message only if its first record is the damaged one. Otherwise the
+// client would apply the records before it under the host's time, and then take the relay's for stale.
+func (s *session) decodeSync(now time.Time, from *origin, r *reader) (games.Verdict, error) {
+	sent := r.u16()
+	id, body, ok := r.record()
+	if !ok {
+		r.fail()
+		return games.Forward, r.err("the first record of SYNC")
+	}
+	stamp := s.stampFor(now, from, sent, id)
+	for ; ok; id, body, ok = r.record() {
+		err := s.update(from, id, sent, stamp, body)
+		if errors.Is(err, world.ErrTableFull) {
+			return games.Forward, err
+		}
+		if err != nil {
+			s.table.Counters[world.Undecodable]++
+		}
+	}
+	if r.failed {
+		s.table.Counters[world.Undecodable]++
+	}
+	return games.PartOfRound, nil
+}
+
+// taken is the verdict on a message of state that changed nothing. Even that needs a round to belong to.
+func (s *session) taken(now time.Time) games.Verdict {
+	if s.table.Newest() == nil {
+		s.rounds.Stamp(s.table, now, nil, false)
+	}
+	return games.PartOfRound
+}
+
+// stampFor makes a round of each network poll of the server. Other peers poll
+// at moments of their own, which would break up the rhythm that prediction needs.
+func (s *session) stampFor(now time.Time, from *origin, sent uint16, first uint32) *world.Stamp {
+	if from.id == serverID {
+		again := !stale(sent, s.serverTime) || now.Sub(s.serverAt) >= serverLead
+		if s.serverAt = now; again {
+			s.serverTime = sent
+		}
+		return s.rounds.Stamp(s.table, now, nil, again)
+	}
+	if now.Sub(s.serverAt) < serverLead {
+		return s.table.Newest()
+	}
+	known := from.synchronizers[first]
+	return s.rounds.Stamp(s.table, now, nil, known != nil && known.object != nil && known.object.State.Stamp == s.table.Newest())
+}
+
+func (s *session) update(from *origin, id uint32, sent uint16, stamp *world.Stamp, body []byte) error {
+	if len(body) == 0 {
+		return nil
+	}
+	sync, err := s.synchronizer(from, id)
+	if err != nil {
+		return err
+	}
+	o := sync.object
+	if o == nil || o.State.Stamp != nil && stale(sent, sync.time) {
+		s.table.Counters[world.Stale]++
+		return nil
+	}
+	if err := s.reserve(from, sync, len(body)); err != nil {
+		return err
+	}
+	s.heard(sync)
+	sync.time = sent
+	s.state.Stamp, s.state.Record = stamp, append(appendAddress(s.state.Record[:0], from.id, id), body...)
+	sync.place.read(&s.state)
+	s.table.Update(o, &s.state)
+	if sync.own && o.State.Has&world.HasPose != 0 && (s.table.Anchor == nil || s.table.Anchor == s.player.standIn) {
+		s.table.Anchor = o
+	}
+	return nil
+}
