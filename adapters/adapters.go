@@ -76,6 +76,9 @@ type Stats struct {
 	// Upkeep counts the wire bytes that Overhead does not predict:
 	// acknowledgements, pings and resends.
 	Upkeep uint64
+	// Saved counts the wire bytes that Overhead predicted and that were not
+	// sent, because messages were compressed.
+	Saved uint64
 	// Throttle is the share of unreliable messages that the transport is now discarding, 0 to 1.
 	Throttle float64
 	// Discarded counts unreliable messages that the transport accepted and never sent,

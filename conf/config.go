@@ -65,6 +65,7 @@ type Limits struct {
 	EarlyBytes     int           // what a player may send before the host has answered
 	QueueBytes     int           // messages waiting in the relay, per player and direction
 	Objects        int           // per player
+	UpstreamRate   int           // bytes a second from one player; zero is no limit
 	ConnectTimeout time.Duration // for the host to answer
 	CloseTimeout   time.Duration // for the last messages to be delivered
 }
@@ -77,6 +78,7 @@ func DefaultLimits() Limits {
 		EarlyBytes:     256 << 10,
 		QueueBytes:     16 << 20,
 		Objects:        1 << 17,
+		UpstreamRate:   1 << 20,
 		ConnectTimeout: 3 * time.Second,
 		CloseTimeout:   5 * time.Second,
 	}

@@ -27,7 +27,7 @@ func (c *sendClock) open(now time.Duration, newest *world.Stamp, stages Stages) 
 			c.period = newest.Period
 		}
 		c.interval = stages.SendInterval(c.period)
-		if c.closed = stages.SendRate > 0 && !c.cadence.Take(now, seconds(1/stages.SendRate)); !c.closed {
+		if c.closed = stages.SendRate > 0 && !stages.PacedElsewhere && !c.cadence.Take(now, seconds(1/stages.SendRate)); !c.closed {
 			c.ticks++
 		}
 	}

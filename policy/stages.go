@@ -19,6 +19,8 @@ type Stages struct {
 
 	// SendRate is the most send ticks in a second. Negative makes every round one.
 	SendRate float32
+	// PacedElsewhere says that the shaper keeps that rate, so that every round may be planned.
+	PacedElsewhere bool
 	// Frequency is the most updates a second for an object whose rule gives none. Negative is no limit.
 	Frequency float32
 
@@ -74,15 +76,16 @@ func Presets() []string { return []string{"smooth", "tessera", "unreal", "bolt",
 func (s Settings) InForce() Stages {
 	own, preset := s.Stages, presets[cmp.Or(s.Preset, "smooth")]
 	return Stages{
-		Margin:        cmp.Or(own.Margin, preset.Margin, 1),
-		Linger:        cmp.Or(own.Linger, preset.Linger, none),
-		Owed:          cmp.Or(own.Owed, preset.Owed),
-		Repeats:       cmp.Or(own.Repeats, 3),
-		RefreshRounds: cmp.Or(own.RefreshRounds, 40),
-		SendRate:      cmp.Or(own.SendRate, preset.SendRate, none),
-		Frequency:     cmp.Or(own.Frequency, preset.Frequency, none),
-		Rank:          cmp.Or(own.Rank, preset.Rank),
-		Facing:        cmp.Or(own.Facing, preset.Facing, FacingOff),
+		Margin:         cmp.Or(own.Margin, preset.Margin, 1),
+		Linger:         cmp.Or(own.Linger, preset.Linger, none),
+		Owed:           cmp.Or(own.Owed, preset.Owed),
+		Repeats:        cmp.Or(own.Repeats, 3),
+		RefreshRounds:  cmp.Or(own.RefreshRounds, 40),
+		SendRate:       cmp.Or(own.SendRate, preset.SendRate, none),
+		PacedElsewhere: own.PacedElsewhere,
+		Frequency:      cmp.Or(own.Frequency, preset.Frequency, none),
+		Rank:           cmp.Or(own.Rank, preset.Rank),
+		Facing:         cmp.Or(own.Facing, preset.Facing, FacingOff),
 	}
 }
 

@@ -39,6 +39,7 @@ type Shaper struct {
 
 	inFlight  []uint64 // the transport's number for each undelivered reliable message that was forwarded; zero until it is sent
 	delivered uint64
+	wire      int64
 	refused   bool // the transport is full, and will signal when it is not
 }
 
@@ -96,6 +97,7 @@ func (s *Shaper) setRate(rate float64) {
 
 func (s *Shaper) charge(bytes int) {
 	s.bucket.charge(bytes)
+	s.wire += int64(bytes)
 	if s.estimator != nil {
 		s.estimator.path.spend(bytes)
 	}
@@ -118,6 +120,11 @@ func (s *Shaper) Forward(now time.Time, m world.Message) error {
 		entry.number = s.delivered + uint64(len(s.inFlight))
 	}
 	return s.queue.push(entry)
+}
+
+// Sent returns the bytes that the transport has carried, and those with everything that it added on the wire.
+func (s *Shaper) Sent() (payload, wire uint64) {
+	return s.writer.payload - min(s.link.Saved, s.writer.payload), uint64(max(s.wire, 0))
 }
 
 // Waiting returns the bytes of messages that have not been given to the transport yet.

@@ -12,6 +12,7 @@ type writer struct {
 	limit    int // of a datagram's messages, with the overhead of all but the first
 	used     int // of the open datagram
 	open     bool
+	payload  uint64
 	reliable uint64 // messages that the transport has accepted
 }
 
@@ -48,7 +49,7 @@ func (w *writer) send(m world.Message) (int, error) {
 		w.used += w.overhead.Message
 	}
 	w.used, w.open = w.used+len(m.Data), true
-	if m.Delivery == world.Reliable {
+	if w.payload += uint64(len(m.Data)); m.Delivery == world.Reliable {
 		w.reliable++
 	}
 	return cost, nil

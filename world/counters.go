@@ -12,15 +12,16 @@ const (
 	Stale                          // a state arrived after a newer one, or after its object was removed
 	Expired                        // an unreliable message waited too long for tokens
 	Refused                        // a transport refused an unreliable message
-	Throttled                      // a transport accepted an unreliable message and discarded it
+	Throttled                      // a transport or the player's end discarded an unreliable message
 	Undecodable                    // a message could not be read
 	Oversize                       // a group of records was sent in one message larger than a packet
+	RateLimited                    // an unreliable message from the player was beyond the upstream rate
 	counterCount
 )
 
 var counterNames = [counterCount]string{
 	"superseded", "within_tolerance", "out_of_range", "stale", "expired",
-	"refused", "throttled", "undecodable", "oversize",
+	"refused", "throttled", "undecodable", "oversize", "rate_limited",
 }
 
 func (c Counter) String() string { return counterNames[c] }

@@ -13,10 +13,13 @@ import (
 	"snaprelay/world"
 )
 
-// earlyEntryCost makes empty messages count toward the bound on early bytes too.
-const earlyEntryCost = 64
+// messageCost makes empty messages count toward the limits on bytes too.
+const messageCost = 64
 
-var errUnreachable = errors.New("cannot reach the")
+var (
+	errUnreachable = errors.New("cannot reach the")
+	errKicked      = errors.New("the relay's operator has disconnected this player")
+)
 
 // connect opens the player's own connection to the host, and returns what the player sent meanwhile.
 func (p *Player) connect(ctx context.Context) ([]world.Message, error) {
@@ -40,7 +43,7 @@ func (p *Player) connect(ctx context.Context) ([]world.Message, error) {
 	var early []world.Message
 	bytes := 0
 	keep := func(_ time.Time, m world.Message) error {
-		if bytes += len(m.Data) + earlyEntryCost; bytes > limits.EarlyBytes {
+		if bytes += len(m.Data) + messageCost; bytes > limits.EarlyBytes {
 			return fmt.Errorf("the player sent more than %d bytes before the host answered (limits.early_bytes)", limits.EarlyBytes)
 		}
 		early = append(early, m)

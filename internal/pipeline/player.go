@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/time/rate"
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
@@ -34,22 +36,26 @@ type Options struct {
 	Log      zerolog.Logger
 }
 
-// Stats is a player's state as of the loop's last turn.
-type Stats struct {
-	Upstream, Downstream adapters.Stats
-	Counters             world.Counters
-	Objects              int
-	Rate                 int // in force toward the player, or zero for no limit
-}
-
-// Player relays one player. Only Stats may be called while Run is running.
+// Player relays one player. Its exported methods may be called from any goroutine; all else belongs to Run's.
 type Player struct {
-	options  Options
-	client   side
-	host     side
-	state    *replica // nil: everything passes through
-	counters *world.Counters
-	inbox    []world.Message
+	options   Options
+	client    side
+	host      side
+	state     *replica // nil: everything passes through
+	counters  *world.Counters
+	inbox     []world.Message
+	totals    Totals
+	ownRate   int
+	allowance *rate.Limiter // on what the player sends; nil for no limit
+
+	joined    time.Time
+	busySince atomic.Int64 // counted from joined
+	commands  chan func(time.Time)
+	retuned   atomic.Pointer[tuning]
+	nudge     chan struct{}
+	kicked    chan struct{}
+	kickOnce  sync.Once
+	leaving   chan struct{} // closed when the loop takes no more commands
 
 	mu    sync.Mutex
 	stats Stats
@@ -65,21 +71,27 @@ type side struct {
 
 // New returns the loop for a player who has just connected.
 func New(client adapters.Conn, o Options) *Player {
-	return &Player{options: o, client: side{name: "player", conn: client}, host: side{name: o.Upstream}, counters: new(world.Counters)}
-}
-
-// Stats returns the player's figures.
-func (p *Player) Stats() Stats {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.stats
+	p := &Player{
+		options: o, client: side{name: "player", conn: client}, host: side{name: o.Upstream}, counters: new(world.Counters),
+		joined: time.Now(), commands: make(chan func(time.Time)), nudge: make(chan struct{}, 1),
+		kicked: make(chan struct{}), leaving: make(chan struct{}),
+	}
+	if limit := o.Limits.UpstreamRate; limit > 0 {
+		p.allowance = rate.NewLimiter(rate.Limit(limit), 2*(limit+o.Limits.MessageBytes))
+	}
+	return p
 }
 
 // Run relays until either side leaves or ctx ends, and closes both connections.
 func (p *Player) Run(ctx context.Context) {
 	err := p.serve(ctx)
+	close(p.leaving)
 	log := p.options.Log
 	switch {
+	case errors.Is(err, errKicked):
+		log.Info().Msg("player kicked")
+		p.explain(err.Error())
+		err = nil
 	case ctx.Err() != nil:
 		p.explain("the relay is shutting down")
 	case err != nil:
@@ -98,6 +110,7 @@ func (p *Player) Run(ctx context.Context) {
 
 func (p *Player) serve(ctx context.Context) (err error) {
 	defer func() {
+		p.busySince.Store(0)
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
@@ -117,7 +130,10 @@ func (p *Player) serve(ctx context.Context) (err error) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		wake, err := p.turn(time.Now())
+		now := time.Now()
+		p.busySince.Store(int64(now.Sub(p.joined)) + 1)
+		wake, err := p.turn(now)
+		p.busySince.Store(0)
 		if err != nil || p.client.ended != nil || p.host.ended != nil {
 			return err
 		}
@@ -126,6 +142,12 @@ func (p *Player) serve(ctx context.Context) (err error) {
 		case <-p.client.conn.Ready():
 		case <-p.host.conn.Ready():
 		case <-timer.C:
+		case <-p.nudge:
+			p.retune(time.Now())
+		case command := <-p.commands:
+			command(time.Now())
+		case <-p.kicked:
+			return errKicked
 		case <-ctx.Done():
 			return nil
 		}
@@ -136,7 +158,7 @@ func (p *Player) start(now time.Time) (err error) {
 	o := p.options
 	var source shaping.Source
 	if o.Game != nil {
-		if p.state, err = newReplica(now, o); err != nil {
+		if p.state, err = newReplica(now, o, &p.totals); err != nil {
 			return err
 		}
 		if greeter, ok := p.state.session.(games.Greeter); ok {
@@ -144,7 +166,7 @@ func (p *Player) start(now time.Time) (err error) {
 		}
 		source, p.counters = p.state, &p.state.table.Counters
 	}
-	p.client.shaper = shaping.New(now, o.Shaping, p.client.conn, source, o.Limits.QueueBytes, p.counters)
+	p.client.shaper = shaping.New(now, p.shapingInForce(), p.client.conn, source, o.Limits.QueueBytes, p.counters)
 	p.host.shaper = shaping.New(now, shaping.Settings{}, p.host.conn, nil, o.Limits.QueueBytes, p.counters)
 	return nil
 }
@@ -171,15 +193,27 @@ func (p *Player) turn(now time.Time) (time.Time, error) {
 }
 
 func (p *Player) fromPlayer(now time.Time, m world.Message) error {
-	if m.Channel == frame.Channel && p.state != nil {
-		p.state.acknowledge(m)
+	p.totals.Bytes.FromPlayer += uint64(len(m.Data))
+	if p.allowance != nil && !p.allowance.AllowN(now, len(m.Data)+messageCost) {
+		if m.Delivery == world.Reliable {
+			return fmt.Errorf("the player sends more than %d bytes a second (limits.upstream_rate)", p.options.Limits.UpstreamRate)
+		}
+		p.counters[world.RateLimited]++
 		return nil
+	}
+	if p.state != nil && m.Channel == frame.Channel {
+		p.state.fromReceiver(m)
+		return nil
+	}
+	if p.state != nil && p.state.input != nil {
+		p.state.input.ReadInput(m)
 	}
 	return p.host.shaper.Forward(now, m)
 }
 
 func (p *Player) fromHost(now time.Time, m world.Message) error {
-	if p.state == nil {
+	if p.totals.Bytes.FromHost += uint64(len(m.Data)); p.state == nil {
+		p.totals.Bytes.AfterPolicy += uint64(len(m.Data))
 		return p.client.shaper.Forward(now, m)
 	}
 	return p.state.fromHost(now, m, p.client.shaper)
@@ -214,16 +248,6 @@ func (s *side) pump(now time.Time) (time.Time, error) {
 func isEnded(err error) bool {
 	_, ended := errors.AsType[*adapters.Ended](err)
 	return ended
-}
-
-func (p *Player) publish() {
-	stats := Stats{Upstream: p.host.shaper.Link(), Downstream: p.client.shaper.Link(), Counters: *p.counters, Rate: p.client.shaper.Rate()}
-	if p.state != nil {
-		stats.Objects = p.state.table.Len()
-	}
-	p.mu.Lock()
-	p.stats = stats
-	p.mu.Unlock()
 }
 
 // earliest ignores zero times, which stand for never.

@@ -26,10 +26,14 @@ const (
 type replica struct {
 	world.Output
 	*policy.Scheduler
-	session games.Session
-	frames  *frame.Sender // nil for the native output
-	table   *world.Table
-	log     zerolog.Logger
+	session  games.Session
+	frames   *frame.Sender     // nil for the native output
+	input    games.InputReader // nil if the game has none
+	scale    policy.Scale
+	settings policy.Settings
+	totals   *Totals
+	table    *world.Table
+	log      zerolog.Logger
 
 	reliable uint64 // messages forwarded
 	stamp    *world.Stamp
@@ -38,37 +42,41 @@ type replica struct {
 	replanAt time.Time // even if the table has not changed
 	gathered time.Time // no plan is made before this
 	closed   bool
+
+	costs  world.Notes[cost]
+	opened time.Time // the open packet
+	packed int       // its size before the last update
+	led    *world.Stamp
+
+	inactivity, checkedPeriod, warnedOf time.Duration
+	warnings                            int
 }
 
-func newReplica(now time.Time, o Options) (*replica, error) {
+func newReplica(now time.Time, o Options, totals *Totals) (*replica, error) {
 	scale := ScaleOf(o.Game)
 	table := world.NewTable(o.Limits.Objects, o.Policy.Treat())
-	r := &replica{table: table, log: o.Log}
+	r := &replica{table: table, scale: scale, totals: totals, log: o.Log}
+	r.settings = r.policyFor(o)
 	if o.Frames != nil {
 		var err error
+		r.inactivity = o.Frames.Inactivity
 		if r.frames, err = frame.NewSender(*o.Frames, table); err != nil {
 			return nil, err
 		}
 	}
 	r.session = o.Game.Join(table, o.Policy.ToleranceIn(scale))
+	r.input, _ = r.session.(games.InputReader)
 	if r.Output = r.session; r.frames != nil {
 		r.Output = r.frames
 	}
-	r.Scheduler = policy.NewScheduler(now, o.Policy, scale, table, r.Output)
+	r.Scheduler = policy.NewScheduler(now, r.settings, scale, table, r.Output)
 	return r, nil
 }
 
 // ScaleOf relates a game's units to the config's.
 func ScaleOf(game games.Game) policy.Scale {
 	d := game.Describe()
-	return policy.Scale{UnitsPerMetre: d.UnitsPerMetre, TickRate: d.TickRate, LongestSilence: d.LongestSilence, RepeatsRest: d.RepeatsRest}
-}
-
-// acknowledge takes a message that the player's end sent on the channel of frames.
-func (r *replica) acknowledge(m world.Message) {
-	if r.frames == nil || !r.frames.Acknowledge(m.Data) {
-		r.table.Counters[world.Undecodable]++
-	}
+	return policy.Scale{UnitsPerMetre: d.UnitsPerMetre, TickRate: d.TickRate, Forward: d.Forward, LongestSilence: d.LongestSilence, RepeatsRest: d.RepeatsRest}
 }
 
 func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shaper) error {
@@ -86,7 +94,9 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 		number++
 	}
 	r.table.Decoding(number)
+	began := time.Now()
 	verdict, err := r.session.Decode(now, &m)
+	r.totals.Decode.since(began)
 	if errors.Is(err, world.ErrTableFull) {
 		return err
 	}
@@ -97,10 +107,13 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 	}
 	if verdict == games.Forward {
 		r.reliable = number
+		r.totals.Bytes.AfterPolicy += uint64(len(m.Data))
 		return shaper.Forward(now, m)
 	}
 	if newest := r.table.Newest(); newest != r.stamp {
 		r.stamp, r.round = newest, shaping.Round{Start: now, Period: newest.Period}
+		r.totals.QueueTime.note(shaper.Link().QueueTime)
+		r.checkRules(newest.Period)
 	}
 	if verdict == games.PartOfRound && now.Sub(r.round.Start) < longestGather {
 		r.gathered = now.Add(gatherTime)
@@ -119,7 +132,9 @@ func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) time.Time {
 		shaper.Unschedule()
 		return r.gathered
 	case r.table.Revision() != r.planned || !now.Before(r.replanAt):
+		began := time.Now()
 		shaper.Schedule(r.Plan(now), r.round)
+		r.totals.Encode.since(began)
 		r.planned, r.replanAt = r.table.Revision(), now.Add(replanTime)
 	}
 	var wake time.Time
@@ -131,9 +146,6 @@ func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) time.Time {
 	}
 	return earliest(wake, r.replanAt)
 }
-
-// LeadDue keeps the shaper away from a session that has been closed.
-func (r *replica) LeadDue() bool { return !r.closed && r.Output.LeadDue() }
 
 func (r *replica) close(shaper *shaping.Shaper) {
 	r.closed = true
