@@ -60,6 +60,7 @@ func parse(name string, data []byte, o Overrides) (*Config, error) {
 	s := newSchema(filepath.Dir(name))
 	s.root().read(root)
 	s.checkPorts(root)
+	s.checkLayout(root)
 	if err := found.err(); err != nil {
 		return nil, err
 	}

@@ -72,7 +72,9 @@ func (s *schema) gameSection() key {
 		value("quantized_body", &s.Game.QuantizedBody, boolean).shownIf(s.Game.Name == "tessera"),
 		value("compressed_frames", &s.Game.PlainParts, negated).shownIf(s.Game.Name == "tessera"),
 		s.layoutKey(),
-	), name)
+	}
+	keys = append(keys, s.godot4Keys()...)
+	return either(section("game", keys...), name)
 }
 
 func (s *schema) listenList() key {

@@ -85,7 +85,6 @@ func (c *compiler) notices(g *Game, s Settings) {
 		if p := add(Spawn, s.Spawn, roleID, roleOwner, rolePrefab); p.has(roleOwner) && !knowsPlayer {
 			c.fail(fmt.Sprintf("spawn.fields[%d].role", p.byRole[roleOwner]), "an owner needs a welcome with the role player to be compared with")
 		}
-		g.spawns = true
 	}
 	if s.Despawn != nil {
 		add(Despawn, s.Despawn, roleID)

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-multierror"
@@ -16,7 +17,6 @@ type Game struct {
 	header, record program
 	forgetAfter    time.Duration
 	notices        []notice
-	spawns         bool
 }
 
 // New compiles a layout. The error lists every Mistake.
@@ -34,3 +34,7 @@ func New(s Settings) (*Game, error) {
 
 // Describe implements games.Game.
 func (g *Game) Describe() games.Description { return g.description }
+
+func (g *Game) follows(kind Kind) bool {
+	return slices.ContainsFunc(g.notices, func(n notice) bool { return n.kind == kind })
+}

@@ -76,6 +76,7 @@ func (r *reader) read(m *world.Message) (Kind, error) {
 }
 
 func (r *reader) snapshot(data []byte) (Kind, error) {
+	r.records = r.records[:0]
 	at, failed := r.header.scan(&r.head, data, 0)
 	if failed > r.header.lastMark {
 		return State, r.header.explain(&r.head, data, failed, "snapshot.header")

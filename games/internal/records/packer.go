@@ -23,6 +23,8 @@ type Format interface {
 type Packer struct {
 	// OnePerRound is for a client that takes only one message in a round.
 	OnePerRound bool
+	// MostRecords is how many one message can hold. Zero: any number.
+	MostRecords int
 
 	table  *world.Table
 	format Format
@@ -79,7 +81,7 @@ func (p *Packer) LeadDue() bool {
 		return false
 	}
 	for o := range p.table.CurrentOwn() {
-		if p.held.For(o).stamp != o.State.Stamp {
+		if h := p.held.For(o); h.stamp != o.State.Stamp || h.version != o.Version {
 			return true
 		}
 	}
@@ -97,7 +99,8 @@ func (p *Packer) Lead(own bool) bool {
 		if own {
 			p.put(world.Update{Object: o}, true)
 		} else {
-			p.held.For(o).stamp = o.State.Stamp
+			h := p.held.For(o)
+			h.stamp, h.version = o.State.Stamp, o.Version
 			p.table.Counters[world.Superseded]++
 		}
 	}
@@ -123,7 +126,7 @@ func (p *Packer) Add(u world.Update) world.Fit {
 
 func (p *Packer) groupOf(state *world.State) *group {
 	for i := range p.groups {
-		if g := &p.groups[i]; p.format.Joins(g.states[0], state) {
+		if g := &p.groups[i]; len(g.states) != p.MostRecords && p.format.Joins(g.states[0], state) {
 			return g
 		}
 	}

@@ -8,6 +8,8 @@ const rebuiltMessage = 1200
 // Rebuilder is the games.Rebuilder of such a game.
 type Rebuilder struct {
 	Format Format
+	// MostRecords is how many one message can hold. Zero: any number.
+	MostRecords int
 	// Restore appends the record of an object that came as motion and opaque bytes. All
 	// of it is from the network: for what it cannot use, it returns dst as it was.
 	Restore func(dst []byte, key world.Key, state *world.State) []byte
@@ -36,7 +38,7 @@ func (r *Rebuilder) Rebuild(into []world.Message, _ *world.Stamp, objects []worl
 	for i := range r.states {
 		state := &r.states[i]
 		alone, joined := r.Format.Size(state)
-		if len(r.group) > 0 && (size+joined > rebuiltMessage || !r.Format.Joins(r.group[0], state)) {
+		if len(r.group) > 0 && (size+joined > rebuiltMessage || len(r.group) == r.MostRecords || !r.Format.Joins(r.group[0], state)) {
 			into = r.emit(into)
 		}
 		if size += joined; len(r.group) == 0 {

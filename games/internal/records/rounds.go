@@ -22,6 +22,7 @@ type Rounds struct {
 	mean         time.Duration // between rounds
 	period       time.Duration // follows the mean, but only when that has really changed
 	tick         uint32
+	marked       bool // the last round's header differed from the one before
 }
 
 // Stamp returns the stamp for a state with some header, and starts a round if
@@ -30,11 +31,12 @@ func (r *Rounds) Stamp(table *world.Table, now time.Time, header []byte, again b
 	newest, silence := table.Newest(), now.Sub(r.heard)
 	r.heard = now
 	// A header that changes from round to round marks them better than silence does.
-	if newest != nil && !again && bytes.Equal(newest.Header, header) && (len(header) > 0 || silence < max(roundGap, r.period/3)) {
+	if newest != nil && !again && bytes.Equal(newest.Header, header) && (r.marked || silence < max(roundGap, r.period/3)) {
 		return newest
 	}
 	if newest != nil {
 		r.advance(now.Sub(r.began))
+		r.marked = !bytes.Equal(newest.Header, header)
 	}
 	r.began = now
 	stamp := &world.Stamp{Header: bytes.Clone(header), Tick: r.tick, Period: r.period}
