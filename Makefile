@@ -3,12 +3,12 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 
 export CGO_ENABLED := 1
 
-.PHONY: build test demo install lint libenet clean
+.PHONY: build test demo install lint libenet wasm clean
 
-build: libenet
+build: libenet wasm
 	go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/relay ./cmd/relay
 
-test: libenet
+test: libenet wasm
 	go test -race ./...
 	scripts/web.sh test
 
@@ -28,5 +28,8 @@ lint: libenet
 libenet:
 	@scripts/ensure-libenet.sh
 
+wasm:
+	scripts/wasm.sh
+
 clean:
-	rm -rf bin
+	rm -rf bin web/frames.wasm web/built/frames.wasm.gz web/built/go.js

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 lint_version=2.12.2
 tools=$PWD/bin/tools-$lint_version
-portable="./world/... ./games/... ./policy/... ./shaping/..."
+portable="./world/... ./games/... ./policy/... ./shaping/... ./frame/... ./internal/rebuild"
 
 install_linter() {
 	echo "Installing golangci-lint $lint_version into $tools"
@@ -29,7 +29,9 @@ go vet ./...
 echo "js/wasm build"
 # shellcheck disable=SC2086 # a list of patterns
 CGO_ENABLED=0 GOOS=js GOARCH=wasm go build $portable
+CGO_ENABLED=0 GOOS=js GOARCH=wasm go vet ./web/wasm
 
 echo "golangci-lint"
 [ -x "$tools/bin/golangci-lint" ] || install_linter
 "$tools/bin/golangci-lint" run --allow-parallel-runners ./...
+CGO_ENABLED=0 GOOS=js GOARCH=wasm "$tools/bin/golangci-lint" run --allow-parallel-runners ./web/wasm

@@ -120,8 +120,20 @@ func (h scriptedHost) receive(count int) (got []message, ended *adapters.Ended) 
 }
 
 func TestClientAgainstAScriptedHost(t *testing.T) {
+	t.Run("native", func(t *testing.T) {
+		if page := playAgainstAScriptedHost(t, passThrough); loadedModule(page) {
+			t.Error("the page loaded the decoder of frames")
+		}
+	})
+	t.Run("frames", func(t *testing.T) {
+		needModule(t)
+		playAgainstAScriptedHost(t, strings.Replace(passThrough, "tessera_room: {game: Demo, code: ABC234}", "output: frames", 1))
+	})
+}
+
+func playAgainstAScriptedHost(t *testing.T, config string) *chromium.Page {
 	listener := listenAsHost(t)
-	relay := startRelay(t, listener.Addr(), passThrough)
+	relay := startRelay(t, listener.Addr(), config)
 	page := openPlayer(t, relay)
 	hello := adapters.Hello{Data: 0xfeedbeef, Channels: 3}
 	join := func() scriptedHost {
@@ -173,6 +185,7 @@ func TestClientAgainstAScriptedHost(t *testing.T) {
 	if end := pageEnding(page); ended.Data != 0xdead0002 || end.Failed {
 		t.Errorf("the host saw the end as %v, and the page as %+v", ended, end)
 	}
+	return page
 }
 
 func TestRefusalsAreInWords(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 )
 
 func TestDemoPageShowsTheWorldMoving(t *testing.T) {
+	needModule(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	printed, out := io.Pipe()
 	served := make(chan error, 1)
@@ -55,7 +56,7 @@ func TestDemoPageShowsTheWorldMoving(t *testing.T) {
 	}
 
 	interrupt()
-	page.Wait(`/^Disconnected: .* closed the connection/.test(document.querySelector("#status").textContent)`)
+	page.Wait(`/^Disconnected: .*the relay is shutting down/.test(document.querySelector("#status").textContent)`)
 }
 
 func TestExamplePageExplainsCompressedFrames(t *testing.T) {

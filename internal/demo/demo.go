@@ -1,4 +1,4 @@
-// Package demo plays the built-in scene over a bad link twice at once, directly and through the relay.
+// Package demo plays the built-in scene over a bad link three times at once: directly, and through each output of the relay.
 package demo
 
 import (
@@ -10,14 +10,14 @@ import (
 	"sync"
 	"time"
 
+	"snaprelay/conf"
 	"snaprelay/internal/bench"
 	"snaprelay/internal/sim"
 )
 
 const (
-	replay   = 6 * time.Second
-	rest     = 2 * time.Second
-	barWidth = 8
+	replay = 6 * time.Second
+	rest   = 2 * time.Second
 )
 
 // Run plays the demo on loopback and prints a comparison. It takes about 10 s.
@@ -33,9 +33,9 @@ func yardOnABadLink() bench.Case {
 func run(ctx context.Context, out io.Writer, interactive bool, c bench.Case) error {
 	link := c.Link.Down
 	screen := &screen{out: out, interactive: interactive}
-	screen.printf("A stand-in game sends %d physics bodies over ENet to two players.\n", c.Trace.Bodies())
+	screen.printf("A stand-in game sends %d physics bodies over ENet to three players.\n", c.Trace.Bodies())
 	screen.printf("Each has a link of %d kB/s, with %v of delay and %g%% loss each way.\n", link.Rate/1000, link.Delay, link.Loss*100)
-	screen.printf("One connects directly, and the other through the relay.\n\n")
+	screen.printf("One connects directly, one through the relay, and one takes frames from it\nwith relay connect. Each shows its traffic and its shown error.\n\n")
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -66,12 +66,19 @@ func run(ctx context.Context, out io.Writer, interactive bool, c bench.Case) err
 	screen.printf("Own age is how old a player's own state is when it arrives.\n")
 	screen.printf("ENet makes a snapshot over 1372 bytes reliable, so on a link that cannot carry them all they queue,\n")
 	screen.printf("and events wait behind them. The relay sends the newest state in single datagrams.\n")
+	screen.printf("Frames carry only what the player's end cannot predict, and relay connect rebuilds the game's messages.\n")
 	return screen.err
 }
 
-var sides = [...]bench.Contender{bench.Direct, bench.Relay}
+var sides = [...]bench.Contender{bench.Direct, bench.Relay, relayWithFrames()}
 
-// screen shows the progress of both sides on one line.
+func relayWithFrames() bench.Contender {
+	c := bench.Relay.With("frames", func(_ *conf.Config, l *conf.Listener) { l.Output = conf.Frames })
+	c.Connect = true
+	return c
+}
+
+// screen shows the progress of every side on one line of under 80 columns.
 type screen struct {
 	out         io.Writer
 	interactive bool
@@ -91,20 +98,28 @@ func (s *screen) show(side int, p bench.Progress) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.latest[side] = p
-	elapsed := min(s.latest[0].Elapsed, s.latest[1].Elapsed, p.Total)
-	done := int(barWidth * elapsed / p.Total)
-	line := fmt.Sprintf("[%-*s]", barWidth, strings.Repeat("=", done))
+	elapsed := p.Total
+	var cells []string
 	for i, latest := range s.latest {
-		picture := "world at rest"
-		if latest.Moving {
-			picture = fmt.Sprintf("%.1f mm off", latest.PositionMM)
-		}
-		line += fmt.Sprintf("   %s %4.0f kB/s %14s", sides[i], latest.Wire/1000, picture)
+		elapsed = min(elapsed, latest.Elapsed)
+		cells = append(cells, fmt.Sprintf("%s %3.0f kB/s %7s", sides[i], latest.Wire/1000, picture(latest)))
 	}
-	if second := elapsed.Truncate(time.Second); s.interactive {
+	second := elapsed.Truncate(time.Second)
+	line := fmt.Sprintf("%.0f s  %s", second.Seconds(), strings.Join(cells, " | "))
+	if s.interactive {
 		s.printf("\r%s", line)
 	} else if second > s.second {
 		s.second = second
 		s.printf("%s\n", line)
 	}
+}
+
+func picture(p bench.Progress) string {
+	switch {
+	case !p.Moving:
+		return "at rest"
+	case p.PositionMM < 99:
+		return fmt.Sprintf("%.1f mm", p.PositionMM)
+	}
+	return fmt.Sprintf("%.0f mm", p.PositionMM)
 }

@@ -24,7 +24,7 @@ func TestDemoShowsProgressAndAFaultlessRelay(t *testing.T) {
 			if took := time.Since(start); took > 12*time.Second {
 				t.Errorf("it took %v", took)
 			}
-			for _, want := range []string{`\[=+ +\] +direct .* mm off +relay .* mm off`, `events arrived .* 80 of 80\n`, `bodies astray +\d+ +0\n`} {
+			for _, want := range []string{`3 s +direct .* mm \| relay .* mm \| frames .* mm`, `events arrived .* 80 of 80 +80 of 80\n`, `bodies astray +\d+ +0 +0\n`} {
 				if !regexp.MustCompile(want).MatchString(out.String()) {
 					t.Errorf("%s is not in\n%s", want, &out)
 				}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
-	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -17,16 +16,12 @@ import (
 	"snaprelay/internal/sim"
 )
 
-const (
-	sceneLength = 30 * time.Second
-	showLength  = 4 * time.Hour // then the world stands still
-)
+const sceneLength = 30 * time.Second
 
-// The example page has no range coder.
 const servedConfig = `
-game: {name: tessera, quantized_body: true, compressed_frames: false}
+game: {name: tessera}
 upstream: {address: %q}
-listen: [{transport: webrtc, address: %q}]
+listen: [{transport: webrtc, address: %q, output: frames}]
 `
 
 // ErrAddress means that Serve was given something that is not an address to listen on.
@@ -45,26 +40,19 @@ func Serve(ctx context.Context, address string, out io.Writer, log zerolog.Logge
 		return fmt.Errorf("cannot serve on %q: %w", address, ErrAddress)
 	}
 
-	trace := loopingYard()
-	host := sim.StartHost(listener, sim.HostOptions{Trace: trace, Clients: 1})
+	trace := sim.Scene{Props: 300, Players: 8, Duration: sceneLength, Seed: 1}.Trace()
+	host := sim.StartHost(listener, sim.HostOptions{Trace: trace, Clients: 1, Endless: true})
 	defer host.Close()
 	relay, err := server.Start(cfg, log)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(out, "A stand-in game sends %d physics bodies over ENet, and the relay carries them to browsers.\n"+
+	_, err = fmt.Fprintf(out, "A stand-in game sends %d physics bodies over ENet, and the relay carries them to browsers in frames.\n"+
 		"Open %s to watch. Ctrl-C stops it.\n", trace.Bodies(), pageURL(relay.Addrs()[0]))
 	if err == nil {
 		<-ctx.Done()
 	}
 	return errors.Join(err, relay.Close())
-}
-
-// loopingYard repeats one scene. The repeats share their frames.
-func loopingYard() *sim.Trace {
-	trace := sim.Scene{Props: 300, Players: 8, Duration: sceneLength, Seed: 1}.Trace()
-	trace.Frames = slices.Repeat(trace.Frames, int(showLength/sceneLength))
-	return trace
 }
 
 func pageURL(bound netip.AddrPort) string {

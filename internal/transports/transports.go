@@ -22,6 +22,8 @@ type Options struct {
 	HoldThrottle bool
 	// Probe has the link measure its path, for a shaper that follows it.
 	Probe bool
+	// Frames tells browsers that the listener's output is frames.
+	Frames bool
 	// MaxPeers and MaxMessageBytes are the transport's defaults when zero.
 	MaxPeers, MaxMessageBytes int
 	// Via makes a dialer send its datagrams to a proxy, such as an emulated link.
@@ -34,7 +36,7 @@ func ForPlayers(cfg *conf.Config, l conf.Listener, log zerolog.Logger) Options {
 	// On a shaped link the relay decides what is dropped. Elsewhere ENet's throttle is all there is.
 	shaped := cfg.Game.Name != conf.NoGame || l.Shaping.Rate > 0
 	return Options{
-		HoldThrottle: shaped, Probe: shaped,
+		HoldThrottle: shaped, Probe: shaped, Frames: l.Output == conf.Frames,
 		MaxPeers: cfg.Limits.Players + sparePeers, MaxMessageBytes: cfg.Limits.MessageBytes,
 		Log: log.With().Str("link", "player").Logger(),
 	}

@@ -13,7 +13,7 @@ func listenWebRTC(e conf.Endpoint, o Options) (adapters.Listener, error) {
 		PublicAddress: w.PublicAddress, CertFile: w.CertFile, KeyFile: w.KeyFile,
 		Origins: w.Origins, TokenSecret: []byte(w.TokenSecret.Value), ICEServers: w.ICEServers,
 		MaxPending: w.MaxPending, HandshakeTimeout: w.HandshakeTimeout,
-		MaxPeers: o.MaxPeers, MaxMessageBytes: o.MaxMessageBytes, Probe: o.Probe, Pages: web.Handler(), Log: o.Log,
+		MaxPeers: o.MaxPeers, MaxMessageBytes: o.MaxMessageBytes, Probe: o.Probe, Pages: web.Handler(o.Frames), Log: o.Log,
 	}
 	if room := w.TesseraRoom; room != (conf.TesseraRoom{}) {
 		options.Tessera = &webrtc.TesseraRoom{Game: room.Game, Code: room.Code}

@@ -12,7 +12,9 @@ const QUICK_FRAME_MS = 8;
 const element = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const view = new View(/** @type {HTMLCanvasElement} */ (element("view")));
 let scene = new Scene();
-let traffic = { since: performance.now(), bytes: 0, messages: 0 };
+/** @type {import("../src/index.js").Connection | undefined} */
+let connection;
+let traffic = { since: performance.now(), bytes: 0, messages: 0, receivedBefore: 0 };
 
 /** @param {string} text empty to take the notice away */
 function say(text, { offerJoin = false } = {}) {
@@ -24,7 +26,6 @@ function say(text, { offerJoin = false } = {}) {
 async function join() {
   say("Joining…");
   const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? undefined;
-  let connection;
   try {
     connection = await connect(new URL(".", location.href), { channels: 2, token });
   } catch (error) {
@@ -32,8 +33,9 @@ async function join() {
     return;
   }
   scene = new Scene();
+  traffic.receivedBefore = 0;
   say("Connected. Waiting for a Tessera host's welcome…");
-  addEventListener("pagehide", () => connection.close(), { once: true });
+  addEventListener("pagehide", () => connection?.close(), { once: true });
   connection.addEventListener("message", ({ data }) => receive(data));
   connection.addEventListener("close", ({ reason }) => say(`Disconnected: ${reason}`, { offerJoin: true }));
 }
@@ -54,13 +56,15 @@ function receive(bytes) {
 
 function showFigures() {
   const now = performance.now(), seconds = (now - traffic.since) / 1000;
-  const objects = scene.shown(now);
+  const objects = scene.shown(now), received = connection?.bytesReceived ?? 0;
+  const rate = (/** @type {number} */ bytes) => `${(bytes / 1000 / seconds).toFixed(1)} kB/s`;
   element("objects").textContent = String(objects.length);
   element("moving").textContent = String(objects.filter(({ look }) => look === "moving").length);
-  element("rate").textContent = `${(traffic.bytes / 1000 / seconds).toFixed(1)} kB/s`;
+  element("rate").textContent = rate(traffic.bytes);
+  element("received").textContent = rate(received - traffic.receivedBefore);
   element("messages").textContent = `${Math.round(traffic.messages / seconds)}/s`;
   element("tick").textContent = String(scene.tick);
-  traffic = { since: now, bytes: 0, messages: 0 };
+  traffic = { since: now, bytes: 0, messages: 0, receivedBefore: received };
 }
 
 // The relay's probes are answered on this thread, and a late answer looks like a congested link.

@@ -1,7 +1,13 @@
 import { checkInteger, MAX_U32 } from "./check.js";
 import { Connection } from "./connection.js";
+import { FramesLink } from "./frames.js";
 import { Framing } from "./framing.js";
+import { ChannelLink } from "./link.js";
+import { startProgram } from "./program.js";
 import { ConnectError, Signalling } from "./signalling.js";
+
+/** What a carrier of frames takes beyond the game's largest message: the envelope, and the relay's greeting. */
+const ENVELOPE_ROOM = 4 << 20;
 
 /**
  * @typedef {object} ConnectOptions
@@ -11,6 +17,7 @@ import { ConnectError, Signalling } from "./signalling.js";
  * @property {AbortSignal} [signal] Gives up joining. It has no effect once joined.
  * @property {number} [timeout] For joining, in milliseconds. The default is 15,000.
  * @property {number} [maxMessageBytes] The largest message to receive. The default is 4 MiB.
+ * @property {string | URL} [wasm] Where frames.wasm is, if not in the package. Only a listener that sends frames needs it.
  */
 
 /**
@@ -19,7 +26,7 @@ import { ConnectError, Signalling } from "./signalling.js";
  * @param {ConnectOptions} [options]
  * @returns {Promise<Connection>} rejects with a ConnectError, or with the signal's reason
  */
-export async function connect(url, { data = 0, channels = 1, token, signal, timeout = 15_000, maxMessageBytes = 4 << 20 } = {}) {
+export async function connect(url, { data = 0, channels = 1, token, signal, timeout = 15_000, maxMessageBytes = 4 << 20, wasm } = {}) {
   checkInteger("data", data, 0, MAX_U32);
   checkInteger("channels", channels, 1, 255);
   checkInteger("timeout", timeout, 1, 2 ** 31 - 1);
@@ -28,26 +35,30 @@ export async function connect(url, { data = 0, channels = 1, token, signal, time
   const giveUp = signal ? AbortSignal.any([signal, deadline]) : deadline;
   const signalling = new Signalling(url, token, giveUp);
 
-  let peer, answer;
+  let peer;
   try {
-    const iceServers = await signalling.iceServers();
+    const [iceServers, output] = await Promise.all([signalling.iceServers(), signalling.output()]);
+    // It loads first, because the relay waits only so long for a greeting.
+    const program = output === "frames" ? await startProgram(wasm ?? new URL("../frames.wasm", import.meta.url), giveUp) : undefined;
     peer = new RTCPeerConnection({ iceServers });
     const lanes = {
       reliable: peer.createDataChannel("reliable", { negotiated: true, id: 0 }),
       unreliable: peer.createDataChannel("unreliable", { negotiated: true, id: 1, ordered: false, maxRetransmits: 0 }),
     };
-    const connection = new Connection(peer, lanes, new Framing(channels, maxMessageBytes), channels);
+    const carrier = new ChannelLink(peer, lanes, new Framing(channels, maxMessageBytes + (program ? ENVELOPE_ROOM : 0)));
+    const frames = program && new FramesLink(carrier, program);
+    const connection = new Connection(frames ?? carrier, channels);
     const offer = await peer.createOffer();
     await peer.setLocalDescription(offer);
-    answer = await signalling.answer(offer.sdp ?? "", data, channels);
+    const answer = await signalling.answer(offer.sdp ?? "", program?.marker ?? data, channels);
     await peer.setRemoteDescription({ type: "answer", sdp: answer });
     if (!(await opened(peer, Object.values(lanes), giveUp))) throw noPath(answer);
+    await frames?.join(data, channels, maxMessageBytes, giveUp);
     setTimeout(() => connection.release());
     return connection;
   } catch (error) {
     peer?.close();
     signal?.throwIfAborted();
-    if (deadline.aborted) throw answer ? noPath(answer) : new ConnectError(`the relay did not answer within ${timeout} ms`);
     throw error instanceof ConnectError ? error : new ConnectError(`WebRTC could not be set up: ${error}`, { cause: error });
   }
 }

@@ -20,6 +20,8 @@ import {
  * @property {string} [fault] how the other end broke the protocol, after the messages
  */
 
+/** In the order of the relay's own numbers. @type {Delivery[]} */
+export const DELIVERIES = ["reliable", "sequenced", "unsequenced"];
 /** The most that fits one datagram beside the largest header, as on the relay. */
 export const UNRELIABLE_BYTES = 1142;
 const PIECE_BYTES = 16380;

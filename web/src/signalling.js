@@ -32,28 +32,38 @@ export class Signalling {
 
   /** The STUN and TURN servers that the operator configured. @returns {Promise<RTCIceServer[]>} */
   async iceServers() {
-    return this.#request({ method: "GET" }, "iceServers");
+    return this.#request(this.#url, { headers: this.#headers }, "iceServers");
+  }
+
+  /** What the listener sends. It is no secret, so the token stays out. @returns {Promise<"native" | "frames">} */
+  async output() {
+    return this.#request(new URL("output", this.#url), {}, "output");
   }
 
   /** @param {string} sdp an offer @param {number} data @param {number} channels @returns {Promise<string>} */
   async answer(sdp, data, channels) {
-    return this.#request({ method: "POST", body: JSON.stringify({ version: VERSION, sdp, data, channels }) }, "sdp");
+    const body = JSON.stringify({ version: VERSION, sdp, data, channels });
+    return this.#request(this.#url, { method: "POST", headers: this.#headers, body }, "sdp");
   }
 
-  /** @param {RequestInit} request @param {string} field of the JSON that comes back */
-  async #request(request, field) {
-    const { origin } = this.#url;
-    const response = await fetch(this.#url, { ...request, headers: this.#headers, signal: this.#signal }).catch((cause) => {
+  /** @param {URL} url @param {RequestInit} request @param {string} field of the JSON that comes back */
+  async #request(url, request, field) {
+    const { origin } = url;
+    const response = await fetch(url, { ...request, signal: this.#signal }).catch((cause) => {
+      if (this.#signal.aborted) throw new ConnectError(`the relay at ${origin} did not answer in time`, { cause });
       // A browser does not tell a page which of these it was.
       throw new ConnectError(`the relay at ${origin} is unreachable, or does not allow this page's origin`, { cause });
     });
-    const { ok, status, headers } = response;
-    if (!ok && headers.get("Content-Type")?.startsWith("text/plain")) {
-      const reason = (await response.text()).trim().slice(0, LONGEST_REASON);
-      throw new ConnectError(`the relay refused: ${reason}`, { status });
-    }
+    const { ok, status } = response, reason = await refusalIn(response);
+    if (reason !== undefined) throw new ConnectError(`the relay refused: ${reason}`, { status });
     const body = await response.json().catch(() => undefined);
     if (!ok || !body?.[field]) throw new ConnectError(`${origin} does not answer as a relay (HTTP ${status})`, { status });
     return body[field];
   }
+}
+
+/** Returns the words of an HTTP error, if it is plain text. @param {Response} response */
+export async function refusalIn(response) {
+  if (response.ok || !response.headers.get("Content-Type")?.startsWith("text/plain")) return undefined;
+  return (await response.text()).trim().slice(0, LONGEST_REASON);
 }

@@ -3,6 +3,7 @@ import { test } from "node:test";
 
 import { Connection } from "../src/connection.js";
 import { Framing } from "../src/framing.js";
+import { ChannelLink } from "../src/link.js";
 import { hex } from "./random.js";
 
 /** A data channel on a path that carries nothing away. */
@@ -23,7 +24,7 @@ function open(t) {
   t.mock.timers.enable({ apis: ["setTimeout"] });
   const lanes = { reliable: new StalledLane(), unreliable: new StalledLane() };
   const peer = Object.assign(new EventTarget(), { close: t.mock.fn() });
-  const connection = new Connection(peer, lanes, new Framing(2, 1000), 2), events = [];
+  const connection = new Connection(new ChannelLink(peer, lanes, new Framing(2, 1000)), 2), events = [];
   for (const type of ["message", "close"]) connection.addEventListener(type, (event) => events.push(event));
   return { connection, lanes, peer, events };
 }
@@ -56,6 +57,7 @@ test("mistakes in a call are named", (t) => {
 
 test("a close that is never confirmed fails, and frees the peer connection", async (t) => {
   const { connection, peer, events } = open(t);
+  connection.release();
   const closed = connection.close(1);
   assert.equal(connection.send(hex("aa")), false);
   t.mock.timers.tick(5000);

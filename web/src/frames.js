@@ -1,0 +1,108 @@
+// Puts the Go program between a link that carries frames and the game.
+
+import { DELIVERIES } from "./framing.js";
+import { ConnectError } from "./signalling.js";
+
+/** @import {Delivery} from "./framing.js" */
+/** @import {Ending, Link} from "./link.js" */
+/** @import {Program} from "./program.js" */
+
+/** @implements {Link} */
+export class FramesLink {
+  /** @type {Link["onmessage"]} */
+  onmessage = () => {};
+  /** @type {Link["onend"]} */
+  onend = () => {};
+  #carrier;
+  #program;
+  #running = true;
+  /** How the carrier ended. @type {Ending | undefined} */
+  #ending;
+  /** @type {{resolve: () => void, reject: (error: Error) => void} | undefined} */
+  #joining;
+
+  /** @param {Link} carrier @param {Program} program */
+  constructor(carrier, program) {
+    this.#carrier = carrier;
+    this.#program = program;
+    carrier.onmessage = ({ data, channel, delivery }) => {
+      if (this.#running) program.arrive(data, channel, DELIVERIES.indexOf(delivery));
+    };
+    // Microtasks keep the order, and keep anything from calling the program while it runs.
+    carrier.onend = (ending) => {
+      this.#ending = ending;
+      queueMicrotask(() => this.#running && program.end());
+    };
+    program.page = {
+      write: (data, channel, index) => {
+        // Acknowledgements of frames have not passed the Connection's check for room.
+        if (DELIVERIES[index] === "reliable" || carrier.hasRoom(0, "unsequenced")) carrier.send(data, channel, DELIVERIES[index]);
+      },
+      joined: () => this.#joining?.resolve(),
+      deliver: (data, channel, index) => queueMicrotask(() => this.onmessage({ data, channel, delivery: DELIVERIES[index] })),
+      dropped: (reason) => console.warn(`snaprelay: dropping a frame; further ones are not reported: ${reason}`),
+      ended: (reason) => {
+        if (this.#running) queueMicrotask(() => this.#end(reason));
+        this.#running = false;
+      },
+    };
+  }
+
+  /**
+   * Greets the relay, once the carrier is open.
+   * @param {number} data @param {number} channels @param {number} maxMessageBytes @param {AbortSignal} giveUp
+   * @returns {Promise<void>}
+   */
+  async join(data, channels, maxMessageBytes, giveUp) {
+    const abandon = () => this.fail("the relay did not answer the greeting in time");
+    giveUp.addEventListener("abort", abandon);
+    try {
+      await new Promise((resolve, reject) => {
+        this.#joining = { resolve: () => resolve(undefined), reject };
+        this.#program.join(data, channels, maxMessageBytes);
+      });
+    } finally {
+      giveUp.removeEventListener("abort", abandon);
+    }
+  }
+
+  get writable() {
+    return this.#running && this.#carrier.writable;
+  }
+
+  get bufferedAmount() {
+    return this.#carrier.bufferedAmount;
+  }
+
+  get bytesReceived() {
+    return this.#carrier.bytesReceived;
+  }
+
+  /** @param {number} size @param {Delivery} delivery */
+  hasRoom(size, delivery) {
+    return this.#carrier.hasRoom(size, delivery);
+  }
+
+  /** @param {Uint8Array} data @param {number} channel @param {Delivery} delivery */
+  send(data, channel, delivery) {
+    return this.writable && this.#program.send(data, channel, DELIVERIES.indexOf(delivery)) && this.writable;
+  }
+
+  /** @param {number} data */
+  close(data) {
+    this.#carrier.close(data);
+  }
+
+  /** @param {string} reason */
+  fail(reason) {
+    this.#carrier.fail(reason);
+  }
+
+  /** @param {string} words the program's, which say more than the carrier's */
+  #end(words) {
+    this.#carrier.fail(words); // if it is still open
+    const ending = /** @type {Ending} */ (this.#ending), reason = words || ending.reason;
+    this.#joining?.reject(new ConnectError(`the relay did not take this player: ${reason}`));
+    this.onend({ ...ending, reason });
+  }
+}

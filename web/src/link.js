@@ -1,0 +1,132 @@
+// Carries messages on the two data channels.
+
+import { laneOf } from "./framing.js";
+
+/** @import {Delivery, Framing, Message, Packet} from "./framing.js" */
+/** @import {Lane} from "./records.js" */
+/** @typedef {{data: number, reason: string, failed: boolean}} Ending */
+/**
+ * What a Connection runs on. It reports messages, and then one ending.
+ * @typedef {object} Link
+ * @property {(message: Message) => void} onmessage
+ * @property {(ending: Ending) => void} onend
+ * @property {boolean} writable
+ * @property {number} bufferedAmount
+ * @property {number} bytesReceived
+ * @property {(size: number, delivery: Delivery) => boolean} hasRoom
+ * @property {(data: Uint8Array, channel: number, delivery: Delivery) => boolean} send does not check for room
+ * @property {(data: number) => void} close
+ * @property {(reason: string) => void} fail ends it at once
+ */
+
+/** How much may wait in the browser to be sent. A queue of unreliable messages would only make them stale. */
+export const SEND_BUFFER = { reliable: 8 << 20, unreliable: 64 << 10 };
+/** Keeps the framing's 16-bit counters unambiguous. */
+const MOST_AWAITED = 1 << 14;
+const CLOSE_TIMEOUT_MS = 5000;
+/** Gives the ack of the relay's close the time to arrive. */
+const LINGER_MS = 1000;
+
+/** @implements {Link} */
+export class ChannelLink {
+  /** @type {Link["onmessage"]} */
+  onmessage = () => {};
+  /** @type {Link["onend"]} */
+  onend = () => {};
+  bytesReceived = 0;
+  #peer;
+  #lanes;
+  #framing;
+  /** @type {"open" | "closing" | "closed"} */
+  #state = "open";
+  /** @type {number | undefined} */
+  #closeTimer;
+
+  /** @param {RTCPeerConnection} peer @param {Record<Lane, RTCDataChannel>} lanes @param {Framing} framing */
+  constructor(peer, lanes, framing) {
+    this.#peer = peer;
+    this.#lanes = lanes;
+    this.#framing = framing;
+    for (const lane of /** @type {Lane[]} */ (["reliable", "unreliable"])) {
+      lanes[lane].binaryType = "arraybuffer";
+      lanes[lane].addEventListener("message", ({ data }) => this.#arrive(lane, data));
+    }
+    // Only this lane's end counts, because it comes after the last reliable message.
+    lanes.reliable.addEventListener("close", () => this.fail("the relay dropped the connection"));
+    peer.addEventListener("connectionstatechange", () => {
+      if (peer.connectionState === "failed") this.fail("the relay stopped answering");
+    });
+  }
+
+  get writable() {
+    return this.#state === "open" && Object.values(this.#lanes).every((lane) => lane.readyState === "open");
+  }
+
+  get bufferedAmount() {
+    return this.#lanes.reliable.bufferedAmount + this.#lanes.unreliable.bufferedAmount;
+  }
+
+  /** @param {number} size @param {Delivery} delivery */
+  hasRoom(size, delivery) {
+    const lane = laneOf(delivery, size);
+    return this.#lanes[lane].bufferedAmount + size <= SEND_BUFFER[lane] && (lane !== "reliable" || this.#framing.awaited < MOST_AWAITED);
+  }
+
+  /** @param {Uint8Array} data @param {number} channel @param {Delivery} delivery */
+  send(data, channel, delivery) {
+    if (this.writable) this.#write(this.#framing.pack(data, channel, delivery));
+    return this.writable;
+  }
+
+  /** @param {number} data */
+  close(data) {
+    if (this.#state !== "open") return;
+    this.#state = "closing";
+    this.#closeTimer = setTimeout(() => this.fail("the relay did not confirm the close in time"), CLOSE_TIMEOUT_MS);
+    this.#write([this.#framing.packClose(data)]);
+  }
+
+  /** @param {string} reason */
+  fail(reason) {
+    this.#end({ data: 0, reason, failed: true });
+  }
+
+  /** @param {Lane} lane @param {ArrayBuffer | string} packet */
+  #arrive(lane, packet) {
+    if (this.#state === "closed") return;
+    if (typeof packet === "string") return this.fail("the relay broke the protocol: a packet is text");
+    this.bytesReceived += packet.byteLength;
+    const { messages, replies, closed, fault } = this.#framing.unpack(lane, new Uint8Array(packet));
+    this.#write(replies);
+    for (const message of messages) {
+      if (this.#state === "open") this.onmessage(message);
+    }
+    if (fault) {
+      this.fail(`the relay broke the protocol: ${fault}`);
+    } else if (closed !== undefined) {
+      this.#end({ data: closed, reason: "the relay or the game host closed the connection", failed: false }, LINGER_MS);
+    } else if (this.#state === "closing" && this.#framing.awaited === 0) {
+      this.#end({ data: 0, reason: "this page closed the connection", failed: false });
+    }
+  }
+
+  /** @param {Packet[]} packets */
+  #write(packets) {
+    try {
+      for (const { lane, bytes } of packets) {
+        if (this.#lanes[lane].readyState === "open") this.#lanes[lane].send(bytes);
+      }
+    } catch (error) {
+      this.fail(`the browser could not send: ${error}`);
+    }
+  }
+
+  /** @param {Ending} ending */
+  #end(ending, linger = 0) {
+    if (this.#state === "closed") return;
+    this.#state = "closed";
+    clearTimeout(this.#closeTimer);
+    setTimeout(() => this.#peer.close(), linger);
+    this.onend(ending);
+  }
+}

@@ -1,0 +1,65 @@
+// Loads web/wasm, the Go program that decodes frames.
+
+import { ConnectError, refusalIn } from "./signalling.js";
+
+/** A delivery is its index in DELIVERIES. @typedef {(data: import("./records.js").Bytes, channel: number, delivery: number) => void} Pass */
+/**
+ * What the page may ask of the program.
+ * @typedef {object} Program
+ * @property {number} revision of these calls
+ * @property {Page} [page] to be set before any call
+ * @property {number} marker the connect data that announces the envelope
+ * @property {(data: number, channels: number, maxMessageBytes: number) => void} join greets the relay
+ * @property {Pass} arrive a message from the relay
+ * @property {() => void} end no more will arrive
+ * @property {(data: Uint8Array, channel: number, delivery: number) => boolean} send one of the game's messages
+ */
+/**
+ * What the program asks of the page. None of these may call the program back.
+ * @typedef {object} Page
+ * @property {Pass} write a message for the relay
+ * @property {() => void} joined
+ * @property {Pass} deliver one of the game's messages
+ * @property {(reason: string) => void} dropped the first frame that does not decode
+ * @property {(reason: string) => void} ended with no reason if it only follows from `end`
+ */
+
+const REVISION = 1;
+
+/**
+ * Starts an instance of its own for one connection.
+ * @param {string | URL} url @param {AbortSignal} signal
+ * @returns {Promise<Program>}
+ */
+export async function startProgram(url, signal) {
+  const bytes = await download(url, signal);
+  const { default: runtime } = await import("../built/go.js").catch((cause) => {
+    throw new ConnectError("the client's built/go.js cannot be loaded: `make build` and `npm pack` produce it", { cause });
+  });
+  /** @type {{program?: Program} & Record<string, unknown>} */
+  const scope = { Array, Date, Object, TextDecoder, TextEncoder, Uint8Array, crypto, performance };
+  const go = runtime(scope);
+  const { instance } = await WebAssembly.instantiate(bytes, go.importObject).catch((cause) => {
+    throw new ConnectError(`${url} cannot be run as WebAssembly: ${cause.message}`, { cause });
+  });
+  // It runs up to its first wait before this returns, and ends only by a fault.
+  const stopped = () => scope.program?.page?.ended("the decoder of frames has stopped");
+  go.run(instance).then(stopped, stopped);
+  if (scope.program?.revision !== REVISION) {
+    throw new ConnectError(`${url} does not belong to this version of the client: use the frames.wasm that came with it`);
+  }
+  return scope.program;
+}
+
+/** @param {string | URL} url @param {AbortSignal} signal */
+async function download(url, signal) {
+  let problem;
+  try {
+    const response = await fetch(url, { signal });
+    if (response.ok) return await response.arrayBuffer();
+    problem = (await refusalIn(response)) ?? `HTTP ${response.status}`;
+  } catch {
+    problem = signal.aborted ? "it did not arrive in time" : "it is unreachable, or does not allow this page's origin";
+  }
+  throw new ConnectError(`the decoder of frames cannot be loaded from ${url}: ${problem}`);
+}

@@ -1,0 +1,85 @@
+//go:build js && wasm
+
+package main
+
+import (
+	"context"
+	"net/netip"
+
+	"snaprelay/adapters"
+	"snaprelay/world"
+)
+
+// unreliableBytes is the most that the page's framing fits in one datagram.
+const unreliableBytes = 1142
+
+// carrier is the page's data channels as an adapters.Conn.
+type carrier struct {
+	page     page
+	hello    adapters.Hello
+	ready    chan struct{}
+	inbox    []world.Message
+	ended    error
+	reliable uint64
+}
+
+func newCarrier(page page) *carrier {
+	return &carrier{page: page, ready: make(chan struct{}, 1)}
+}
+
+// dial only notes the hello: the page has already connected with it.
+func (c *carrier) dial(_ context.Context, hello adapters.Hello) (adapters.Conn, error) {
+	c.hello = hello
+	return c, nil
+}
+
+func (c *carrier) arrive(m world.Message) {
+	c.inbox = append(c.inbox, m)
+	c.signal()
+}
+
+// end leaves the disconnect data with the page, which reports it.
+func (c *carrier) end() {
+	c.ended = &adapters.Ended{}
+	c.signal()
+}
+
+func (c *carrier) signal() {
+	select {
+	case c.ready <- struct{}{}:
+	default:
+	}
+}
+
+func (c *carrier) Hello() adapters.Hello    { return c.hello }
+func (c *carrier) Remote() netip.AddrPort   { return netip.AddrPort{} }
+func (c *carrier) Overhead() world.Overhead { return world.Overhead{Payload: unreliableBytes} }
+func (c *carrier) Ready() <-chan struct{}   { return c.ready }
+
+func (c *carrier) Receive(into []world.Message) ([]world.Message, error) {
+	into = append(into, c.inbox...)
+	c.inbox = nil
+	return into, c.ended
+}
+
+// Send never finds the buffer full: the page checks for room before it hands over a message.
+func (c *carrier) Send(m world.Message) error {
+	if c.ended != nil {
+		return c.ended
+	}
+	if m.Delivery == world.Reliable {
+		c.reliable++
+	}
+	c.page.pass("write", m)
+	return nil
+}
+
+// Stats takes a message for delivered once the browser has it. The envelope then
+// holds no piece back, and what waits is all in the page's bufferedAmount.
+func (c *carrier) Stats() adapters.Stats { return adapters.Stats{Delivered: c.reliable} }
+
+// Flush has nothing to do, because the browser sends at once.
+func (c *carrier) Flush() {}
+
+// Close has nothing to do, because the page closes its channels when the session ends.
+func (c *carrier) Close(context.Context, uint32) {}
