@@ -21,7 +21,7 @@ const (
 	minMTU, maxMTU = 576, 4096 // ENet's own bounds
 )
 
-var knownGames = map[string]games.Description{"tessera": tessera.Describe(), godot4Name: godot4.Describe(), layoutGame: {}}
+var knownGames = map[string]games.Description{"tessera": tessera.Describe(), godot3Name: {}, godot4Name: godot4.Describe(), layoutGame: {}}
 
 // schema lists every key once, for reading and for printing.
 type schema struct {
@@ -73,6 +73,7 @@ func (s *schema) gameSection() key {
 		value("compressed_frames", &s.Game.PlainParts, negated).shownIf(s.Game.Name == "tessera"),
 		s.layoutKey(),
 	}
+	keys = append(keys, s.godot3Keys()...)
 	keys = append(keys, s.godot4Keys()...)
 	return either(section("game", keys...), name)
 }

@@ -20,6 +20,10 @@ type afterDelivery struct {
 // decoded. An unreliable message takes the number of the reliable one before it.
 func (t *Table) Decoding(message uint64) { t.deliveries.current = message }
 
+// Absorb says that the reliable message being decoded is state. It will not be
+// forwarded, so what waits for it waits for the reliable one before.
+func (t *Table) Absorb() { t.deliveries.current = max(t.deliveries.current, 1) - 1 }
+
 // Delivered tells the table that the client has the first n reliable messages.
 func (t *Table) Delivered(n uint64) {
 	d := &t.deliveries

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"snaprelay/games"
+	"snaprelay/games/godot3"
 	"snaprelay/games/godot4"
 	"snaprelay/games/layout"
 	"snaprelay/games/tessera"
@@ -14,6 +15,7 @@ import (
 
 // builders make each game from its settings, which travel to the player's end as JSON.
 var builders = map[string]func(settings json.RawMessage) (games.Game, error){
+	"godot3":  from(godot3.New),
 	"godot4":  from(godot4.New),
 	"layout":  from(func(s layout.Settings) (games.Game, error) { return layout.New(s) }),
 	"tessera": from(func(g tessera.Game) (games.Game, error) { return g, nil }),

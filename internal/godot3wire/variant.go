@@ -136,6 +136,9 @@ type List struct {
 // Bytes returns the encoding of the values that are left.
 func (l List) Bytes() []byte { return l.data }
 
+// Offset returns where those bytes start, within what was parsed.
+func (l List) Offset() int { return l.offset }
+
 // Next takes the first value off the list. It reports false at the end.
 func (l *List) Next() (Variant, bool) {
 	if len(l.data) == 0 {
