@@ -22,6 +22,7 @@ type commands struct {
 	Connect connectCommand `cmd:"" help:"Offer a local port to an unmodified game client, and carry it to a relay."`
 	Check   checkCommand   `cmd:"" help:"Validate a config, and print the settings in force."`
 	Record  recordCommand  `cmd:"" help:"Pass a game through unshaped, and save its messages."`
+	Inspect inspectCommand `cmd:"" help:"Explain a recording, estimate the saving, and draft a config."`
 	Token   tokenCommand   `cmd:"" help:"Mint a join token for a WebRTC listener."`
 	Bench   benchCommand   `cmd:"" help:"Replay a trace over an emulated link, and measure what a player sees."`
 	Version versionCommand `cmd:"" help:"Print the version."`

@@ -1,0 +1,95 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	wire "snaprelay/internal/godot3wire"
+)
+
+func (g *godot3) draftGame(s *sheet) {
+	s.line("  name: godot3")
+	states := slices.DeleteFunc(slices.Clone(g.methods), func(m *method) bool { return m.state == nil })
+	if len(states) == 0 {
+		s.line("  # No unreliable call or property is repeated as state would be, so everything will pass through.")
+		return
+	}
+	// Ids of different nodes may overlap, so each pattern of nodes has a group of its own.
+	group := func(r *stateRule) string {
+		if all(states, func(m *method) bool { return m.state.node == r.node }) {
+			return ""
+		}
+		return "group: " + quote(r.node)
+	}
+	s.line("  state: # only the newest of these matters; all else passes untouched")
+	for _, m := range states {
+		m.draftState(s, group(m.state))
+	}
+
+	var spawns, despawns []string
+	for _, m := range g.methods {
+		if m.unreliable || m.command != wire.Call || !all(m.samples, func(s sample) bool { return s.node == m.samples[0].node }) {
+			continue
+		}
+		for _, candidate := range states {
+			n, found := g.lives.findNotice(m, candidate.state)
+			if !found || candidate.state.doubt != "" {
+				continue
+			}
+			rule := "    - " + flow("node: "+quote(m.samples[0].node), m.signature(strings.Join(n.words, ", ")), group(candidate.state))
+			if n.namesOwn {
+				rule += " # own is a guess: check that it is the player's own object"
+			}
+			if n.removes {
+				despawns = append(despawns, rule)
+			} else {
+				spawns = append(spawns, rule)
+			}
+			break
+		}
+	}
+	draftNotices(s, "spawn", "start", spawns)
+	draftNotices(s, "despawn", "stop", despawns)
+}
+
+func (m *method) draftState(s *sheet, group string) {
+	r := m.state
+	s.line("    # Sent every %v, for %d object(s).", r.period.Round(time.Millisecond), r.count)
+	keys := []string{"node: " + quote(r.node), m.signature(pattern(r.args, nil)), group}
+	if r.doubt != "" {
+		s.optIn("    ", "- "+flow(keys...), fmt.Sprintf("This may be an event, since %s. Risk: of two that come close together, the first is dropped.", r.doubt))
+		return
+	}
+	s.line("    - %s", strings.Join(slices.DeleteFunc(keys, isEmpty), "\n      "))
+	if r.rows != nil {
+		s.optIn("      ", "split: true",
+			"Splitting sends only the rows that matter, in small messages; most of the saving is here.",
+			"Risk: wrong for a client that removes objects which a message omits, or ignores a repeated stamp.")
+	}
+}
+
+func draftNotices(s *sheet, key, verb string, rules []string) {
+	if len(rules) == 0 {
+		s.line("  # No %s call was seen. If the game has one, add it, or record again while players join and leave.", key)
+		return
+	}
+	s.line("  %s: # reliable calls that name objects just as their states %s", key, verb)
+	s.line("%s", strings.Join(rules, "\n"))
+}
+
+// signature returns the call or set key of a rule.
+func (m *method) signature(args string) string {
+	if m.command == wire.Set {
+		return "set: " + quote(m.name+" = "+args)
+	}
+	return "call: " + quote(m.name+"("+args+")")
+}
+
+// flow writes a YAML mapping on one line.
+func flow(keys ...string) string {
+	return "{" + strings.Join(slices.DeleteFunc(keys, isEmpty), ", ") + "}"
+}
+
+func isEmpty(text string) bool { return text == "" }

@@ -1,0 +1,105 @@
+package inspect
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// shownRows is how many rows of each table are printed. The JSON has them all.
+const shownRows = 8
+
+// printable escapes whatever a terminal might act on.
+func printable(text string) string {
+	quoted := strconv.Quote(text)
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
+}
+
+func rate(bytesPerSecond int) string { return humanize.SIWithDigits(float64(bytesPerSecond), 1, "B/s") }
+
+// Text returns the report for a terminal, without the draft.
+func (r *Report) Text() string {
+	var s sheet
+	switch r.Recognised {
+	case r.Game:
+		s.line("Game: %s, recognised by its traffic", r.Game)
+	case "":
+		s.line("Game: %s (the traffic is not recognised as Tessera, Godot 3 or Godot 4)", r.Game)
+	default:
+		s.line("Game: %s, but the traffic looks like %s", r.Game, r.Recognised)
+	}
+	s.line("Players: %d, connected for %.1f s in all. Rates are per player.", r.Players, r.PlayerSeconds)
+	for _, note := range r.Notes {
+		s.line("Note: %s", printable(note))
+	}
+	r.direction(&s, "Host to player", r.Down)
+	r.direction(&s, "Player to host", r.Up)
+	for _, t := range r.Trials {
+		t.write(&s)
+	}
+	return s.String()
+}
+
+func (r *Report) direction(s *sheet, title string, d Direction) {
+	if d.Total.Messages == 0 {
+		return
+	}
+	s.line("\n%s: %s in %d messages, before ENet's headers", title, rate(perSecond(d.Total.Bytes, r.PlayerSeconds)), d.Total.Messages)
+	table := func(heading string, rows []Row) {
+		if len(rows) == 0 {
+			return
+		}
+		s.line("\n  %12s %6s %9s %8s  %s", "rate", "share", "count", "largest", heading)
+		if len(rows) > shownRows {
+			rest := Row{Name: fmt.Sprintf("(%d more)", len(rows)-shownRows+1)}
+			for _, row := range rows[shownRows-1:] {
+				rest.Messages, rest.Bytes, rest.Largest = rest.Messages+row.Messages, rest.Bytes+row.Bytes, max(rest.Largest, row.Largest)
+			}
+			rows = append(rows[:shownRows-1:shownRows-1], rest)
+		}
+		for _, row := range rows {
+			s.line("  %12s %5.1f%% %9d %8d  %s", rate(perSecond(row.Bytes, r.PlayerSeconds)), percent(row.Bytes, d.Total.Bytes), row.Messages, row.Largest, printable(row.Name))
+		}
+	}
+	table("CHANNEL", d.Channels)
+	table("TYPE", d.Types)
+	table("METHOD", d.Methods)
+	table("OBJECT", d.Objects)
+	table("RELIABLE FRAGMENTS (one lost piece holds up the channel)", d.Fragmented)
+}
+
+func percent(part, whole int64) float64 { return 100 * float64(part) / float64(max(whole, 1)) }
+
+func (t Trial) write(s *sheet) {
+	limit := "no rate"
+	if t.Rate > 0 {
+		limit = "rate " + rate(t.Rate)
+	}
+	s.line("\nUnder %s (%s, %s)", t.Config, t.Game, limit)
+	if f := t.Fit; f != nil {
+		verdict := "It fits"
+		if f.Mismatched.Messages > 0 {
+			verdict = "It does not fit"
+		} else if f.State.Messages == 0 {
+			verdict = "It finds no state"
+		}
+		s.line("  %s: %d messages are state (%.1f%% of the bytes), %d pass through, %d cannot be read.", verdict,
+			f.State.Messages, percent(f.State.Bytes, f.State.Bytes+f.Passed.Bytes+f.Mismatched.Bytes), f.Passed.Messages, f.Mismatched.Messages)
+		for _, m := range f.First {
+			s.line("    at %.3f s, player %d, channel %d, %d bytes: %s", m.Seconds, m.Player, m.Channel, m.Bytes, printable(m.Problem))
+		}
+	}
+	e := t.Estimate
+	if e.Problem != "" {
+		s.line("  The relay would disconnect a player: %s", printable(e.Problem))
+		return
+	}
+	s.line("  Estimated wire to a player, with ENet, UDP and IP headers (%d replayed, %v round trip, no loss):", e.Players, roundTrip)
+	s.line("    direct %12s", rate(e.Direct))
+	s.line("    native %12s %5.1f%% of direct", rate(e.Native), percent(int64(e.Native), int64(e.Direct)))
+	if t.Fit != nil {
+		s.line("    frames %12s %5.1f%% of direct", rate(e.Frames), percent(int64(e.Frames), int64(e.Direct)))
+	}
+}
