@@ -21,9 +21,17 @@ type Config struct {
 	Upstream Endpoint
 	Listen   []Listener
 	Limits   Limits
-	Log      Log
+	// SeparateAddresses gives each player's address its own source toward a host on loopback.
+	SeparateAddresses bool
+	Admin             Admin
+	Log               Log
 	// Warnings names the settings that are valid and have no effect.
 	Warnings []Problem
+}
+
+// Admin is the listener for operators.
+type Admin struct {
+	Address string // empty: off
 }
 
 // Log says what the relay writes about its work.
@@ -60,26 +68,32 @@ type Listener struct {
 
 // Limits bounds what players and the host can make the relay hold.
 type Limits struct {
-	Players        int           // at once, over all listeners
-	MessageBytes   int           // one message from a player
-	EarlyBytes     int           // what a player may send before the host has answered
-	QueueBytes     int           // messages waiting in the relay, per player and direction
-	Objects        int           // per player
-	UpstreamRate   int           // bytes a second from one player; zero is no limit
-	ConnectTimeout time.Duration // for the host to answer
-	CloseTimeout   time.Duration // for the last messages to be delivered
+	Players           int           // at once, over all listeners
+	MessageBytes      int           // one message from a player
+	EarlyBytes        int           // what a player may send before the host has answered
+	QueueBytes        int           // messages waiting in the relay, per player and direction
+	Objects           int           // per player
+	PlayersPerAddress int           // at once
+	ConnectionRate    int           // new connections a second from one address
+	DrainTimeout      time.Duration // for players to finish after SIGTERM
+	UpstreamRate      int           // bytes a second from one player; zero is no limit
+	ConnectTimeout    time.Duration // for the host to answer
+	CloseTimeout      time.Duration // for the last messages to be delivered
 }
 
 // DefaultLimits returns the limits in force when the config gives none.
 func DefaultLimits() Limits {
 	return Limits{
-		Players:        512,
-		MessageBytes:   4 << 20,
-		EarlyBytes:     256 << 10,
-		QueueBytes:     16 << 20,
-		Objects:        1 << 17,
-		UpstreamRate:   1 << 20,
-		ConnectTimeout: 3 * time.Second,
-		CloseTimeout:   5 * time.Second,
+		Players:           512,
+		MessageBytes:      4 << 20,
+		EarlyBytes:        256 << 10,
+		QueueBytes:        16 << 20,
+		Objects:           1 << 17,
+		PlayersPerAddress: 128,
+		ConnectionRate:    50,
+		DrainTimeout:      20 * time.Second,
+		UpstreamRate:      1 << 20,
+		ConnectTimeout:    3 * time.Second,
+		CloseTimeout:      5 * time.Second,
 	}
 }

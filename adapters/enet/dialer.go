@@ -1,6 +1,7 @@
 package enet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ type outcome struct {
 func (a *attempt) begin(target netip.AddrPort, o Options) (err error) {
 	local := netip.IPv4Unspecified()
 	if target.Addr().IsLoopback() {
-		local = loopback
+		local = cmp.Or(o.Source, loopback)
 	}
 	if a.endpoint, err = newEndpoint(netip.AddrPortFrom(local, 0), 1, o); err != nil {
 		return err

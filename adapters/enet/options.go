@@ -8,6 +8,7 @@ package enet
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 
 	"github.com/rs/zerolog"
 
@@ -48,6 +49,8 @@ type Options struct {
 	// MaxMessageBytes is the largest message to receive, at most 32 MiB. A
 	// larger one ends its connection. Zero means 4 MiB.
 	MaxMessageBytes int
+	// Source, if valid, is the local address of a dialed connection.
+	Source netip.Addr
 	// Log receives warnings, each kind at most once in ten seconds.
 	Log zerolog.Logger
 }

@@ -3,10 +3,8 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"sync"
 	"time"
@@ -17,30 +15,28 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/conf"
 	"snaprelay/internal/pipeline"
-	"snaprelay/internal/tunnel"
-	"snaprelay/world"
 )
 
 // Server is a running relay.
 type Server struct {
-	cfg          *conf.Config
-	log          zerolog.Logger
-	gameSettings json.RawMessage
-	refusals     zerolog.Logger // sampled, since anyone can cause them
-	listeners    []adapters.Listener
-	stop         context.CancelFunc
-	running      sync.WaitGroup
+	log      zerolog.Logger
+	arrivals zerolog.Logger // sampled, as are refusals, since anyone can cause them
+	refusals zerolog.Logger
+	upstream func(source netip.Addr) adapters.Dialer
+	life     context.Context
+	stop     context.CancelFunc
+	running  sync.WaitGroup
+	changing sync.Mutex // held through a reload, and by Close
 
 	mu       sync.Mutex
-	players  map[*pipeline.Player]struct{}
+	cfg      *conf.Config
+	ports    []*port
+	players  map[uint64]*Player
+	gate     gate
 	joined   uint64
-	departed world.Counters
-}
-
-// Stats describes the players who are connected, and counts for all who ever were.
-type Stats struct {
-	Players []pipeline.Stats
-	Totals  world.Counters
+	departed pipeline.Totals
+	draining bool
+	emptied  chan struct{} // closed when a drain has seen the last player leave
 }
 
 // Start opens the configured listeners and serves them until Close.
@@ -49,125 +45,103 @@ func Start(cfg *conf.Config, log zerolog.Logger) (*Server, error) {
 	for _, l := range cfg.Listen {
 		listener, err := listen(cfg, l, log)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("listen on %s: %w", l.Address, err), closeAll(listeners))
+			return nil, errors.Join(err, closeAll(listeners))
 		}
 		listeners = append(listeners, listener)
 	}
-	return StartOn(cfg, log, dialer(cfg, log), listeners...)
+	return start(cfg, log, func(source netip.Addr) adapters.Dialer { return dialer(cfg, source, log) }, listeners)
 }
 
 // StartOn serves listeners that are already open, one for each in the config. If it fails, it closes them.
 func StartOn(cfg *conf.Config, log zerolog.Logger, upstream adapters.Dialer, listeners ...adapters.Listener) (*Server, error) {
-	game, gameSettings, err := buildGame(cfg.Game)
+	return start(cfg, log, func(netip.Addr) adapters.Dialer { return upstream }, listeners)
+}
+
+func start(cfg *conf.Config, log zerolog.Logger, upstream func(netip.Addr) adapters.Dialer, listeners []adapters.Listener) (*Server, error) {
+	offers, err := newOffers(cfg)
 	if err != nil {
 		return nil, errors.Join(err, closeAll(listeners))
 	}
-	ctx, stop := context.WithCancel(context.Background())
 	s := &Server{
-		cfg:          cfg,
-		log:          log,
-		gameSettings: gameSettings,
-		refusals:     log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second}),
-		listeners:    listeners,
-		stop:         stop,
-		players:      map[*pipeline.Player]struct{}{},
+		cfg: cfg, log: log, upstream: upstream, players: map[uint64]*Player{}, gate: newGate(), emptied: make(chan struct{}),
+		refusals: log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second}),
+		arrivals: log.Sample(&zerolog.BurstSampler{Burst: 4 * uint32(cfg.Limits.Players), Period: time.Minute}),
 	}
+	s.life, s.stop = context.WithCancel(context.Background())
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for i, listener := range listeners {
-		l := cfg.Listen[i]
-		options := pipeline.Options{Dial: upstream, Upstream: "host", Game: game, Shaping: l.Shaping, Policy: l.Policy, Limits: cfg.Limits}
-		options.Frames = frameSettings(options.Game, l)
-		log.Info().Str("transport", l.Transport).Stringer("address", listener.Addr()).
-			Str("game", cfg.Game.Name).Str("upstream", cfg.Upstream.Address).Msg("listening")
-		s.running.Go(func() { s.accept(ctx, listener, options, l.Output == conf.Frames) })
+		s.open(listener, offers[i])
 	}
 	return s, nil
 }
 
-func (s *Server) accept(ctx context.Context, listener adapters.Listener, options pipeline.Options, framed bool) {
-	for {
-		conn, err := listener.Accept(ctx)
-		if err != nil {
-			if ctx.Err() == nil && !errors.Is(err, net.ErrClosed) {
-				s.log.Error().Err(err).Stringer("address", listener.Addr()).Msg("listener failed")
-			}
-			return
-		}
-		s.running.Go(func() { s.serve(ctx, conn, options, framed) })
-	}
-}
-
-func (s *Server) serve(ctx context.Context, conn adapters.Conn, options pipeline.Options, framed bool) {
-	if conn.Hello().Data == tunnel.Marker {
-		handshake, cancel := context.WithTimeout(ctx, s.cfg.Limits.ConnectTimeout)
-		inner, err := tunnel.Accept(handshake, conn, tunnel.Welcome{Game: s.cfg.Game.Name, Settings: s.gameSettings, Frames: options.Frames}, s.cfg.Limits.MessageBytes)
-		cancel()
-		if err != nil {
-			s.refuse(ctx, inner, err.Error())
-			return
-		}
-		conn = inner
-	} else if framed {
-		s.refuse(ctx, conn, "this port sends frames, which a stock client cannot read: the player needs relay connect, or a listener with output: native")
-		return
-	}
-	s.mu.Lock()
-	if len(s.players) >= s.cfg.Limits.Players {
-		s.mu.Unlock()
-		s.refuse(ctx, conn, "the relay is full (limits.players)")
-		return
-	}
-	s.joined++
-	options.Log = s.log.With().Uint64("player", s.joined).Stringer("remote", conn.Remote()).Logger()
-	player := pipeline.New(conn, options)
-	s.players[player] = struct{}{}
-	s.mu.Unlock()
-
-	options.Log.Info().Msg("player joined")
-	player.Run(ctx)
-
+// Config returns the settings in force. The caller must not change them.
+func (s *Server) Config() *conf.Config {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.players, player)
-	s.departed.Add(player.Stats().Counters)
+	return s.cfg
 }
 
-func (s *Server) refuse(ctx context.Context, conn adapters.Conn, reason string) {
-	s.refusals.Warn().Stringer("remote", conn.Remote()).Str("reason", reason).Msg("refusing a player")
-	if inner, ok := conn.(*tunnel.Conn); ok {
-		inner.Explain(reason)
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	conn.Close(ctx, 0)
-}
-
-// Addrs returns the bound address of each listener, in the config's order.
-func (s *Server) Addrs() []netip.AddrPort {
-	addrs := make([]netip.AddrPort, len(s.listeners))
-	for i, listener := range s.listeners {
-		addrs[i] = listener.Addr()
+// Addrs returns the bound address of each listener that admits players, in the config's order.
+func (s *Server) Addrs() (addrs []netip.AddrPort) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.ports {
+		if !p.removed {
+			addrs = append(addrs, p.Addr())
+		}
 	}
 	return addrs
 }
 
-// Stats returns the present figures.
-func (s *Server) Stats() Stats {
+// stuckAfter is far beyond the longest turn of a loop that is working.
+const stuckAfter = 10 * time.Second
+
+// Live returns an error if a player's loop is stuck.
+func (s *Server) Live() error {
+	for _, p := range s.Players() {
+		if busy := p.Busy(); busy > stuckAfter {
+			return fmt.Errorf("the loop of player %d has been in one turn for %v", p.ID, busy.Round(time.Second))
+		}
+	}
+	return nil
+}
+
+// Ready reports whether the relay admits players. It does not depend on the host, which may start later.
+func (s *Server) Ready() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stats := Stats{Totals: s.departed}
-	for player := range s.players {
-		figures := player.Stats()
-		stats.Players = append(stats.Players, figures)
-		stats.Totals.Add(figures.Counters)
+	return !s.draining && s.life.Err() == nil
+}
+
+// Drain admits nobody from now on, and waits until every player has left or ctx has ended.
+func (s *Server) Drain(ctx context.Context) {
+	s.mu.Lock()
+	if !s.draining && len(s.players) == 0 {
+		close(s.emptied)
 	}
-	return stats
+	s.draining = true
+	s.mu.Unlock()
+	select {
+	case <-s.emptied:
+	case <-ctx.Done():
+	}
 }
 
 // Close delivers each player's waiting messages, disconnects everyone, and waits until nothing is running.
 func (s *Server) Close() error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
 	s.stop()
 	s.running.Wait()
-	return closeAll(s.listeners)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var listeners []adapters.Listener
+	for _, p := range s.ports {
+		listeners = append(listeners, p.Listener)
+	}
+	return closeAll(listeners)
 }
 
 func closeAll(listeners []adapters.Listener) error {

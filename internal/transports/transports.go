@@ -28,7 +28,9 @@ type Options struct {
 	MaxPeers, MaxMessageBytes int
 	// Via makes a dialer send its datagrams to a proxy, such as an emulated link.
 	Via netip.AddrPort
-	Log zerolog.Logger
+	// Source, if valid, is the address that an ENet dialer sends from.
+	Source netip.Addr
+	Log    zerolog.Logger
 }
 
 // ForPlayers returns the options of one of a relay's listeners.
@@ -99,7 +101,7 @@ func listenENet(e conf.Endpoint, o Options) (adapters.Listener, error) {
 func enetOptions(e conf.Endpoint, o Options) enet.Options {
 	return enet.Options{
 		Compression: e.Compression, Checksum: e.Checksum, MTU: e.MTU,
-		HoldThrottle: o.HoldThrottle, Probe: o.Probe, MaxPeers: o.MaxPeers, MaxMessageBytes: o.MaxMessageBytes, Log: o.Log,
+		HoldThrottle: o.HoldThrottle, Probe: o.Probe, MaxPeers: o.MaxPeers, MaxMessageBytes: o.MaxMessageBytes, Source: o.Source, Log: o.Log,
 	}
 }
 

@@ -1,0 +1,106 @@
+package server
+
+import (
+	"crypto/sha256"
+	"maps"
+	"net/netip"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"snaprelay/conf"
+)
+
+// Refusal is why a connection did not become a player.
+type Refusal string
+
+// The refusals.
+const (
+	Full         Refusal = "full"
+	Crowded      Refusal = "players_per_address"
+	TooFast      Refusal = "connection_rate"
+	Closing      Refusal = "closing"
+	StockClient  Refusal = "stock_client"
+	BadHandshake Refusal = "handshake"
+)
+
+var explanations = map[Refusal]string{
+	Full:         "the relay is full (limits.players)",
+	Crowded:      "too many players come from this address (limits.players_per_address)",
+	TooFast:      "this address connects too often (limits.connection_rate)",
+	Closing:      "this port is closing, and admits nobody",
+	StockClient:  "this port sends frames, which a stock client cannot read: the player needs relay connect, or a listener with output: native",
+	BadHandshake: "the handshake failed",
+}
+
+// mostRemembered bounds the addresses that have no connection and are remembered for their rate.
+const mostRemembered = 1 << 14
+
+// gate applies the limits on each address.
+type gate struct {
+	visitors map[netip.Addr]*visitor
+	sweepAt  int
+	refused  map[Refusal]uint64
+}
+
+type visitor struct {
+	connections int
+	attempts    *rate.Limiter
+}
+
+func newGate() gate {
+	g := gate{visitors: map[netip.Addr]*visitor{}, refused: map[Refusal]uint64{}}
+	for refusal := range explanations {
+		g.refused[refusal] = 0
+	}
+	return g
+}
+
+// household returns what counts as one address. An IPv6 subscriber has a whole /64.
+func household(address netip.Addr) netip.Addr {
+	if address = address.Unmap(); address.Is6() {
+		return netip.PrefixFrom(address, 64).Masked().Addr()
+	}
+	return address
+}
+
+// enter counts a connection until leave, and returns why it may not stay, if so.
+func (g *gate) enter(now time.Time, address netip.Addr, limits conf.Limits) Refusal {
+	v := g.visitors[household(address)]
+	if v == nil {
+		g.sweep(now)
+		v = &visitor{attempts: rate.NewLimiter(rate.Limit(limits.ConnectionRate), max(limits.PlayersPerAddress, limits.ConnectionRate))}
+		g.visitors[household(address)] = v
+	}
+	v.connections++
+	v.attempts.SetLimitAt(now, rate.Limit(limits.ConnectionRate))
+	switch {
+	case !v.attempts.AllowN(now, 1):
+		return TooFast
+	case v.connections > limits.PlayersPerAddress:
+		return Crowded
+	}
+	return ""
+}
+
+func (g *gate) leave(address netip.Addr) { g.visitors[household(address)].connections-- }
+
+// sweep forgets the addresses that have nothing held against them, each time that their number has doubled.
+func (g *gate) sweep(now time.Time) {
+	if len(g.visitors) < g.sweepAt {
+		return
+	}
+	crowded := len(g.visitors) > mostRemembered
+	maps.DeleteFunc(g.visitors, func(_ netip.Addr, v *visitor) bool {
+		return v.connections == 0 && (crowded || v.attempts.TokensAt(now) >= float64(v.attempts.Burst()))
+	})
+	g.sweepAt = 2*len(g.visitors) + 64
+}
+
+// sourceFor returns the loopback address at which the host sees a player. It depends on
+// the player's address alone, so a ban outlives a restart of the relay.
+func sourceFor(player netip.Addr) netip.Addr {
+	sum := sha256.Sum256(household(player).AsSlice())
+	// 127.0.0.0/16 is left to the machine, whose own address a host may trust.
+	return netip.AddrFrom4([4]byte{127, 1 + sum[0]%254, sum[1], sum[2]})
+}
