@@ -44,7 +44,7 @@ func Start(o Options) *Client {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Client{options: o, stop: stop}
 	limits := conf.DefaultLimits()
-	limits.ConnectTimeout, limits.QueueBytes = dialTimeout, 2*largestMessage
+	limits.ConnectTimeout, limits.QueueBytes, limits.UpstreamRate = dialTimeout, 2*largestMessage, 0
 	log := o.Log.With().Str("relay", o.Name).Logger()
 	log.Info().Stringer("address", o.Listener.Addr()).Msg("listening; point the game at this address")
 	c.running.Go(func() {
@@ -70,6 +70,7 @@ func (c *Client) dial(ctx context.Context, hello adapters.Hello) (adapters.Conn,
 		c.options.Log.Warn().Err(err).Msg("dropping a frame; further ones are only counted")
 	})
 	if err != nil {
+		conn.Explain(err.Error())
 		conn.Close(ctx, 0)
 		return nil, fmt.Errorf("%s: %w", c.options.Name, err)
 	}

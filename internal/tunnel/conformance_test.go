@@ -20,7 +20,7 @@ type greeter struct {
 	running sync.WaitGroup
 }
 
-func greet(inner adapters.Listener) *greeter {
+func greet(inner adapters.Listener, welcome Welcome) *greeter {
 	g := &greeter{Listener: inner, conns: make(chan adapters.Conn, 64)}
 	g.running.Go(func() {
 		defer close(g.conns)
@@ -29,7 +29,7 @@ func greet(inner adapters.Listener) *greeter {
 			if err != nil {
 				return
 			}
-			if conn, err := Accept(context.Background(), carrier, Welcome{}, testLimit); err == nil {
+			if conn, err := Accept(context.Background(), carrier, welcome, testLimit); err == nil {
 				g.conns <- conn
 			}
 		}
@@ -56,17 +56,20 @@ func (g *greeter) Close() error {
 
 func TestConformance(t *testing.T) {
 	link := memory.Link{Delay: 20 * time.Millisecond, Loss: 0.05}
-	for name, capped := range map[string]bool{"Plain": false, "SteamStyle": true} {
+	for name, c := range map[string]struct {
+		capped      bool
+		compression string
+	}{"Plain": {}, "SteamStyle": {capped: true}, "Zstd": {compression: Zstd}, "S2": {compression: S2}} {
 		t.Run(name, func(t *testing.T) {
 			adaptertest.Run(t, adaptertest.Transport{
 				RoundTrip: 2 * link.Delay, Lossy: true, Virtual: true,
-				Listen: func(*testing.T) (adapters.Listener, adapters.Dialer) {
+				Listen: func(t *testing.T) (adapters.Listener, adapters.Dialer) {
 					l := memory.Listen(memory.Options{ToListener: link, ToDialer: link, Seed: 1})
 					listener, dial := adapters.Listener(l), adapters.Dialer(l.Dial)
-					if capped {
+					if c.capped {
 						listener, dial = steam.Listen(l, steam.Options{}), steam.Dialer(dial, steam.Options{})
 					}
-					return greet(listener), func(ctx context.Context, hello adapters.Hello) (adapters.Conn, error) {
+					return greet(listener, compressing(t, c.compression, nil)), func(ctx context.Context, hello adapters.Hello) (adapters.Conn, error) {
 						conn, _, err := Dial(ctx, dial, hello, testLimit)
 						if err != nil {
 							return nil, err

@@ -11,17 +11,6 @@ import (
 	"snaprelay/world"
 )
 
-// The first byte of every message on the carrier.
-const (
-	kindGame    = 0x00 // a game's message
-	kindPiece   = 0x01 // a piece of a reliable one; the rest follows on the same channel
-	kindLast    = 0x02 // the last piece
-	kindFrame   = 0x03 // a frame or its acknowledgement, on channel 0
-	kindHello   = 0x10
-	kindWelcome = 0x11
-	kindReason  = 0x12 // why the connection is about to end, in UTF-8
-)
-
 const (
 	// A large reliable message goes in pieces, only a few at a time. It then fits
 	// any carrier, and does not fill a first-in first-out buffer ahead of state.
@@ -35,16 +24,21 @@ type Conn struct {
 	adapters.Conn // the carrier
 	hello         adapters.Hello
 	maxMessage    int
-	frames        bool // frame.Channel is open
+	frames        bool       // frame.Channel is open
+	compressor    compressor // nil: none was agreed
 
-	scratch   []byte
-	unsent    world.Message // the rest of a message that goes in pieces
-	reliable  uint64        // messages given to the carrier
-	lastParts []uint64      // the carrier's number for the end of each undelivered message
-	delivered uint64
-	farewell  string
+	unsent        world.Message // the rest of a message that goes in pieces
+	reliable      uint64        // messages given to the carrier
+	lastParts     []uint64      // the carrier's number for the end of each undelivered message
+	delivered     uint64
+	farewell      string
+	chunked       uint16 // the number of the last message that went in chunks
+	unfinished    uint64 // messages of which the carrier refused a later chunk
+	saved, upkeep uint64 // wire bytes below and above what Overhead predicts
 
-	raw        []world.Message
+	raw        []world.Message // from the carrier, and not yet unwrapped
+	expanded   int             // bytes decompressed in this Receive
+	chunks     assembler
 	pieces     map[uint8][]byte
 	piecesSize int
 	reason     error
@@ -52,7 +46,9 @@ type Conn struct {
 }
 
 func newConn(carrier adapters.Conn, maxMessage int) *Conn {
-	return &Conn{Conn: carrier, maxMessage: maxMessage, pieces: map[uint8][]byte{}}
+	// The largest message fits among the chunks, with what each of them costs to keep.
+	chunks := assembler{limit: maxMessage + maxMessage/4}
+	return &Conn{Conn: carrier, maxMessage: maxMessage, pieces: map[uint8][]byte{}, chunks: chunks}
 }
 
 // Hello returns the game's own connect data and channel count.
@@ -121,16 +117,6 @@ func (c *Conn) sendControl(kind byte, body []byte) error {
 	return c.wrap(kind, world.Message{Data: body, Delivery: world.Reliable})
 }
 
-func (c *Conn) wrap(kind byte, m world.Message) error {
-	c.scratch = append(append(c.scratch[:0], kind), m.Data...)
-	m.Data = c.scratch
-	err := c.Conn.Send(m)
-	if err == nil && m.Delivery == world.Reliable {
-		c.reliable++
-	}
-	return err
-}
-
 // Stats counts the game's messages as delivered, not the carrier's.
 func (c *Conn) Stats() adapters.Stats {
 	stats := c.Conn.Stats()
@@ -140,6 +126,9 @@ func (c *Conn) Stats() adapters.Stats {
 	}
 	stats.Delivered = c.delivered
 	stats.Backlog += len(c.unsent.Data)
+	stats.Upkeep += c.upkeep
+	stats.Saved += c.saved
+	stats.Discarded += c.unfinished + c.chunks.dropped
 	return stats
 }
 

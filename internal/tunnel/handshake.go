@@ -7,10 +7,12 @@
 package tunnel
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"snaprelay/adapters"
 	"snaprelay/frame"
@@ -52,48 +54,86 @@ type Welcome struct {
 // connection that it returns must be closed even after an error, which is fit to show to the player.
 func Accept(ctx context.Context, carrier adapters.Conn, welcome Welcome, maxMessage int) (*Conn, error) {
 	c := newConn(carrier, maxMessage)
-	var asked hello
-	if err := c.await(ctx, kindHello, &asked); err != nil {
+	greeting, err := c.await(ctx, kindHello)
+	if err != nil {
 		return c, fmt.Errorf("no greeting from relay connect: %w", err)
 	}
-	if asked.Version != Version {
-		return c, fmt.Errorf("the relay speaks protocol version %d and the player's end version %d: upgrade the older one", Version, asked.Version)
+	var asked hello
+	if err := readGreeting(greeting, &asked, "the player's end", "the relay"); err != nil {
+		return c, err
 	}
 	if asked.Channels < 1 || asked.Channels > carrier.Hello().Channels {
 		return c, fmt.Errorf("%d channels do not fit a connection with %d", asked.Channels, carrier.Hello().Channels)
 	}
 	c.hello = adapters.Hello{Data: asked.Data, Channels: asked.Channels}
-	welcome.Version, c.frames = Version, welcome.Frames != nil
-	return c, c.greet(kindWelcome, welcome)
+	welcome.Version, c.frames, c.compressor = Version, welcome.Frames != nil, welcome.compressor
+	if err := c.greet(kindWelcome, welcome); err != nil {
+		return c, fmt.Errorf("the relay cannot send its settings, with a dictionary of %d bytes: %w", len(welcome.Dictionary), err)
+	}
+	return c, nil
 }
 
 // Dial opens a game's connection through a relay.
 func Dial(ctx context.Context, dial adapters.Dialer, game adapters.Hello, maxMessage int) (*Conn, Welcome, error) {
-	var welcome Welcome
 	carrier, err := dial(ctx, adapters.Hello{Data: Marker, Channels: game.Channels})
 	if err != nil {
-		return nil, welcome, err
+		return nil, Welcome{}, err
 	}
 	c := newConn(carrier, maxMessage)
 	c.hello = game
+	var (
+		greeting []byte
+		welcome  Welcome
+	)
 	if err = c.greet(kindHello, hello{Version, game.Data, game.Channels}); err == nil {
-		err = c.await(ctx, kindWelcome, &welcome)
+		greeting, err = c.await(ctx, kindWelcome)
 	}
 	switch {
-	case c.reason != nil && err != nil:
+	case c.reason != nil:
 		err = c.reason
 	case errors.As(err, new(*adapters.Ended)):
 		err = fmt.Errorf("it hung up before the greeting, as a full relay does: %w", err)
 	case err != nil:
 		err = fmt.Errorf("it accepted the connection and did not answer as a relay; is that the game's own port? %w", err)
-	case welcome.Version != Version:
-		err = fmt.Errorf("the relay speaks protocol version %d and this program version %d: upgrade the older one", welcome.Version, Version)
 	default:
-		c.frames = welcome.Frames != nil
-		return c, welcome, nil
+		if welcome, err = readWelcome(greeting); err == nil {
+			c.frames, c.compressor = welcome.Frames != nil, welcome.compressor
+			return c, welcome, nil
+		}
+		c.Explain(err.Error())
 	}
 	c.Close(ctx, 0)
 	return nil, welcome, err
+}
+
+func readWelcome(greeting []byte) (welcome Welcome, err error) {
+	if err := readGreeting(greeting, &welcome, "the relay", "the player's end"); err != nil {
+		return welcome, err
+	}
+	if welcome, err = welcome.Compressing(welcome.Compression, welcome.Dictionary); err != nil {
+		return welcome, fmt.Errorf("the relay has settings that the player's end cannot use: %w", err)
+	}
+	return welcome, nil
+}
+
+// readGreeting looks at the version first, since the rest may mean anything in another one.
+// An unknown setting is an error: ignoring it would garble what follows.
+func readGreeting(greeting []byte, into any, sender, reader string) error {
+	var stated struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal(greeting, &stated); err != nil {
+		return fmt.Errorf("the greeting of %s cannot be read: %.100s", sender, err)
+	}
+	if stated.Version != Version {
+		return fmt.Errorf("%s speaks protocol version %d and %s version %d: upgrade the older one", sender, stated.Version, reader, Version)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(greeting))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return fmt.Errorf("%s has settings that %s does not know, so upgrade %[2]s: %.100s", sender, reader, err)
+	}
+	return nil
 }
 
 func (c *Conn) greet(kind byte, greeting any) error {
@@ -105,9 +145,9 @@ func (c *Conn) greet(kind byte, greeting any) error {
 	return c.sendControl(kind, body)
 }
 
-// await reads the other end's greeting. Whatever else arrives is kept for Receive.
-func (c *Conn) await(ctx context.Context, kind byte, greeting any) error {
-	bytes := 0
+// await returns the other end's greeting. Whatever else arrives is kept for Receive.
+func (c *Conn) await(ctx context.Context, kind byte) ([]byte, error) {
+	early := 0
 	for {
 		seen := len(c.raw)
 		var ended error
@@ -115,31 +155,31 @@ func (c *Conn) await(ctx context.Context, kind byte, greeting any) error {
 		for i := seen; i < len(c.raw); i++ {
 			m := c.raw[i]
 			if len(m.Data) > 0 && m.Channel == 0 && m.Delivery == world.Reliable {
-				c.raw = append(c.raw[:i], c.raw[i+1:]...)
-				return c.readGreeting(m.Data, kind, greeting)
+				c.raw = slices.Delete(c.raw, i, i+1)
+				return c.openGreeting(m.Data, kind)
 			}
-			if bytes += len(m.Data) + 64; bytes > mostEarlyBytes {
-				return errors.New("too much arrived before it")
+			if early += len(m.Data) + 64; early > mostEarlyBytes {
+				return nil, errors.New("too much arrived before it")
 			}
 		}
 		if ended != nil {
-			return ended
+			return nil, ended
 		}
 		select {
-		case <-c.Ready():
+		case <-c.Conn.Ready():
 		case <-ctx.Done():
-			return ctx.Err()
+			return nil, ctx.Err()
 		}
 	}
 }
 
-func (c *Conn) readGreeting(data []byte, kind byte, greeting any) error {
+func (c *Conn) openGreeting(data []byte, kind byte) ([]byte, error) {
 	switch data[0] {
 	case kind:
-		return json.Unmarshal(data[1:], greeting)
+		return data[1:], nil
 	case kindReason:
 		c.noteReason(data[1:])
-		return c.reason
+		return nil, c.reason
 	}
-	return fmt.Errorf("its first message starts with byte %d", data[0])
+	return nil, fmt.Errorf("its first message starts with byte %d", data[0])
 }

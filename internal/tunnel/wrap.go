@@ -1,0 +1,71 @@
+package tunnel
+
+import (
+	"sync"
+
+	"snaprelay/world"
+)
+
+// The first byte of every message on the carrier is a kind and its flags.
+const (
+	kindGame    = 0x00 // a game's message
+	kindPiece   = 0x01 // a piece of a reliable one; the rest follows on the same channel
+	kindLast    = 0x02 // the last piece
+	kindFrame   = 0x03 // a frame or its acknowledgement, on channel 0
+	kindChunk   = 0x04 // one datagram of a large unreliable envelope
+	kindHello   = 0x10
+	kindWelcome = 0x11
+	kindReason  = 0x12 // why the connection is about to end, in UTF-8
+
+	flagStaysUnreliable = 0x40
+	flagCompressed      = 0x80
+)
+
+// workspace is borrowed for one send, so that no connection keeps the room of its largest message.
+type workspace struct{ envelope, scratch []byte }
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// wrap gives one message to the carrier, in an envelope.
+func (c *Conn) wrap(kind byte, m world.Message) (err error) {
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	overhead, body := c.Conn.Overhead(), m.Data
+	predicted := wireBytes(overhead, 1+len(body))
+	stays := m.Delivery != world.Reliable && (m.StaysUnreliable || kind == kindFrame) && 1+len(body) > overhead.Payload
+
+	if kind <= kindLast && c.compressor != nil && len(body) >= leastCompressed && len(body) <= mostExpanded {
+		if w.scratch = c.compressor.compress(w.scratch, body); len(w.scratch) < len(body) {
+			kind, body = kind|flagCompressed, w.scratch
+		}
+	}
+	if stays {
+		kind |= flagStaysUnreliable
+	}
+	w.envelope = append(append(w.envelope[:0], kind), body...)
+	m.Data = w.envelope
+
+	actual := wireBytes(overhead, len(m.Data))
+	if stays && len(m.Data) > overhead.Payload {
+		actual, err = c.sendChunks(m, &w.scratch)
+	} else {
+		err = c.Conn.Send(m)
+	}
+	if err != nil {
+		return err
+	}
+	if m.Delivery == world.Reliable {
+		c.reliable++
+	}
+	c.saved += uint64(max(predicted-actual, 0))
+	c.upkeep += uint64(max(actual-predicted, 0))
+	return nil
+}
+
+// wireBytes is what an Overhead predicts for a message that is sent on its own.
+func wireBytes(o world.Overhead, size int) int {
+	if size <= o.Payload {
+		return size + o.Datagram + o.Message
+	}
+	return size + (size+o.Payload-1)/o.Payload*(o.Datagram+o.Piece)
+}
