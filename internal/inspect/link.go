@@ -1,6 +1,8 @@
 package inspect
 
 import (
+	"context"
+	"net/netip"
 	"time"
 
 	"snaprelay/adapters"
@@ -63,8 +65,8 @@ func (m *meter) acknowledge(message world.Message) int {
 
 // link is a connection that counts what is sent on it, and answers as a player's end would.
 type link struct {
-	adapters.Conn // nil: a Stepper neither waits on a connection nor closes it
 	meter
+	hello  adapters.Hello
 	frames *frame.Receiver // nil unless frames are acknowledged
 
 	now       time.Time
@@ -84,8 +86,12 @@ type answer struct {
 	ack      []byte
 }
 
-func (l *link) Overhead() world.Overhead { return l.overhead }
-func (l *link) Stats() adapters.Stats    { return l.stats }
+func (l *link) Hello() adapters.Hello         { return l.hello }
+func (l *link) Remote() netip.AddrPort        { return netip.AddrPort{} }
+func (l *link) Ready() <-chan struct{}        { return nil }
+func (l *link) Close(context.Context, uint32) {}
+func (l *link) Overhead() world.Overhead      { return l.overhead }
+func (l *link) Stats() adapters.Stats         { return l.stats }
 
 func (l *link) Receive(into []world.Message) ([]world.Message, error) {
 	into = append(into, l.inbox...)

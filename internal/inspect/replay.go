@@ -6,6 +6,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"snaprelay/adapters"
 	"snaprelay/conf"
 	"snaprelay/frame"
 	"snaprelay/games"
@@ -35,9 +36,10 @@ type replay struct {
 	err          error
 }
 
-func newReplay(now time.Time, o pipeline.Options) (r *replay, err error) {
+func newReplay(now time.Time, hello adapters.Hello, o pipeline.Options) (r *replay, err error) {
 	r = &replay{now: now}
 	r.client.overhead, r.host.overhead = enetOverhead, enetOverhead
+	r.client.hello, r.host.hello = hello, hello
 	if o.Frames != nil {
 		r.client.overhead.Message++ // the envelope of relay connect
 		r.client.overhead.Payload--
@@ -128,7 +130,7 @@ func estimate(src source, game games.Game, cfg *conf.Config, flushesEachMessage 
 			c := &comparison{direct: meter{overhead: enetOverhead}}
 			all, connected[e.Player] = append(all, c), c
 			for _, o := range ways {
-				r, err := newReplay(epoch.Add(e.At), o)
+				r, err := newReplay(epoch.Add(e.At), e.Hello, o)
 				if err != nil {
 					return err
 				}
