@@ -10,7 +10,7 @@ import (
 
 // Rates are in bytes a second.
 const (
-	lowestRate  = 4_000
+	lowestRate  = 8_000
 	firstRate   = 64_000
 	highestRate = 16_000_000
 

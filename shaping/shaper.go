@@ -22,6 +22,7 @@ const (
 	burstTime = 10 * time.Millisecond
 	// longestQueue is the transport queue time at which the shaper stops feeding it.
 	longestQueue = 10 * time.Millisecond
+	upkeepShare  = 0.75
 )
 
 // Shaper owns the sending half of one connection.
@@ -31,6 +32,7 @@ type Shaper struct {
 	saturation Saturation
 	writer     writer
 	bucket     bucket
+	upkeep     bucket
 	queue      queue
 	state      *stateLane // nil if everything passes through
 	estimator  *estimator // nil if nothing is shaped
@@ -88,6 +90,7 @@ func (s *Shaper) Configure(now time.Time, settings Settings) {
 
 func (s *Shaper) setRate(rate float64) {
 	s.bucket.rate = rate
+	s.upkeep.rate, s.upkeep.depth = rate*upkeepShare, rate*upkeepShare
 	s.queue.tolerated = int(min(rate, highestRate) * unreliableLifetime.Seconds() / 2)
 	s.bucket.depth = max(rate*burstTime.Seconds(), float64(s.writer.limit)/2)
 	if s.state != nil {
@@ -101,6 +104,16 @@ func (s *Shaper) charge(bytes int) {
 	if s.estimator != nil {
 		s.estimator.path.spend(bytes)
 	}
+}
+
+// chargeUpkeep lets the transport's own traffic take only a share of the rate. If
+// it took all, nothing would ever leave, and a player could bring that about by sending.
+func (s *Shaper) chargeUpkeep(now time.Time, bytes int) {
+	s.upkeep.refill(now)
+	charged := int(min(float64(bytes), s.upkeep.tokens))
+	s.upkeep.charge(charged)
+	s.charge(charged)
+	s.wire += int64(bytes - charged)
 }
 
 // Rate returns the rate in force, in bytes a second, or zero if there is no limit.
@@ -138,7 +151,8 @@ func (s *Shaper) Link() adapters.Stats { return s.link }
 func (s *Shaper) Observe(now time.Time) (delivered uint64) {
 	s.bucket.refill(now)
 	link := s.writer.conn.Stats()
-	s.charge(int(link.Upkeep-s.link.Upkeep) - int(link.Saved-s.link.Saved))
+	s.chargeUpkeep(now, int(link.Upkeep-s.link.Upkeep))
+	s.charge(-int(link.Saved - s.link.Saved))
 	if s.estimator != nil {
 		s.setRate(s.estimator.observe(now, link.Probes))
 	}

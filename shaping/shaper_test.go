@@ -245,3 +245,15 @@ func TestStateWaitsInTheRelayWhileTheTransportHasAQueue(t *testing.T) {
 		t.Errorf("%d bytes of state and %d of leads went into a full transport", r.bytesOn(stateChannel), r.bytesOn(leadChannel))
 	}
 }
+
+func TestUpkeepBeyondTheRateDoesNotStopMessages(t *testing.T) {
+	r := newRig(t, 4000, false)
+	for range 100 {
+		r.stats.Upkeep += 500
+		r.forward(20, world.Reliable)
+		r.run(2 * period)
+	}
+	if len(r.sent) < 95 {
+		t.Errorf("%d of 100 messages left", len(r.sent))
+	}
+}
