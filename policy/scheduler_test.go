@@ -42,7 +42,7 @@ type places map[world.Key]float32
 // round moves objects along x, sends at most limit updates, and returns their keys.
 func (s *scene) round(limit int, moves places) (keys []world.Key) {
 	s.now, s.tick = s.now.Add(50*time.Millisecond), s.tick+3
-	stamp := &world.Stamp{Tick: s.tick, HasTick: true}
+	stamp := &world.Stamp{Tick: s.tick, HasTick: true, Period: 50 * time.Millisecond}
 	s.table.Advance(stamp, true)
 	for key, x := range moves {
 		o := s.table.Find(key)

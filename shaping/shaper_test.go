@@ -27,11 +27,12 @@ type rig struct {
 	now      time.Time
 	counters world.Counters
 
-	stats   adapters.Stats
-	refuse  bool
-	pending bool
-	wire    int
-	sent    []sent
+	stats     adapters.Stats
+	refuse    bool
+	pending   bool
+	datagrams int
+	wire      int
+	sent      []sent
 
 	leadBytes int
 	leadDue   bool
@@ -70,6 +71,7 @@ func (r *rig) Send(m world.Message) error {
 func (r *rig) Flush() {
 	if r.pending {
 		r.wire, r.pending = r.wire+overhead.Datagram, false
+		r.datagrams++
 	}
 }
 
@@ -88,11 +90,16 @@ func (r *rig) Lead(own bool) bool {
 	return false
 }
 
-func (r *rig) Add(world.Update) world.Fit {
-	if r.packed+16 > r.room {
+// Add takes an object's key for its size.
+func (r *rig) Add(u world.Update) world.Fit {
+	size := 16
+	if u.Object != nil {
+		size = int(u.Object.Key)
+	}
+	if r.packed+size > r.room {
 		return world.Full
 	}
-	r.packed += 16
+	r.packed += size
 	return world.Added
 }
 

@@ -13,7 +13,7 @@ func (c *Cadence) Take(now, interval time.Duration) bool {
 	if now < c.next-interval/4 {
 		return false
 	}
-	c.next = max(c.next, now-interval/4) + interval
+	c.next = max(c.next, now-interval*3/4) + interval // a late one may be made up for
 	return true
 }
 
