@@ -17,6 +17,7 @@ game:
     client: {omission: true, splitting: true}
     snapshot:
       channel: 1
+      forget_after: 1s
       header:
         - {name: type, type: u8, equals: 200}
         - {name: count, type: u8, role: count}
