@@ -86,7 +86,7 @@ func (s *schema) unusedWithoutFrames(root *node) (warnings []Problem) {
 		}
 		warn(holder.get("policy"), reason, "inactivity_threshold")
 		for _, rule := range holder.get("policy").get("rules").elements() {
-			warn(rule, reason, "strategy", "max_gap")
+			warn(rule, reason, "strategy", "max_gap", "max_properties", "properties")
 		}
 	}
 	if !slices.ContainsFunc(s.Listen, func(l Listener) bool { return l.Output == Frames }) {

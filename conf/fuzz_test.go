@@ -31,9 +31,24 @@ func expectPrintedSettingsReadBack(t *testing.T, c *Config) {
 		expectEqual(t, string(reprinted), string(printed))
 		return
 	}
-	if !reflect.DeepEqual(again, c) {
+	if !reflect.DeepEqual(inForce(again), inForce(c)) {
 		t.Fatalf("\n got %+v\nwant %+v\n%s", again, c, printed)
 	}
+}
+
+// inForce fills in what the presets supply.
+func inForce(c *Config) Config {
+	filled := *c
+	filled.Listen = slices.Clone(c.Listen)
+	for i := range filled.Listen {
+		l := &filled.Listen[i]
+		l.Shaping, l.Policy.Stages, l.Policy.Rules = l.Shaping.InForce(l.Policy.Preset), l.Policy.InForce(), slices.Clone(l.Policy.Rules)
+		for j := range l.Policy.Rules {
+			t := &l.Policy.Rules[j].Treatment
+			t.Divisor = max(t.Divisor, 1)
+		}
+	}
+	return filled
 }
 
 func expectConfigOrProblems(t *testing.T, data []byte) {

@@ -61,6 +61,7 @@ func parse(name string, data []byte, o Overrides) (*Config, error) {
 	s.root().read(root)
 	s.checkPorts(root)
 	s.checkLayout(root)
+	s.checkPriorities(root)
 	if err := found.err(); err != nil {
 		return nil, err
 	}

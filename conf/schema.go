@@ -3,6 +3,8 @@ package conf
 import (
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"snaprelay/games"
@@ -53,10 +55,10 @@ func (s *schema) root() key {
 	return section("",
 		value("version", &s.version, version),
 		s.gameSection(),
-		section("upstream", s.upstreamKeys(&s.Upstream)...).
+		section("upstream", append(s.upstreamKeys(&s.Upstream), s.separateAddressesKey())...).
 			required("give the game host as upstream.address, or with --upstream HOST:PORT"),
 		// These two are printed within each listener, where they take effect.
-		shapingSection(&s.shaping).shownIf(false),
+		shapingSection(&s.shaping, s.policy.Preset).shownIf(false),
 		s.policySection(&s.policy, true).shownIf(false),
 		s.listenList(),
 		limitsSection(&s.Limits),
@@ -85,7 +87,7 @@ func (s *schema) listenList() key {
 	}
 	k := list("listen", &s.Listen, maxListeners, fresh, func(l *Listener) key {
 		return section("", append(append(s.listenerKeys(&l.Endpoint), s.outputKeys(l)...),
-			shapingSection(&l.Shaping),
+			shapingSection(&l.Shaping, l.Policy.Preset),
 			s.policySection(&l.Policy, l.Output == Frames).shownIf(s.Game.Name != NoGame),
 		)...)
 	})
@@ -99,17 +101,10 @@ func (s *schema) listenList() key {
 	return k.required(advice)
 }
 
-func shapingSection(s *shaping.Settings) key {
-	return section("shaping",
-		value("rate", &s.Rate, rate),
-		value("packet_bytes", &s.PacketBytes, size(shaping.MinPacketBytes, shaping.MaxPacketBytes)),
-	)
-}
-
 // policySection prints the keys of frames only if framed.
 func (s *schema) policySection(p *policy.Settings, framed bool) key {
 	freshRule := func() policy.Rule { return policy.Rule{Treatment: world.DefaultTreatment()} }
-	return section("policy",
+	return section("policy", slices.Concat([]key{
 		value("preset", &p.Preset, oneOf(policy.Presets()...)),
 		value("radius", &p.Radius, distance(0.001, 1e6).orZero("none")),
 		either(section("tolerance",
@@ -117,13 +112,14 @@ func (s *schema) policySection(p *policy.Settings, framed bool) key {
 			value("rotation", &p.Tolerance.Rotation, angle),
 		), value("tolerance", &p.Tolerance, exact)),
 		value("inactivity_threshold", &p.Inactivity, inactivity).shownIf(framed),
+	}, stageKeys(p), []key{
 		list("rules", &p.Rules, maxRules, freshRule, func(r *policy.Rule) key { return s.ruleSection(r, framed) }),
-	)
+	})...)
 }
 
 func (s *schema) ruleSection(r *policy.Rule, framed bool) key {
 	m, t, words := &r.Match, &r.Treatment, s.ruleWords()
-	return section("",
+	return section("", append([]key{
 		section("match",
 			value("prefab", &m.Prefab, pattern).shownIf(m.Prefab != ""),
 			value("ids", &m.IDs, idRange).shownIf(m.IDs != nil),
@@ -131,14 +127,14 @@ func (s *schema) ruleSection(r *policy.Rule, framed bool) key {
 			value("kind", &m.Kind, oneOf(words.Kinds...)).shownIf(m.Kind != ""),
 		).required("write match: {} for a rule that applies to every object"),
 		value("format", &t.Format, oneOf(append([]string{world.FormatAuto, world.FormatKeep}, words.Formats...)...)),
-		value("priority", &t.Priority, factor(0.001, 1000)),
+		value("priority", &t.Priority, priority),
 		value("interval", &t.Interval, whole[uint32]("ticks", 0, 3600)),
 		value("dormant", &t.Dormant, boolean),
 		value("distance_filtered", &t.DistanceFiltered, boolean),
 		value("owned", &t.Owned, boolean),
 		strategyKey(t).shownIf(framed),
 		value("max_gap", &t.MaxGap, maxGap).shownIf(framed),
-	)
+	}, gateKeys(t, framed)...)...)
 }
 
 // ruleWords returns the words that rules may use. Without a game those of any
@@ -157,16 +153,24 @@ func (s *schema) ruleWords() games.Description {
 	return all
 }
 
+var connectionRate = syntax[int]{"connections a second, such as 50/s", func(text string) (int, error) {
+	return whole[int]("connections", 1, 100_000).parse(strings.TrimSuffix(fold(text), "/s"))
+}, func(n int) any { return strconv.Itoa(n) + "/s" }}
+
 func limitsSection(l *Limits) key {
 	timeout := duration(10*time.Millisecond, 5*time.Minute)
 	return section("limits",
 		value("players", &l.Players, whole[int]("players", 1, maxPlayers)),
+		value("players_per_address", &l.PlayersPerAddress, whole[int]("players", 1, maxPlayers)),
+		value("connection_rate", &l.ConnectionRate, connectionRate),
+		value("upstream_rate", &l.UpstreamRate, rate),
 		value("message_bytes", &l.MessageBytes, size(1<<10, MaxMessageBytes)),
 		value("early_bytes", &l.EarlyBytes, size(1<<10, 1<<30)),
 		value("queue_bytes", &l.QueueBytes, size(1<<10, 1<<30)),
 		value("objects", &l.Objects, whole[int]("objects", 1, 1<<24)),
 		value("connect_timeout", &l.ConnectTimeout, timeout),
 		value("close_timeout", &l.CloseTimeout, timeout),
+		value("drain_timeout", &l.DrainTimeout, duration(0, 24*time.Hour).orZero("none", "0")),
 	)
 }
 
