@@ -62,6 +62,9 @@ func (f *fieldCompiler) add(field Field) {
 	}
 	f.role(&s, field.Role)
 	f.measures(&s, field)
+	if s.count > 1 && len(s.when)+len(s.widened) == 0 {
+		s.skip = s.count * s.narrow.size
+	}
 	f.steps = append(f.steps, s)
 }
 

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"encoding/binary"
 	"math"
 
 	"snaprelay/world"
@@ -8,6 +9,16 @@ import (
 
 // unitSlack is how far from 1 the length of a coarse quaternion may be.
 const unitSlack = 0.05
+
+// zeros blanks the largest field of motion.
+var zeros [4 * 8]byte
+
+// motion is a pose as a record has it.
+type motion struct {
+	position   [3]float64
+	quaternion [4]float64
+	yaw        [1]float64
+}
 
 // components returns the numbers of a pose that a field holds, in the order of the wire.
 func (m *motion) components(s *step) []float64 {
@@ -20,13 +31,6 @@ func (m *motion) components(s *step) []float64 {
 		return m.quaternion[:]
 	}
 	return m.yaw[:]
-}
-
-// motion is a pose as a record has it.
-type motion struct {
-	position   [3]float64
-	quaternion [4]float64
-	yaw        [1]float64
 }
 
 // split takes a scanned record apart, into its pose and a copy with the pose blanked, which it appends to opaque.
@@ -42,18 +46,8 @@ func (g *Game) split(c *cells, record, opaque []byte, precision float64) (_ worl
 			}
 			continue
 		}
-		opaque = append(opaque, record[copied:found.start]...)
-		copied = found.start
-		components := m.components(s)
-		for j := range components {
-			v, size := found.typ.read(record[copied:])
-			var kept uint64
-			if s.modulo > 0 {
-				kept = v - v%s.modulo
-			}
-			components[j] = found.typ.toFloat(v-kept)*s.scale + s.offset
-			opaque, copied = found.typ.append(opaque, kept), copied+size
-		}
+		opaque = s.extract(m.components(s), found, record, append(opaque, record[copied:found.start]...))
+		copied = found.end
 		if s.role > roleZ {
 			if pose.Rotation, ok = g.rotation(s, &m); !ok {
 				return pose, opaque, false
@@ -66,6 +60,27 @@ func (g *Game) split(c *cells, record, opaque []byte, precision float64) (_ worl
 		}
 	}
 	return pose, append(opaque, record[copied:]...), len(g.record.motion) > 0
+}
+
+// extract reads a field of motion, and appends to opaque what stands in its place.
+func (s *step) extract(components []float64, found *cell, record, opaque []byte) []byte {
+	t, data := found.typ, record[found.start:]
+	if s.modulo > 0 {
+		part := found.value % s.modulo
+		components[0] = float64(part)*s.scale + s.offset
+		return t.append(opaque, found.value-part)
+	}
+	if t.class == float && t.size == 4 && !t.big { // the usual case, and worth its own loop
+		for i := range components {
+			components[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])))*s.scale + s.offset
+		}
+	} else {
+		for i := range components {
+			v, size := t.read(data)
+			components[i], data = t.toFloat(v)*s.scale+s.offset, data[size:]
+		}
+	}
+	return append(opaque, zeros[:len(components)*max(t.size, 1)]...)
 }
 
 func (g *Game) rotation(s *step, m *motion) (_ world.Quat, ok bool) {

@@ -17,6 +17,7 @@ type step struct {
 	when, widened []condition
 	count         int // of values, unless countFrom is a step
 	countFrom     int
+	skip          int // the size of a row that is always the same, whose values a scan need not read
 	marked        bool
 	mark          uint64
 
@@ -36,7 +37,7 @@ type condition struct {
 // cell is where a step was found. For an absent one, all but start and end are zero.
 type cell struct {
 	start, end int
-	value      uint64 // the first, if there are several
+	value      uint64 // of a single number
 	typ        *wireType
 }
 
@@ -55,9 +56,14 @@ func (c *cells) meet(conditions []condition) bool {
 // scan finds the fields that start at an offset. It returns where they end, and the step that failed or -1.
 func (p *program) scan(c *cells, data []byte, at int) (end, failed int) {
 	for i := range p.steps {
-		s := &p.steps[i]
+		s, found := &p.steps[i], &c[i]
+		if s.skip > 0 && s.skip <= len(data)-at {
+			found.start, found.end, found.typ = at, at+s.skip, &s.narrow
+			at += s.skip
+			continue
+		}
 		if !c.meet(s.when) {
-			c[i] = cell{start: at, end: at}
+			*found = cell{start: at, end: at}
 			continue
 		}
 		t := &s.narrow
@@ -69,7 +75,6 @@ func (p *program) scan(c *cells, data []byte, at int) (end, failed int) {
 		if s.count != 1 {
 			size, whole = t.measure(data[at:], s.countIn(c))
 		}
-		found := &c[i]
 		found.start, found.end, found.value, found.typ = at, at+size, value, t
 		if !whole || s.marked && value != s.mark {
 			return at, i
