@@ -1,7 +1,10 @@
 package conf
 
 import (
+	"slices"
+
 	"snaprelay/games/godot4"
+	"snaprelay/world"
 )
 
 const godot4Name = "godot4"
@@ -14,7 +17,7 @@ func (g Game) Caveat() string {
 	return ""
 }
 
-// godot4Keys are read only for that game, since others use some of the same names.
+// godot4Keys are read only for that game, since godot3 has a units_per_metre too.
 func (s *schema) godot4Keys() []key {
 	settings, given := s.Game.Settings.(*godot4.Settings)
 	if !given {
@@ -32,6 +35,8 @@ func (s *schema) godot4Keys() []key {
 			if s.Game.Name == godot4Name {
 				s.Game.Settings = settings
 				k.read(n)
+			} else if k.name != "units_per_metre" {
+				s.unused = append(s.unused, n.problem("has no effect unless game.name is godot4"))
 			}
 		}
 	}
@@ -59,4 +64,25 @@ func optionalIndex(name string, setting **int) key {
 		i, err := index.parse(text)
 		return &i, err
 	}, func(i *int) any { return *i }}).shownIf(*setting != nil)
+}
+
+// GodotPeer lets a WebRTC listener take Godot 4's web exports.
+type GodotPeer struct {
+	On          bool
+	Channels    []world.Delivery // of transfer channels 1 and up
+	BufferBytes int              // zero leaves the engine's default
+}
+
+func godotPeerKey(p *GodotPeer) key {
+	const mostChannels = 253 // ENet has 255, and transfer channel 0 takes two
+	modes := []string{world.Reliable: "reliable", world.Sequenced: "unreliable_ordered", world.Unsequenced: "unreliable"}
+	word := oneOf(modes...)
+	mode := syntax[world.Delivery]{word.expected, func(text string) (world.Delivery, error) {
+		name, err := word.parse(text)
+		return world.Delivery(slices.Index(modes, name)), err
+	}, func(d world.Delivery) any { return modes[d] }}
+	return either(section("godot_peer",
+		values("channels", &p.Channels, mostChannels, mode),
+		value("buffer", &p.BufferBytes, size(4<<10, 16<<20).orZero("default")),
+	).checked(func(*node) { p.On = true }), value("godot_peer", &p.On, boolean)).shownIf(p.On)
 }

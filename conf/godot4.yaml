@@ -11,6 +11,10 @@ upstream:
   address: 127.0.0.1:7777
 listen:
   - address: 0.0.0.0:7778
+  - transport: webrtc      # for the web export, with web/godot/relay_join.gd
+    address: 0.0.0.0:7779
+    origins: ["https://play.example.com"]
+    godot_peer: {channels: [reliable]} # or true, if the game has no transfer channels
 shaping:
   rate: 100kB/s
 policy:

@@ -28,6 +28,7 @@ type WebRTCSettings struct {
 	TokenSecret       Secret
 	MaxPending        int
 	TesseraRoom       TesseraRoom
+	GodotPeer         GodotPeer
 
 	// The upstream's.
 	HTTPS bool
@@ -69,6 +70,7 @@ func (s *schema) webrtcListenerKeys(e *Endpoint) []key {
 			value("game", &w.TesseraRoom.Game, freeText("a name", "give the game's name")).required("give the name that the web build announces"),
 			value("code", &w.TesseraRoom.Code, roomCode).required("give the room code that players type"),
 		).shownIf(w.TesseraRoom != TesseraRoom{}),
+		godotPeerKey(&w.GodotPeer),
 		value("max_pending", &w.MaxPending, whole[int]("handshakes", 1, maxPlayers)),
 		value("handshake_timeout", &w.HandshakeTimeout, duration(100*time.Millisecond, 5*time.Minute)),
 	)

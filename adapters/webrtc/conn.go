@@ -29,12 +29,13 @@ type conn struct {
 	remote   netip.AddrPort
 	overhead world.Overhead
 	peer     *pion.PeerConnection
-	lanes    [lanes]*pion.DataChannel
+	layout   []dataChannel
+	channels []*pion.DataChannel // as in layout
 	share    *share
 	release  func() // frees what the dialer holds for this connection
 
 	ready  chan struct{}
-	opened chan struct{}   // one signal per lane
+	opened chan struct{}   // one signal per data channel
 	life   context.Context // its end closes the peer connection
 	stop   context.CancelFunc
 	freed  chan struct{}
@@ -84,7 +85,7 @@ func (c *conn) arrive(from lane, packet []byte) {
 	c.share.pacer.received(len(packet))
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for from == reliableLane && c.inboxBytes >= inboxLimit && c.ended == nil {
+	for c.layout[from].lane() == reliableLane && c.inboxBytes >= inboxLimit && c.ended == nil {
 		c.drained.Wait()
 	}
 	if c.ended != nil || c.inboxBytes >= inboxLimit {

@@ -6,7 +6,8 @@ import (
 	"snaprelay/world"
 )
 
-// lane is one of a connection's data channels. Its value is the channel's stream id.
+// lane is a place in a dialect's list of data channels. The first two are in every list, and
+// any further channel shares the windows and the accounts of the one that is as reliable as itself.
 type lane int
 
 const (
@@ -26,9 +27,27 @@ const (
 	bookkeeping = 256
 )
 
+// dataChannel is one that both ends create in advance.
+type dataChannel struct {
+	id       uint16
+	label    string
+	delivery world.Delivery
+}
+
+func (d dataChannel) lane() lane {
+	if d.delivery == world.Reliable {
+		return reliableLane
+	}
+	return unreliableLane
+}
+
+func twoChannels(reliable, unreliable string) []dataChannel {
+	return []dataChannel{{0, reliable, world.Reliable}, {1, unreliable, world.Unsequenced}}
+}
+
 // dialect turns messages into data-channel packets and back. It does no I/O, and runs under its connection's lock.
 type dialect interface {
-	labels() [lanes]string
+	dataChannels() []dataChannel
 	// overhead leaves the UDP and IP headers out.
 	overhead() world.Overhead
 	// shortestPacket is the least that pad returns.
@@ -64,7 +83,8 @@ type progress struct {
 // packet is one data-channel message.
 type packet struct {
 	bytes   []byte
-	payload int // how much of it is the game's
+	payload int  // how much of it is the game's
+	via     lane // its data channel
 }
 
 // batch holds the packets of one Flush.
@@ -78,7 +98,7 @@ type batch struct {
 func (b *batch) add(to lane, limit int, header, data []byte) {
 	size := len(header) + len(data)
 	if n := len(b.packets[to]); n == 0 || len(b.packets[to][n-1].bytes)+size > limit {
-		b.packets[to] = append(b.packets[to], packet{bytes: make([]byte, 0, size+probeBytes)})
+		b.packets[to] = append(b.packets[to], packet{bytes: make([]byte, 0, size+probeBytes), via: to})
 	}
 	last := &b.packets[to][len(b.packets[to])-1]
 	last.bytes = append(append(last.bytes, header...), data...)

@@ -79,7 +79,7 @@ func newFraming(channels, maxMessage int, p *prober) dialect {
 	}
 }
 
-func (*framing) labels() [lanes]string { return [lanes]string{"reliable", "unreliable"} }
+func (*framing) dataChannels() []dataChannel { return twoChannels("reliable", "unreliable") }
 
 func (*framing) overhead() world.Overhead {
 	return world.Overhead{Datagram: datagramHeaders, Message: messageHeader, Piece: fragmentHeader, Payload: framedPayload}

@@ -88,6 +88,11 @@ func newListener(o Options) (l *listener, err error) {
 			return nil, err
 		}
 	}
+	if o.Godot != nil {
+		if l.options.Godot, err = o.Godot.complete(); err != nil {
+			return nil, err
+		}
+	}
 	l.http = &http.Server{
 		Handler:        l.routes(),
 		ReadTimeout:    requestTimeout,

@@ -62,6 +62,8 @@ type Options struct {
 	Probe bool
 	// Tessera makes a listener also take the engine's own web builds, at /announce.
 	Tessera *TesseraRoom
+	// Godot makes a listener also take Godot 4's web exports, at /godot.
+	Godot *GodotPeer
 	// Pages serves every GET that is not signalling.
 	Pages http.Handler
 	// Log receives warnings, each kind at most once in ten seconds.

@@ -1,6 +1,7 @@
 package webrtc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	pion "github.com/pion/webrtc/v4"
 
 	"snaprelay/adapters"
+	"snaprelay/world"
 )
 
 const (
@@ -44,6 +46,10 @@ type blueprint struct {
 	share   *share
 	lite    bool
 	servers []pion.ICEServer
+
+	// For a dialect that cannot cut messages into pieces: the largest in each direction.
+	largestIn, largestOut int
+	allowance             allowance
 }
 
 func (b blueprint) peerConnection() (*pion.PeerConnection, error) {
@@ -60,7 +66,7 @@ func (b blueprint) peerConnection() (*pion.PeerConnection, error) {
 	settings.SetDTLSCipherSuites(dtls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256, dtls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256)
 	settings.SetSCTPMinCwnd(windowFloor)
 	settings.SetSCTPRTOMax(resendCeiling)
-	settings.SetSCTPMaxMessageSize(largestPacket)
+	settings.SetSCTPMaxMessageSize(uint32(cmp.Or(b.largestIn, largestPacket)))
 	api := pion.NewAPI(pion.WithSettingEngine(settings), pion.WithMediaEngine(&pion.MediaEngine{}), pion.WithInterceptorRegistry(&interceptor.Registry{}))
 	return api.NewPeerConnection(pion.Configuration{ICEServers: b.servers})
 }
@@ -73,24 +79,29 @@ func (b blueprint) build() (*conn, error) {
 	}
 	c := &conn{
 		options: b.options, hello: b.hello, peer: peer, share: b.share, prober: newProber(b.options.Probe),
-		ready: make(chan struct{}, 1), opened: make(chan struct{}, lanes), freed: make(chan struct{}),
+		ready: make(chan struct{}, 1), freed: make(chan struct{}),
 	}
 	c.drained = sync.NewCond(&c.mu)
 	c.dialect = b.dialect(b.hello.Channels, b.options.MaxMessageBytes, c.prober)
+	c.layout, c.largest, c.allowance = c.dialect.dataChannels(), cmp.Or(b.largestOut, largestMessage), b.allowance
+	c.opened = make(chan struct{}, len(c.layout))
 	c.life, c.stop = context.WithCancel(context.Background())
 	context.AfterFunc(c.life, func() {
 		b.share.pacer.stop()
 		_ = peer.GracefulClose()
 		close(c.freed)
 	})
-	for l, label := range c.dialect.labels() {
-		if err := c.addLane(lane(l), label); err != nil {
+	for l, d := range c.layout {
+		if err := c.addChannel(lane(l), d); err != nil {
 			c.free()
 			return nil, err
 		}
 	}
 	// The reliable lane's reader reports the end, because it first hands over all that has arrived.
-	c.lanes[reliableLane].OnClose(func() { c.fail(errDropped) })
+	c.channels[reliableLane].OnClose(func() { c.fail(errDropped) })
+	for _, other := range c.channels[unreliableLane:] {
+		other.OnClose(func() { time.AfterFunc(linger, func() { c.fail(errDropped) }) })
+	}
 	peer.OnDataChannel(func(*pion.DataChannel) { c.fail(errors.New("the other end opened a data channel that was not agreed")) })
 	peer.OnICEConnectionStateChange(func(state pion.ICEConnectionState) {
 		if state == pion.ICEConnectionStateFailed {
@@ -100,24 +111,24 @@ func (b blueprint) build() (*conn, error) {
 	return c, nil
 }
 
-func (c *conn) addLane(l lane, label string) error {
-	init := pion.DataChannelInit{Negotiated: new(true), ID: new(uint16(l))}
-	if l == unreliableLane {
-		init.Ordered, init.MaxRetransmits = new(false), new(uint16(0))
+func (c *conn) addChannel(l lane, d dataChannel) error {
+	init := pion.DataChannelInit{Negotiated: new(true), ID: new(d.id)}
+	if d.delivery != world.Reliable {
+		init.Ordered, init.MaxRetransmits = new(d.delivery == world.Sequenced), new(uint16(0))
 	}
-	channel, err := c.peer.CreateDataChannel(label, &init)
+	channel, err := c.peer.CreateDataChannel(d.label, &init)
 	if err != nil {
 		return err
 	}
 	channel.OnOpen(func() { c.opened <- struct{}{} })
 	channel.OnMessage(func(m pion.DataChannelMessage) { c.arrive(l, m.Data) })
-	c.lanes[l] = channel
+	c.channels = append(c.channels, channel)
 	return nil
 }
 
-// establish waits until both lanes are open.
+// establish waits until every data channel is open.
 func (c *conn) establish(ctx context.Context) error {
-	for range lanes {
+	for range c.layout {
 		select {
 		case <-c.opened:
 		case <-c.life.Done():

@@ -27,6 +27,8 @@ const (
 
 // sender is the sending half of a conn.
 type sender struct {
+	largest      int // message
+	allowance    allowance
 	batch        batch
 	queue        []packet // flushed, and waiting for the reliable window
 	queueBytes   int
@@ -43,7 +45,7 @@ type sender struct {
 }
 
 func (c *conn) Send(m world.Message) error {
-	if int(m.Channel) >= c.hello.Channels || len(m.Data) > largestMessage {
+	if int(m.Channel) >= c.hello.Channels || len(m.Data) > c.largest {
 		return adapters.ErrUnsendable
 	}
 	c.mu.Lock()
@@ -67,6 +69,9 @@ func (c *conn) Send(m world.Message) error {
 	if needs[reliableLane] {
 		c.progress.awaited++
 	}
+	if m.Delivery == world.Reliable {
+		c.allowance.charge(time.Now(), len(m.Data))
+	}
 	c.predict(len(m.Data))
 	return nil
 }
@@ -74,13 +79,20 @@ func (c *conn) Send(m world.Message) error {
 // full ignores the size of the next message, so that a large one cannot be refused for ever.
 func (c *conn) full(l lane) bool {
 	if l == reliableLane {
-		return c.queueBytes+c.batch.bytes[l] >= sendLimit || c.progress.awaited >= mostAwaited
+		return c.queueBytes+c.batch.bytes[l] >= sendLimit || c.progress.awaited >= mostAwaited || c.allowance.spent(time.Now())
 	}
 	return c.buffered(l)+c.batch.bytes[l] >= unreliableWindow
 }
 
 // buffered is what pion has yet to send or to see acknowledged.
-func (c *conn) buffered(l lane) int { return int(c.lanes[l].BufferedAmount()) }
+func (c *conn) buffered(l lane) (bytes int) {
+	for i, channel := range c.channels {
+		if c.layout[i].lane() == l {
+			bytes += int(channel.BufferedAmount())
+		}
+	}
+	return bytes
+}
 
 func (c *conn) predict(size int) {
 	o := c.overhead
@@ -121,7 +133,7 @@ func (c *conn) flush() {
 	}
 	c.drainQueue()
 	for _, p := range c.batch.packets[unreliableLane] {
-		c.write(unreliableLane, p.bytes)
+		c.write(p.via, p.bytes)
 	}
 	c.batch.reset()
 	c.room = 0
@@ -131,9 +143,9 @@ func (c *conn) flush() {
 // write gives a failure a moment, in which the reliable lane's reader can hand over the last messages.
 func (c *conn) write(to lane, packet []byte) {
 	packet = c.dialect.pad(packet)
-	switch err := c.lanes[to].Send(packet); {
+	switch err := c.channels[to].Send(packet); {
 	case err == nil:
-		c.written[to] += uint64(len(packet))
+		c.written[c.layout[to].lane()] += uint64(len(packet))
 	case c.broken == nil:
 		c.broken = time.AfterFunc(linger, func() { c.fail(err) })
 	}
@@ -146,7 +158,7 @@ func (c *conn) drainQueue() {
 		c.queue = c.queue[1:]
 		c.queueBytes -= len(next.bytes)
 		c.queuePayload -= next.payload
-		c.write(reliableLane, next.bytes)
+		c.write(next.via, next.bytes)
 	}
 }
 

@@ -44,6 +44,10 @@ func (l *listener) routes() http.Handler {
 	if l.room != nil {
 		routes.Handle("GET /announce", l.guard(l.track))
 	}
+	if l.options.Godot != nil {
+		routes.Handle("POST "+godotPath, l.guard(l.joinGodot))
+		routes.Handle("OPTIONS "+godotPath, l.guard(preflight))
+	}
 	if l.options.Pages != nil {
 		routes.Handle("GET /", l.options.Pages)
 	}
@@ -116,20 +120,28 @@ func (l *listener) describe(w http.ResponseWriter, _ *http.Request) *refusal {
 	return nil
 }
 
-func (l *listener) connect(w http.ResponseWriter, r *http.Request) *refusal {
+// readOffer fills in a request, of which version is a field.
+func readOffer(w http.ResponseWriter, r *http.Request, request any, version *int) *refusal {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestSignal))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is larger than %d bytes", largestSignal)}
 	}
-	var request connectRequest
 	if err == nil {
-		err = json.Unmarshal(body, &request)
+		err = json.Unmarshal(body, request)
 	}
 	switch {
 	case err != nil:
 		return &refusal{http.StatusBadRequest, fmt.Sprintf("the request is not the JSON of an offer: %.200s", err)}
-	case request.Version != protocolVersion:
-		return &refusal{http.StatusBadRequest, fmt.Sprintf("this relay speaks version %d of the protocol, not %d", protocolVersion, request.Version)}
+	case *version != protocolVersion:
+		return &refusal{http.StatusBadRequest, fmt.Sprintf("this relay speaks version %d of the protocol, not %d", protocolVersion, *version)}
+	}
+	return nil
+}
+
+func (l *listener) connect(w http.ResponseWriter, r *http.Request) *refusal {
+	var request connectRequest
+	if refused := readOffer(w, r, &request, &request.Version); refused != nil {
+		return refused
 	}
 	hello := adapters.Hello{Data: request.Data, Channels: request.Channels}
 	if err := checkHello(hello); err != nil {

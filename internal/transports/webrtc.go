@@ -18,6 +18,9 @@ func listenWebRTC(e conf.Endpoint, o Options) (adapters.Listener, error) {
 	if room := w.TesseraRoom; room != (conf.TesseraRoom{}) {
 		options.Tessera = &webrtc.TesseraRoom{Game: room.Game, Code: room.Code}
 	}
+	if peer := w.GodotPeer; peer.On {
+		options.Godot = &webrtc.GodotPeer{Channels: peer.Channels, BufferBytes: peer.BufferBytes}
+	}
 	return webrtc.Listen(e.Address, options)
 }
 
