@@ -155,12 +155,13 @@ func (s *Sender) write(u world.Update, room int) bool {
 	e.restated = e.sent > 0 && !target.Verbatim && target.Strategy == codec.Rest && (s.stamp != newest || s.closed == newest || e.sentTick == tick)
 	e.sent, e.sentTick, e.restatedAt = e.sent+1, tick, newest.Tick
 	s.keep(e, 0)
-	if base != nil && base.Verbatim != target.Verbatim {
-		base = nil
-	}
-	e.fallback = e.shown
-	if s.depict(&e.shown, &record.state, base); target.Verbatim {
-		e.shown.track.Last = Sample(target.Motion) // the codec knows only what the record holds as floats
+	switch e.fallback = e.shown; {
+	case target.Verbatim: // the codec knows only what the record holds as floats
+		e.shown.track.Last, e.shown.tick, e.shown.strategy = Sample(target.Motion), tick, target.Strategy
+	case base != nil && base.Verbatim:
+		s.depict(&e.shown, &record.state, nil)
+	default:
+		s.depict(&e.shown, &record.state, base)
 	}
 	if !e.known {
 		e.fallback = e.shown

@@ -14,7 +14,7 @@ const (
 	mostObjects = 1 << 20
 	// MostHeld bounds the bytes of baselines.
 	MostHeld   = 256 << 20
-	stateBytes = int(unsafe.Sizeof(remembered{}))
+	stateBytes = int(unsafe.Sizeof(State{}))
 	// shrinkEvery spaces the searches for room, which visit every object, among the frames that find none.
 	shrinkEvery = 256
 )
@@ -30,6 +30,7 @@ type baselines struct {
 	forgotten []notice
 
 	bytes   int // allocated, whether in use or not
+	limit   int
 	crowded int // frames that have found no room
 }
 
@@ -45,19 +46,19 @@ type notice struct {
 
 // history holds an object's states, oldest first. Those beyond the length are kept for their storage.
 type history struct {
-	states []*remembered
+	states []remembered
 }
 
 type remembered struct {
 	number uint64
-	State
+	*State
 }
 
 func (h *history) at(reference uint64) *State {
 	if h != nil {
 		for _, s := range slices.Backward(h.states) {
 			if s.number <= reference {
-				return &s.State
+				return s.State
 			}
 		}
 	}
@@ -65,7 +66,7 @@ func (h *history) at(reference uint64) *State {
 }
 
 func (b *baselines) hasRoom(updates int) bool {
-	if b.bytes > MostHeld {
+	if b.bytes > b.limit {
 		if b.crowded++; b.crowded%shrinkEvery == 1 {
 			for _, h := range b.objects {
 				h.prune(b.floor)
@@ -73,7 +74,7 @@ func (b *baselines) hasRoom(updates int) bool {
 			}
 		}
 	}
-	if b.bytes > MostHeld {
+	if b.bytes > b.limit {
 		return false
 	}
 	b.crowded = 0
@@ -108,16 +109,16 @@ func (b *baselines) remember(number uint64, u *Update) {
 		h = &history{}
 		b.objects[u.Key] = h
 	}
-	if len(h.states) == cap(h.states) || h.states[:len(h.states)+1][len(h.states)] == nil {
+	if len(h.states) == cap(h.states) { // making room only when it is needed moves each state less often
 		h.prune(b.floor)
+		h.states = slices.Grow(h.states, 2+len(h.states)/8)
 	}
-	h.states = slices.Grow(h.states, 1)[:len(h.states)+1]
-	newest := &h.states[len(h.states)-1]
-	if *newest == nil {
-		*newest = new(remembered)
+	h.states = h.states[:len(h.states)+1]
+	s := &h.states[len(h.states)-1]
+	if s.State == nil {
+		s.State = new(State)
 		b.bytes += stateBytes
 	}
-	s := *newest
 	b.bytes -= cap(s.Bytes)
 	s.number = number
 	s.Set(&u.State)
@@ -141,7 +142,7 @@ func (h *history) prune(floor uint64) {
 // release frees all but the first states of a history, and its spare storage.
 func (b *baselines) release(h *history, keep int) {
 	for _, s := range h.states[keep:cap(h.states)] {
-		if s != nil {
+		if s.State != nil {
 			b.bytes -= stateBytes + cap(s.Bytes)
 		}
 	}

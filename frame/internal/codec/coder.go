@@ -33,7 +33,7 @@ func (c *coder) put(step entropy.Step) {
 }
 
 func (c *coder) read(table int) int {
-	symbol := c.in.Symbol(&Trained.Tables[table])
+	symbol := c.in.Symbol(&models[table])
 	if c.observe != nil {
 		c.observe(Observation{table, c.pending, symbol})
 	}
@@ -43,7 +43,7 @@ func (c *coder) read(table int) int {
 // symbol codes a number below limit.
 func (c *coder) symbol(table, value, limit int) int {
 	if !c.reading {
-		c.put(Trained.Tables[table].Step(value, 0, 0))
+		c.put(models[table].Step(value, 0, 0))
 		return value
 	}
 	if value = c.read(table); value >= limit {
@@ -60,41 +60,46 @@ func (c *coder) plain(value uint32, width int) uint32 {
 	return value
 }
 
-// number codes a magnitude as its class, which is its length in bits, and then
-// the bits below the highest. If signed is 1, a sign follows any but zero.
-func (c *coder) number(table int, size uint64, negative uint32, signed int) (uint64, uint32) {
-	var class int
-	if c.reading {
-		class = c.read(table)
-	} else {
-		class = min(bits.Len64(size), escape)
-	}
-	switch {
-	case class == 0 || class == escape:
-		if !c.reading {
-			c.put(Trained.Tables[table].Step(class, 0, 0))
-		}
-		if class == 0 {
-			return 0, 0
-		}
-		low, high := c.plain(uint32(size), 32), c.plain(uint32(size>>32), 32)
-		return uint64(high)<<32 | uint64(low), c.plain(negative, signed)
-	case c.reading:
-		plain := c.in.Plain(class - 1 + signed)
-		return 1<<(class-1) | uint64(plain>>signed), plain & uint32(signed)
-	}
-	c.put(Trained.Tables[table].Step(class, uint32(size&^(1<<(class-1)))<<signed|negative, class-1+signed))
-	return size, negative
-}
-
+// unsigned codes a number as its class, which is its length in bits, and then the bits below the highest.
 func (c *coder) unsigned(table int, value uint64) uint64 {
-	value, _ = c.number(table, value, 0, 0)
-	return value
+	class := c.symbol(table, min(bits.Len64(value), escape), entropy.Symbols)
+	switch class {
+	case 0:
+		return 0
+	case escape:
+		return c.wide(value)
+	}
+	highest := uint64(1) << (class - 1)
+	return highest | uint64(c.plain(uint32(value&^highest), class-1))
 }
 
+func (c *coder) wide(value uint64) uint64 {
+	low, high := c.plain(uint32(value), 32), c.plain(uint32(value>>32), 32)
+	return uint64(high)<<32 | uint64(low)
+}
+
+// signed codes a magnitude in the same way, with a sign before its bits. Most of a
+// frame passes through here and zeros come at random, so they take no branch of their own.
 func (c *coder) signed(table int, value int64) int64 {
-	size, negative := c.number(table, magnitude(value), uint32(uint64(value)>>63), 1)
-	return (int64(size) ^ -int64(negative)) + int64(negative)
+	size, negative := magnitude(value), uint64(value)>>63
+	class := min(bits.Len64(size), escape)
+	if !c.reading {
+		if class != escape {
+			c.put(models[table].Step(class, uint32((size<<1|negative)&^(1<<(class&63))), class))
+			return value
+		}
+		c.symbol(table, escape, entropy.Symbols)
+	} else if class = c.in.Symbol(&models[table]); c.observe != nil {
+		c.observe(Observation{table, c.pending, class})
+	}
+	if class == escape {
+		size = c.wide(size)
+		negative = uint64(c.plain(uint32(negative), 1))
+	} else {
+		plain := uint64(c.in.Plain(class))
+		size, negative = (1<<(class&63)|plain)>>1, plain&1
+	}
+	return int64(size^-negative) + int64(negative)
 }
 
 // residual codes a number with the table that its features choose.

@@ -56,8 +56,8 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// appendChecksum appends the low bytes of a CRC-32C that starts from the salt.
-func (p *Params) appendChecksum(dst, covered []byte) []byte {
+// AppendChecksum appends the low bytes of a CRC-32C that starts from the salt.
+func (p *Params) AppendChecksum(dst, covered []byte) []byte {
 	sum := crc32.Update(p.salt, castagnoli, covered)
 	return append(dst, byte(sum), byte(sum>>8), byte(sum>>16))
 }
@@ -66,7 +66,7 @@ func (p *Params) appendChecksum(dst, covered []byte) []byte {
 func (p *Params) Open(message []byte) (number uint16, body []byte, ok bool) {
 	end := len(message) - checksumBytes
 	var sum [checksumBytes]byte
-	if end < numberBytes || string(p.appendChecksum(sum[:0], message[:end])) != string(message[end:]) {
+	if end < numberBytes || string(p.AppendChecksum(sum[:0], message[:end])) != string(message[end:]) {
 		return 0, nil, false
 	}
 	return binary.LittleEndian.Uint16(message), message[numberBytes:end], true
@@ -76,7 +76,7 @@ func (p *Params) Open(message []byte) (number uint16, body []byte, ok bool) {
 func (p *Params) AppendAck(dst []byte, newest uint16, mask uint32) []byte {
 	start := len(dst)
 	dst = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint16(dst, newest), mask)
-	return p.appendChecksum(dst, dst[start:])
+	return p.AppendChecksum(dst, dst[start:])
 }
 
 // ParseAck reads an acknowledgement.

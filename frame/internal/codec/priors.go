@@ -70,6 +70,13 @@ var Trained = func() *Priors {
 	return priors
 }()
 
+var models = func() (m [Tables]entropy.Model) {
+	for i := range m {
+		m[i] = Trained.Tables[i].Model()
+	}
+	return m
+}()
+
 // FeatureSet describes what is known of a residual before it is read.
 type FeatureSet [Features]int32
 

@@ -57,7 +57,7 @@ type Reader struct {
 
 // NewReader returns a reader. If observe is not nil, it sees every symbol.
 func NewReader(p *Params, observe func(Observation)) *Reader {
-	return &Reader{c: coder{Params: p, reading: true, observe: observe}, baselines: baselines{objects: map[world.Key]*history{}}}
+	return &Reader{c: coder{Params: p, reading: true, observe: observe}, baselines: baselines{objects: map[world.Key]*history{}, limit: MostHeld}}
 }
 
 // AppendAck appends an acknowledgement of what has been read.

@@ -46,13 +46,19 @@ func extract(rest []byte, values *floats, has world.Fields) (s shape) {
 		if field == fieldVelocity || field == fieldSpin {
 			needs = world.HasVelocity
 		}
+		if has&needs == 0 {
+			continue
+		}
 		var buffer [16]byte
 		pattern := buffer[:0]
 		for _, value := range values[field][:fieldFloats[field]] {
 			pattern = binary.LittleEndian.AppendUint32(pattern, math.Float32bits(value))
 		}
-		at := bytes.Index(rest[from:], pattern)
-		if has&needs != 0 && at >= 0 && from+at < math.MaxUint16 {
+		at := 0
+		if !bytes.HasPrefix(rest[from:], pattern) { // most fields follow the one before
+			at = bytes.Index(rest[from:], pattern)
+		}
+		if at >= 0 && from+at < math.MaxUint16 {
 			s[field] = uint16(from + at + 1)
 			from += at + len(pattern)
 			clear(rest[from-len(pattern) : from])
@@ -73,19 +79,16 @@ func (s shape) field(record []byte, field int) []byte {
 func ordered(b uint32) uint32 { return b ^ uint32(int32(b)>>31)>>1 }
 
 // finite leaves out what would not convert to an integer in the same way everywhere.
-func finite(f [4]float32) (v [4]float32) {
+func finite(x float32) float64 {
 	const limit = 1 << 24
-	for i, x := range f {
-		if x > -limit && x < limit {
-			v[i] = x
-		}
+	if x > -limit && x < limit {
+		return float64(x)
 	}
-	return v
+	return 0
 }
 
-func fixedOf(f [4]float32, perUnit float64) vec {
-	v := finite(f)
-	return toFixed(world.Vec3(v[:3]), perUnit)
+func fixedOf(f *[4]float32, perUnit float64) vec {
+	return vec{int64(finite(f[0]) * perUnit), int64(finite(f[1]) * perUnit), int64(finite(f[2]) * perUnit)}
 }
 
 func (c *coder) verbatim(base, next *State, t *Target, scratch *[2][]byte) {
@@ -100,7 +103,7 @@ func (c *coder) verbatim(base, next *State, t *Target, scratch *[2][]byte) {
 	if !c.reading {
 		values = floatsOf(&t.Motion)
 		next.shape = extract(rest, &values, t.Has)
-		how = base.bestPredictor(fixedOf(values[fieldPosition], 1/exactUnit), fixedOf(values[fieldVelocity], 1/exactUnit),
+		how = base.bestPredictor(fixedOf(&values[fieldPosition], 1/exactUnit), fixedOf(&values[fieldVelocity], 1/exactUnit),
 			next.shape[fieldVelocity] != 0, c.exactGravity, elapsed)
 	}
 	c.verbatimHead(base, next, t)
@@ -115,11 +118,11 @@ func (c *coder) verbatim(base, next *State, t *Target, scratch *[2][]byte) {
 	position, velocity := base.predict(how, c.exactGravity, elapsed)
 	next.velocity = velocity
 	if c.floats(base, next, fieldVelocity, &values, velocity.toFloat(exactUnit), 0, &f) {
-		next.velocity = fixedOf(values[fieldVelocity], 1/exactUnit)
+		next.velocity = fixedOf(&values[fieldVelocity], 1/exactUnit)
 	}
 	position = position.add(next.velocity.sub(velocity).scale(elapsed, timeBits+1))
 	c.floats(base, next, fieldPosition, &values, position.toFloat(exactUnit), 0, &f)
-	next.position = fixedOf(values[fieldPosition], 1/exactUnit)
+	next.position = fixedOf(&values[fieldPosition], 1/exactUnit)
 	next.acceleration = next.velocity.sub(base.velocity).scale(1<<(timeBits+8)/elapsed, 8)
 
 	spin := base.spin
@@ -127,10 +130,10 @@ func (c *coder) verbatim(base, next *State, t *Target, scratch *[2][]byte) {
 		spin = vec{}
 	}
 	c.floats(base, next, fieldSpin, &values, spin.toFloat(1.0/(1<<spinBits)), 0, &f)
-	next.spin = fixedOf(values[fieldSpin], 1<<spinBits)
+	next.spin = fixedOf(&values[fieldSpin], 1<<spinBits)
 	rotation := base.rotation.spun(spin.add(next.spin).scale(1, 1), elapsed).toFloat()
 	c.floats(base, next, fieldRotation, &values, world.Vec3(rotation[:3]), rotation[3], &f)
-	next.rotation = quatToFixed(finite(values[fieldRotation]))
+	next.rotation = quat{fixedOf(&values[fieldRotation], one), int64(finite(values[fieldRotation][3]) * one)}
 }
 
 // verbatimHead codes the role, whether the object is at rest, and the shape.
@@ -183,7 +186,7 @@ func (c *coder) floats(base, next *State, field int, values *floats, predicted w
 	var sum int32
 	for i, guess := range guesses[:fieldFloats[field]] {
 		if i == 3 && base != &origin {
-			guess = completion(values[field], guess)
+			guess = completion(&values[field], guess)
 		}
 		guessBits := math.Float32bits(guess)
 		f[floatExponent], f[floatZero] = max(int32(guessBits>>23&0xFF)-100, 0), 0
@@ -222,7 +225,7 @@ func (s *State) unchangedBy(field int, guesses [4]float32) bool {
 }
 
 // completion returns the fourth component of a unit quaternion, with the sign of a guess. It keeps a guess that is close.
-func completion(q [4]float32, guess float32) float32 {
+func completion(q *[4]float32, guess float32) float32 {
 	v := fixedOf(q, one)
 	if v.size() > 2*one {
 		return guess

@@ -130,7 +130,7 @@ func (w *Writer) gapsCost(from, count int) (cost int) {
 		if class >= escape {
 			class, width = escape, 66
 		}
-		cost += Trained.Tables[gapTable(before)].Step(class, 0, width).Cost()
+		cost += models[gapTable(before)].Step(class, 0, width).Cost()
 		before = gap
 	}
 	return cost
@@ -151,5 +151,5 @@ func (w *Writer) Finish(dst []byte, number uint16, closing int) []byte {
 	}
 	w.out.Write(w.c.steps[tail:])
 	dst = w.out.Finish()
-	return w.c.appendChecksum(dst, dst[start:])
+	return w.c.AppendChecksum(dst, dst[start:])
 }

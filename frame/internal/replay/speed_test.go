@@ -1,4 +1,4 @@
-package frame_test
+package replay_test
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 
 // loadTrace reads the trace that FRAME_TRACE names, or the repository's own.
 func loadTrace(t testing.TB) *sim.Trace {
-	trace, err := sim.LoadTrace(cmp.Or(os.Getenv("FRAME_TRACE"), "../testdata/traces/room.phyt.gz"))
+	trace, err := sim.LoadTrace(cmp.Or(os.Getenv("FRAME_TRACE"), "../../../testdata/traces/room.phyt.gz"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ type session struct {
 	receiver *frame.Receiver
 	ack      []byte
 
-	encoding, decoding time.Duration
+	encoding, decoding time.Duration // of the newest round
 	bytes, sightings   int
 }
 
@@ -68,6 +68,7 @@ func newSession(t testing.TB, trace *sim.Trace, o replay.Options) *session {
 }
 
 func (s *session) send(t testing.TB) {
+	s.encoding, s.decoding = 0, 0
 	start := time.Now()
 	s.Send(func(data []byte) {
 		sealed := time.Now()
@@ -90,21 +91,31 @@ func BenchmarkTrace(b *testing.B) {
 	for _, c := range cases {
 		b.Run(c.name, func(b *testing.B) {
 			var s *session
-			encoding, decoding := time.Hour, time.Hour // the best pass, since the timers also count other programs
+			// Each round counts with its best pass, since the timers also count other programs.
+			encoding, decoding := map[int]time.Duration{}, map[int]time.Duration{}
 			for b.Loop() {
-				for s = newSession(b, trace, c.Options); s.Advance(); s.send(b) {
+				for s = newSession(b, trace, c.Options); s.Advance(); {
 					if s.Tick == sim.TickRate {
 						s.bytes = 0
 					}
+					s.send(b)
+					encoding[s.Tick] = min(cmp.Or(encoding[s.Tick], time.Hour), s.encoding)
+					decoding[s.Tick] = min(cmp.Or(decoding[s.Tick], time.Hour), s.decoding)
 				}
-				encoding, decoding = min(encoding, s.encoding), min(decoding, s.decoding)
 			}
-			b.ReportMetric(float64(encoding)/float64(s.Updates), "encode-ns/record")
-			b.ReportMetric(float64(decoding)/float64(s.Updates), "decode-ns/record")
+			b.ReportMetric(sum(encoding)/float64(s.Updates), "encode-ns/record")
+			b.ReportMetric(sum(decoding)/float64(s.Updates), "decode-ns/record")
 			b.ReportMetric(float64(s.sightings)/float64(s.Updates), "shown/record")
 			b.ReportMetric(float64(s.bytes)*8/1000/(float64(len(trace.Frames))/sim.TickRate-1), "kbit/s")
 		})
 	}
+}
+
+func sum(times map[int]time.Duration) (total float64) {
+	for _, d := range times {
+		total += float64(d)
+	}
+	return total
 }
 
 func TestAWarmFrameAllocatesNothing(t *testing.T) {
