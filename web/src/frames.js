@@ -7,7 +7,7 @@ import { ConnectError } from "./signalling.js";
 /** @import {Ending, Link} from "./link.js" */
 /** @import {Program} from "./program.js" */
 
-/** @implements {Link} */
+/** A Link that carries the game's own messages, over one that carries frames. */
 export class FramesLink {
   /** @type {Link["onmessage"]} */
   onmessage = () => {};

@@ -27,7 +27,7 @@ const CLOSE_TIMEOUT_MS = 5000;
 /** Gives the ack of the relay's close the time to arrive. */
 const LINGER_MS = 1000;
 
-/** @implements {Link} */
+/** The Link of a peer connection. */
 export class ChannelLink {
   /** @type {Link["onmessage"]} */
   onmessage = () => {};
