@@ -17,7 +17,7 @@ const (
 type Endpoint struct {
 	Transport   string
 	Address     string // host:port
-	Compression string // ENet's datagram compressor: none or range
+	Compression string // ENet's datagram compressor: none, range, zlib or zstd
 	Checksum    bool   // ENet's CRC32 on every datagram
 	MTU         int    // ENet's largest UDP payload; zero leaves the library's default
 	Steam       SteamSettings
@@ -75,7 +75,7 @@ func (s *schema) endpointKeys(e *Endpoint, address syntax[string], webrtc []key)
 		value("nagle", &e.Steam.Nagle, duration(time.Microsecond, 20*time.Millisecond).orZero("off")),
 	)...)
 	keys = append(keys, s.onlyFor(e, ENet,
-		value("compression", &e.Compression, oneOf("none", "range")),
+		value("compression", &e.Compression, compression),
 		value("checksum", &e.Checksum, boolean),
 		value("mtu", &e.MTU, size(minMTU, maxMTU).orZero("default")),
 	)...)

@@ -13,7 +13,10 @@ import (
 )
 
 func TestEverythingCarriesAcross(t *testing.T) {
-	for _, o := range []Options{{}, {Compression: "range"}, {Checksum: true}, {Compression: "range", Checksum: true, MTU: 900}} {
+	for _, o := range []Options{
+		{}, {Compression: "range"}, {Checksum: true}, {Compression: "range", Checksum: true, MTU: 900},
+		{Compression: "zlib"}, {Compression: "zstd"}, {Compression: "zstd", Checksum: true, MTU: 4096},
+	} {
 		t.Run(fmt.Sprint(o.settings()), func(t *testing.T) {
 			o.HoldThrottle = true
 			server, client := pair(t, o, o)

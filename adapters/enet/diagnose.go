@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/rs/zerolog"
+
 	"snaprelay/adapters"
 	"snaprelay/internal/libenet"
 )
@@ -20,16 +22,22 @@ import (
 const probeData = 0xd1a6_905e
 
 func (o Options) settings() libenet.Settings {
-	return libenet.Settings{RangeCoder: o.Compression == "range", Checksum: o.Checksum}
+	return libenet.Settings{Compression: compressors[o.Compression], Checksum: o.Checksum}
 }
 
-// mismatch says how the two ends differ, or returns "".
+// mismatch says how the two ends differ, or returns "". A handshake
+// is too short for zstd to shrink, so a plain one does not rule that out.
 func mismatch(ours, theirs libenet.Settings) string {
 	state := map[bool]string{false: "off", true: "on"}
 	var differences []string
-	if ours.RangeCoder != theirs.RangeCoder {
-		differences = append(differences, fmt.Sprintf(
-			"compression mismatch: the range coder is %s at the other end and %s here", state[theirs.RangeCoder], state[ours.RangeCoder]))
+	switch theirs := theirs.Compression; {
+	case theirs == ours.Compression || theirs == libenet.Uncompressed && ours.Compression == libenet.Zstd:
+	case theirs == libenet.Uncompressed:
+		differences = append(differences, fmt.Sprintf("compression mismatch: none or zstd at the other end, and %v here", ours.Compression))
+	case theirs == libenet.FastLZ:
+		differences = append(differences, "compression mismatch: the other end uses FastLZ, which is not supported; set the game to none, range, zlib or zstd")
+	default:
+		differences = append(differences, fmt.Sprintf("compression mismatch: %v at the other end, and %v here", theirs, ours.Compression))
 	}
 	if ours.Checksum != theirs.Checksum {
 		differences = append(differences, fmt.Sprintf(
@@ -38,8 +46,28 @@ func mismatch(ours, theirs libenet.Settings) string {
 	return strings.Join(differences, "; ")
 }
 
+// checkCompression reports a mismatch that the handshake did not show.
+func (e *endpoint) checkCompression(turn libenet.Turn) {
+	ours := e.options.settings()
+	if turn.Compression == libenet.Uncompressed || turn.Compression == ours.Compression {
+		return
+	}
+	difference := mismatch(ours, libenet.Settings{Compression: turn.Compression, Checksum: ours.Checksum})
+	e.warnings.warn("dropping datagrams: "+difference, func(event *zerolog.Event) { event.Stringer("from", turn.Sender.Address()) })
+}
+
+var errTimedOutWithZstd = fmt.Errorf("%w (which also happens if the other end does not use zstd)", errTimedOut)
+
+func (e *endpoint) timeoutCause() error {
+	if e.options.Compression == "zstd" {
+		return errTimedOutWithZstd
+	}
+	return errTimedOut
+}
+
 // diagnose looks for the reason why an attempt has no answer, until ctx ends.
-// It tries the other settings, and asks the system whether the port is closed.
+// It sends plain requests, which every host reads and answers in its own codec, and
+// asks the system whether the port is closed.
 // Only a positive finding fails the attempt, so loss cannot cause a wrong one.
 func diagnose(ctx context.Context, probes *sync.WaitGroup, target netip.AddrPort, silent *attempt) {
 	probes.Go(func() {
@@ -47,21 +75,19 @@ func diagnose(ctx context.Context, probes *sync.WaitGroup, target netip.AddrPort
 			silent.finish(outcome{err: fmt.Errorf("the host is down: nothing listens on that port (%w)", syscall.ECONNREFUSED)})
 		}
 	})
-	for compression := range compressors {
-		for _, checksum := range []bool{false, true} {
-			o := silent.options
-			o.Compression, o.Checksum = compression, checksum
-			if o.settings() == silent.options.settings() {
-				continue
-			}
-			probes.Go(func() {
-				probe := &attempt{hello: adapters.Hello{Data: probeData, Channels: 1}, probing: silent}
-				if probe.begin(target, o) == nil {
-					<-ctx.Done()
-					_ = probe.close() // a probe has nothing to lose
-				}
-			})
+	for _, checksum := range []bool{false, true} {
+		o := silent.options
+		o.Compression, o.Checksum = "none", checksum
+		if o.settings() == silent.options.settings() {
+			continue
 		}
+		probes.Go(func() {
+			probe := &attempt{hello: adapters.Hello{Data: probeData, Channels: 1}, probing: silent}
+			if probe.begin(target, o) == nil {
+				<-ctx.Done()
+				_ = probe.close() // a probe has nothing to lose
+			}
+		})
 	}
 }
 

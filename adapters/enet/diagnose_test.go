@@ -11,10 +11,11 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/adapters"
+	"snaprelay/world"
 )
 
 func TestMismatchIsNamedAtBothEnds(t *testing.T) {
-	all := []Options{{}, {Compression: "range"}, {Checksum: true}, {Compression: "range", Checksum: true}}
+	all := []Options{{}, {Compression: "range"}, {Checksum: true}, {Compression: "range", Checksum: true}, {Compression: "zlib"}}
 	for _, host := range all {
 		t.Run(fmt.Sprint(host.settings()), func(t *testing.T) {
 			t.Parallel()
@@ -30,8 +31,8 @@ func TestMismatchIsNamedAtBothEnds(t *testing.T) {
 				line := "connect: " + mismatch(host.settings(), client.settings()) + `"`
 				eventually(t, "the listener logs "+line, func() bool { return log.count(line) == 1 })
 			}
-			if lines := log.count("\n"); lines != 3 {
-				t.Errorf("%d log lines, want 3", lines)
+			if lines := log.count("\n"); lines != len(all)-1 {
+				t.Errorf("%d log lines, want %d", lines, len(all)-1)
 			}
 			dialing(t, l.Addr().String(), host)
 			if data := accepted(t, l).Hello().Data; data == probeData {
@@ -41,9 +42,25 @@ func TestMismatchIsNamedAtBothEnds(t *testing.T) {
 	}
 }
 
+func TestZstdIsNamedOnceItShows(t *testing.T) {
+	var log logBook
+	l := listening(t, Options{Log: zerolog.New(&log)})
+	// Whether the handshake shrinks, and so fails, depends on its random bytes.
+	if client, err := Dialer(l.Addr().String(), Options{Compression: "zstd"})(patient(t), adapters.Hello{Channels: 1}); err == nil {
+		send(t, client, numbered(0, 1000, world.Reliable))
+		t.Cleanup(func() { client.Close(t.Context(), 0) })
+	}
+	eventually(t, "the listener names zstd", func() bool { return log.count("zstd at the other end, and none here") > 0 })
+}
+
+func TestFastLZIsRefusedByName(t *testing.T) {
+	_, err := Listen("127.0.0.1:0", Options{Compression: "fastlz"})
+	wantError(t, err, "FastLZ compression is not supported")
+}
+
 func TestMismatchWords(t *testing.T) {
 	got := mismatch(Options{Checksum: true}.settings(), Options{Compression: "range"}.settings())
-	want := "compression mismatch: the range coder is on at the other end and off here; " +
+	want := "compression mismatch: range at the other end, and none here; " +
 		"checksum mismatch: the checksum is off at the other end and on here"
 	if got != want {
 		t.Fatalf("got %q", got)

@@ -143,10 +143,11 @@ func (a *attempt) connected(s *slot, _ uint32) {
 	a.finish(outcome{conn: c})
 }
 
-// observe notices an answer that libenet drops for being compressed.
+// observe notices an answer that libenet drops for its compression.
 func (a *attempt) observe(turn libenet.Turn) {
-	if turn.Compressed && a.options.Compression == "none" {
-		a.blame(libenet.Settings{RangeCoder: true, Checksum: a.options.Checksum})
+	if theirs := a.options.settings(); turn.Compression != libenet.Uncompressed && turn.Compression != theirs.Compression {
+		theirs.Compression = turn.Compression
+		a.blame(theirs)
 	}
 }
 

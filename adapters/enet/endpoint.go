@@ -76,10 +76,10 @@ func (e *endpoint) createHost() (err error) {
 		return err
 	}
 	e.host, err = libenet.NewHost(descriptor, libenet.Config{
-		Peers:      len(e.slots),
-		MTU:        e.options.MTU,
-		Compressor: compressors[e.options.Compression],
-		Checksum:   e.options.Checksum,
+		Peers:       len(e.slots),
+		MTU:         e.options.MTU,
+		Compression: compressors[e.options.Compression],
+		Checksum:    e.options.Checksum,
 		// Above our own limit, which ends the connection with a reason where libenet's would stall it.
 		MaxWaiting: 2 * e.options.receiveLimit(),
 	})
@@ -115,13 +115,14 @@ func (e *endpoint) readTurn() (more bool) {
 func (e *endpoint) service(due *libenet.Peer) (more bool) {
 	turn := e.host.Service(due)
 	e.noteAnswers(turn)
-	e.handle(turn.Event, errTimedOut)
+	e.handle(turn.Event, e.timeoutCause())
 	e.handleQueued()
 	e.role.observe(turn)
 	if turn.Sender != nil {
 		s := &e.slots[turn.Sender.Slot()]
 		if s.conn != nil {
 			s.conn.checkWaiting()
+			e.checkCompression(turn)
 		}
 		if s.peer.Connected() {
 			e.touch(s)

@@ -7,6 +7,7 @@ package enet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/netip"
 
@@ -33,7 +34,7 @@ const (
 
 // Options configures one link. The zero value talks to a stock ENet peer.
 type Options struct {
-	// Compression is "none" (or empty) or "range". Both ends must agree.
+	// Compression is "none" (or empty), "range", "zlib" or "zstd". Both ends must agree.
 	Compression string
 	// Checksum adds ENet's CRC32 to every datagram. Both ends must agree.
 	Checksum bool
@@ -62,8 +63,10 @@ func (o Options) complete() (Options, error) {
 	o.MaxMessageBytes = cmp.Or(o.MaxMessageBytes, defaultMaxMessageBytes)
 	_, known := compressors[o.Compression]
 	switch {
+	case o.Compression == "fastlz":
+		return o, errors.New("FastLZ compression is not supported: use none, range, zlib or zstd at both ends")
 	case !known:
-		return o, fmt.Errorf("unknown compression %q: use none or range", o.Compression)
+		return o, fmt.Errorf("unknown compression %q: use none, range, zlib or zstd", o.Compression)
 	case o.MTU != 0 && (o.MTU < libenet.MinMTU || o.MTU > libenet.MaxMTU):
 		return o, fmt.Errorf("MTU %d is outside %d to %d", o.MTU, libenet.MinMTU, libenet.MaxMTU)
 	case o.MaxPeers < 1 || o.MaxPeers > libenet.MaxPeers:
@@ -74,9 +77,11 @@ func (o Options) complete() (Options, error) {
 	return o, nil
 }
 
-var compressors = map[string]libenet.Compressor{
-	"none":  nil,
-	"range": libenet.RangeCompressor{},
+var compressors = map[string]libenet.Compression{
+	"none":  libenet.Uncompressed,
+	"range": libenet.Range,
+	"zlib":  libenet.Zlib,
+	"zstd":  libenet.Zstd,
 }
 
 func (o Options) receiveLimit() int { return receiveSlack + 2*o.MaxMessageBytes }

@@ -13,7 +13,7 @@ import (
 type connectCommand struct {
 	Relay       string `required:"" placeholder:"URL" help:"The relay: enet://HOST:PORT, steam://HOST:PORT, or http(s)://HOST:PORT for WebRTC. A listener's ENet settings go in the query: ?compression=range&checksum=true."`
 	Listen      string `default:"127.0.0.1:7777" placeholder:"HOST:PORT" help:"Where the game connects; ${default} by default."`
-	Compression string `default:"none" enum:"none,range" placeholder:"NAME" help:"The game client's ENet compressor: none (the default) or range."`
+	Compression string `default:"none" placeholder:"NAME" help:"The game client's ENet compressor: none (the default), range, zlib or zstd."`
 	Checksum    bool   `help:"The game client has ENet's checksum on."`
 	Token       string `env:"RELAY_TOKEN" placeholder:"TOKEN" help:"The join token, for a WebRTC listener that asks for one."`
 	LogLevel    string `default:"info" enum:"debug,info,warn,error" env:"RELAY_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
@@ -40,7 +40,10 @@ func (c *connectCommand) Run() error {
 
 func (c *connectCommand) endpoints() (local, relay conf.Endpoint, err error) {
 	local = conf.DefaultEndpoint()
-	local.Compression, local.Checksum = c.Compression, c.Checksum
+	local.Checksum = c.Checksum
+	if local.Compression, err = conf.ParseCompression(c.Compression); err != nil {
+		return local, relay, fmt.Errorf("--compression: %w", err)
+	}
 	if local.Address, err = conf.ParseListenAddress(c.Listen); err != nil {
 		return local, relay, fmt.Errorf("--listen: %w", err)
 	}

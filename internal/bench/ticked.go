@@ -36,7 +36,7 @@ func listenTicked(o enet.Options) (adapters.Listener, error) {
 	}
 	config := libenet.Config{Peers: tickedPeers, MaxWaiting: libenet.MaxPacketSize, Checksum: o.Checksum}
 	if o.Compression == "range" {
-		config.Compressor = libenet.RangeCompressor{}
+		config.Compression = libenet.Range
 	}
 	l := &tickedListener{socket: socket, conns: map[*libenet.Peer]*tickedConn{}, hold: o.HoldThrottle}
 	raw, err := socket.SyscallConn()

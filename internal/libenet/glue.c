@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "_cgo_export.h"
+
 #define EACH(node, list) \
 	for (ENetListIterator node = enet_list_begin(list); node != enet_list_end(list); node = enet_list_next(node))
 
@@ -182,4 +184,28 @@ bool glue_use_range_coder(ENetHost *host) {
 		return false;
 	enet_host_compress(host, &compressor);
 	return true;
+}
+
+static size_t ENET_CALLBACK codec_compress(void *codec, const ENetBuffer *buffers, size_t count, size_t size,
+                                           enet_uint8 *out, size_t room) {
+	enet_uint8 joined[ENET_PROTOCOL_MAXIMUM_MTU];
+	size_t length = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (buffers[i].dataLength > sizeof joined - length)
+			return 0;
+		if (buffers[i].dataLength > 0)
+			memcpy(joined + length, buffers[i].data, buffers[i].dataLength);
+		length += buffers[i].dataLength;
+	}
+	return glueCode((uintptr_t)codec, true, joined, length, out, room);
+}
+
+static size_t ENET_CALLBACK codec_decompress(void *codec, const enet_uint8 *in, size_t size, enet_uint8 *out, size_t room) {
+	return glueCode((uintptr_t)codec, false, (enet_uint8 *)in, size, out, room);
+}
+
+// The context is the codec's number. libenet takes a null one for no compressor.
+void glue_use_codec(ENetHost *host, uintptr_t codec) {
+	ENetCompressor compressor = {.context = (void *)codec, .compress = codec_compress, .decompress = codec_decompress};
+	enet_host_compress(host, &compressor);
 }

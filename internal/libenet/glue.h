@@ -39,3 +39,4 @@ size_t glue_unsent(ENetPeer *peer);
 glue_waiting glue_recount(ENetPeer *peer);
 void glue_use_checksum(ENetHost *host);
 bool glue_use_range_coder(ENetHost *host);
+void glue_use_codec(ENetHost *host, uintptr_t codec);

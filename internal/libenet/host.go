@@ -22,23 +22,13 @@ const (
 	MaxPacketSize = C.ENET_HOST_DEFAULT_MAXIMUM_PACKET_SIZE
 )
 
-// Compressor is a codec for whole datagrams. Both ends must use the same one.
-type Compressor interface {
-	install(*C.ENetHost) bool
-}
-
-// RangeCompressor is the Compressor that ships with libenet.
-type RangeCompressor struct{}
-
-func (RangeCompressor) install(host *C.ENetHost) bool { return bool(C.glue_use_range_coder(host)) }
-
 // Config is fixed for the life of a Host.
 type Config struct {
-	Peers      int        // slots, 1 to MaxPeers
-	MTU        int        // zero leaves the library's default
-	MaxWaiting int        // bytes per peer that cannot be delivered yet, past which packets are refused
-	Compressor Compressor // nil for none
-	Checksum   bool
+	Peers       int // slots, 1 to MaxPeers
+	MTU         int // zero leaves the library's default
+	MaxWaiting  int // bytes per peer that cannot be delivered yet, past which packets are refused
+	Compression Compression
+	Checksum    bool
 }
 
 // Host is one ENet endpoint. Unlike libenet's own calls, which visit every
@@ -65,7 +55,7 @@ func NewHost(socket uintptr, config Config) (*Host, error) {
 		turn:    (*C.glue_turn)(C.calloc(1, C.sizeof_glue_turn)),
 		ledgers: (*C.glue_ledger)(C.calloc(C.size_t(config.Peers), C.sizeof_glue_ledger)),
 	}
-	if h.turn == nil || h.ledgers == nil || config.Compressor != nil && !config.Compressor.install(c) {
+	if h.turn == nil || h.ledgers == nil || !config.Compression.install(c) {
 		h.Destroy()
 		return nil, errNoResources
 	}
@@ -142,8 +132,8 @@ type Turn struct {
 	Drained bool
 	// Sender is the peer that a datagram came from, if any. It may have acknowledgements to Flush.
 	Sender *Peer
-	// Compressed reports that Sender's datagram was marked as compressed.
-	Compressed bool
+	// Compression is what Sender's datagram appears to be compressed with.
+	Compression Compression
 	// Request is a datagram addressed to no peer, as connect requests are. It is valid until the next Service.
 	Request     []byte
 	RequestFrom netip.AddrPort
@@ -165,11 +155,15 @@ func (h *Host) Service(due *Peer) Turn {
 	if t.accepted {
 		commands = commandsOf(unsafe.Slice((*byte)(h.c.receivedData), h.c.receivedDataLength), h.c.checksum != nil)
 	}
+	compression := Uncompressed
+	if raw := &h.c.packetData[0][0]; t.sender != nil && *raw&(headerCompressed>>8) != 0 {
+		compression = recognise(commandsOf(unsafe.Slice((*byte)(raw), MaxMTU), h.c.checksum != nil))
+	}
 	return Turn{
 		Event:       h.takeEvent(),
 		Drained:     bool(t.drained),
 		Sender:      h.peerOf(t.sender),
-		Compressed:  t.sender != nil && h.c.packetData[0][0]&(headerCompressed>>8) != 0,
+		Compression: compression,
 		Request:     unsafe.Slice((*byte)(&t.request[0]), t.request_size),
 		RequestFrom: addrPort(t.request_from),
 		commands:    commands,

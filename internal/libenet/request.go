@@ -18,13 +18,15 @@ const (
 	headerCompressed = C.ENET_PROTOCOL_HEADER_FLAG_COMPRESSED
 	requestHeader    = C.ENET_PROTOCOL_HEADER_FLAG_SENT_TIME | C.ENET_PROTOCOL_MAXIMUM_PEER_ID
 	requestCommand   = C.ENET_PROTOCOL_COMMAND_CONNECT | C.ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE
+	answerCommand    = C.ENET_PROTOCOL_COMMAND_VERIFY_CONNECT | C.ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE
 	requestChannel   = 0xff
 	requestSize      = C.sizeof_ENetProtocolConnect
 )
 
 // Settings are what two ends must agree on, and ENet does not negotiate.
 type Settings struct {
-	RangeCoder, Checksum bool
+	Compression Compression
+	Checksum    bool
 }
 
 // Request is what a connect request shows of its sender.
@@ -34,7 +36,8 @@ type Request struct {
 }
 
 // ParseRequest reads a connect request made with any settings, and reports false for other
-// datagrams. The range coder always shrinks a request, so a plain one comes from an end without it.
+// datagrams. A plain one comes from an end with no compression, or with Zstd, which seldom
+// shrinks so little. One in FastLZ has no Data.
 func ParseRequest(datagram []byte, coder *RangeCoder) (Request, bool) {
 	if len(datagram) < TimedHeaderSize+ChecksumSize {
 		return Request{}, false
@@ -43,15 +46,20 @@ func ParseRequest(datagram []byte, coder *RangeCoder) (Request, bool) {
 	if header&^headerCompressed != requestHeader {
 		return Request{}, false
 	}
-	compressed := header&headerCompressed != 0
 	for _, checksum := range []int{0, ChecksumSize} {
-		body := datagram[TimedHeaderSize+checksum:]
-		if compressed {
+		settings, body := Settings{Checksum: checksum != 0}, datagram[TimedHeaderSize+checksum:]
+		if header&headerCompressed != 0 {
 			plain := make([]byte, requestSize)
-			body = plain[:coder.Decompress(plain, body)]
+			switch settings.Compression = recognise(body); settings.Compression {
+			case FastLZ:
+				return Request{Settings: settings}, true
+			case Range:
+				body = plain[:coder.Decompress(plain, body)]
+			default:
+				body = plain[:settings.Compression.decompress(plain, body)]
+			}
 		}
 		if len(body) == requestSize && body[0] == requestCommand && body[1] == requestChannel {
-			settings := Settings{RangeCoder: compressed, Checksum: checksum != 0}
 			return Request{Settings: settings, Data: binary.BigEndian.Uint32(body[requestSize-4:])}, true
 		}
 	}

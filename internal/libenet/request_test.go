@@ -18,10 +18,7 @@ func must[T any](value T, err error) T {
 func captureRequest(request Request, channels int) []byte {
 	socket := must(net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}))
 	defer func() { _ = socket.Close() }()
-	config := Config{Peers: 1, Checksum: request.Settings.Checksum}
-	if request.Settings.RangeCoder {
-		config.Compressor = RangeCompressor{}
-	}
+	config := Config{Peers: 1, Checksum: request.Settings.Checksum, Compression: request.Settings.Compression}
 	_ = must(socket.SyscallConn()).Control(func(fd uintptr) {
 		host := must(NewHost(fd, config))
 		defer host.Destroy()
@@ -32,7 +29,7 @@ func captureRequest(request Request, channels int) []byte {
 	return datagram[:must(socket.Read(datagram))]
 }
 
-var allSettings = []Settings{{}, {RangeCoder: true}, {Checksum: true}, {RangeCoder: true, Checksum: true}}
+var allSettings = []Settings{{}, {Range, false}, {Zlib, false}, {Uncompressed, true}, {Range, true}, {Zlib, true}}
 
 func TestParseRequestReadsWhatLibenetSends(t *testing.T) {
 	coder := NewRangeCoder()
@@ -54,7 +51,7 @@ func FuzzParseRequest(f *testing.F) {
 	coder := NewRangeCoder()
 	f.Cleanup(coder.Close)
 	f.Fuzz(func(t *testing.T, datagram []byte) {
-		if request, ok := ParseRequest(datagram, coder); ok && request.Settings.RangeCoder != (datagram[0]&0x40 != 0) {
+		if request, ok := ParseRequest(datagram, coder); ok && (request.Settings.Compression != Uncompressed) != (datagram[0]&0x40 != 0) {
 			t.Fatalf("%+v contradicts the header", request)
 		}
 	})
