@@ -59,7 +59,7 @@ func launch(t *testing.T, program string, args ...string) *process {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
 	p := &process{t: t, cmd: exec.CommandContext(ctx, program, args...), exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = p, p
-	if program == engine { // it reports errors at startup without a home and a locale that it knows
+	if program == engine { // it reports an error at startup unless it knows the locale
 		p.cmd.Env = []string{"HOME=" + t.TempDir(), "LANG=en_US.UTF-8"}
 	}
 	go func(started error) {

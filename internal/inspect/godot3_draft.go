@@ -65,7 +65,7 @@ func (m *method) draftState(s *sheet, group string) {
 	s.line("    - %s", strings.Join(slices.DeleteFunc(keys, isEmpty), "\n      "))
 	if r.rows != nil {
 		s.optIn("      ", "split: true",
-			"Splitting sends only the rows that matter, in small messages; most of the saving is here.",
+			"Splitting sends the rows that matter most, in small messages. Without it the whole is one object, with no position.",
 			"Risk: wrong for a client that removes objects which a message omits, or ignores a repeated stamp.")
 	}
 }

@@ -102,4 +102,7 @@ func (t Trial) write(s *sheet) {
 	if t.Fit != nil {
 		s.line("    frames %12s %5.1f%% of direct", rate(e.Frames), percent(int64(e.Frames), int64(e.Direct)))
 	}
+	if t.Fit != nil && t.Rate == 0 {
+		s.line("  With no rate, every visible change is sent. A rate or a slow link makes the relay choose among them.")
+	}
 }
