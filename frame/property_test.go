@@ -168,7 +168,7 @@ func (s *storm) judge(seen *world.Sighting, tick uint32, sent bool) {
 		s.reconstructed++
 	}
 	// A host that leaves objects out says nothing against a resting state, so that may be repeated.
-	if sent || s.lossless && !(s.partial && seen.State.Asleep) {
+	if sent || s.lossless && (!s.partial || !seen.State.Asleep) {
 		truth, ok := s.truth[moment{seen.Key, tick}]
 		if !ok || !s.agrees(&seen.State, &truth) {
 			s.Fatalf("object %d at %d (sent: %v):\nshown %+v\ntruth %+v", seen.Key, tick, sent, seen.State, truth)

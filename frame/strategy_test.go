@@ -38,7 +38,7 @@ func (l *link) follow(p path) (shown int) {
 		if l.round(truth); l.last(1) == nil {
 			continue
 		}
-		if off := l.last(1).State.Pose.Deviation(truth.Pose); !off.Within(l.sender.Tolerance) {
+		if off := l.last(1).State.Deviation(truth.Pose); !off.Within(l.sender.Tolerance) {
 			l.Fatalf("round %d is off by %v", round, off)
 		}
 		shown++

@@ -155,9 +155,10 @@ func (c *coder) linear(base, next *State, want *kinematics, how predictor, elaps
 // angular codes spin and rotation in the same way.
 func (c *coder) angular(base, next *State, want *kinematics, how predictor, elapsed int64, f *FeatureSet) {
 	predicted := base.spin
-	if how == staying {
+	switch how {
+	case staying:
 		predicted = vec{}
-	} else if how == sliding {
+	case sliding:
 		predicted = predicted.scale(1, 1)
 	}
 	speed, was := predicted.scale(1, 10), &base.classes[1]
