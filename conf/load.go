@@ -24,13 +24,25 @@ type Overrides struct {
 // Parse validates a YAML config. The name stands for the file in messages, and
 // relative paths start from its folder. The error lists every Problem that was found.
 func Parse(name string, yaml []byte) (*Config, error) {
-	return parse(name, yaml, Overrides{})
+	return newSchema(filepath.Dir(name)).parse(name, yaml, Overrides{})
 }
 
 // Load is Parse for a file, with overrides. An empty path means no file.
 func Load(path string, o Overrides) (*Config, error) {
+	c, _, err := LoadWithFiles(path, o)
+	return c, err
+}
+
+// LoadWithFiles is Load, and also returns the other files that the config names, even if it is not valid.
+func LoadWithFiles(path string, o Overrides) (*Config, []string, error) {
+	s := newSchema(filepath.Dir(path))
+	c, err := s.load(path, o)
+	return c, s.files, err
+}
+
+func (s *schema) load(path string, o Overrides) (*Config, error) {
 	if path == "" {
-		return parse("", nil, o)
+		return s.parse("", nil, o)
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -41,7 +53,7 @@ func Load(path string, o Overrides) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the config: %w", err)
 	}
-	return parse(path, data, o)
+	return s.parse(path, data, o)
 }
 
 // YAML returns the settings in force, defaults included, as a config file. Secrets are hidden.
@@ -50,14 +62,13 @@ func (c *Config) YAML() ([]byte, error) {
 	return yaml.MarshalWithOptions(s.root().show(), yaml.IndentSequence(true))
 }
 
-func parse(name string, data []byte, o Overrides) (*Config, error) {
+func (s *schema) parse(name string, data []byte, o Overrides) (*Config, error) {
 	var found report
 	root := readTree(name, data, &found)
 	if root == nil {
 		return nil, found.err()
 	}
 	o.apply(root)
-	s := newSchema(filepath.Dir(name))
 	s.root().read(root)
 	s.checkPorts(root)
 	s.checkLayout(root)
@@ -65,7 +76,7 @@ func parse(name string, data []byte, o Overrides) (*Config, error) {
 	if err := found.err(); err != nil {
 		return nil, err
 	}
-	s.Warnings = s.withoutEffect(root)
+	s.Warnings = append(s.withoutEffect(root), s.beyondTheClient(root)...)
 	return s.Config, nil
 }
 

@@ -30,6 +30,7 @@ type schema struct {
 	*Config
 	version int
 	dir     string    // of the file, for the paths in it
+	files   []string  // that the config names
 	unused  []Problem // keys of another transport
 	// What a listener has unless it says otherwise.
 	shaping shaping.Settings
@@ -88,7 +89,7 @@ func (s *schema) listenList() key {
 	k := list("listen", &s.Listen, maxListeners, fresh, func(l *Listener) key {
 		return section("", append(append(s.listenerKeys(&l.Endpoint), s.outputKeys(l)...),
 			shapingSection(&l.Shaping, l.Policy.Preset),
-			s.policySection(&l.Policy, l.Output == Frames).shownIf(s.Game.Name != NoGame),
+			s.listenerPolicy(l),
 		)...)
 	})
 	readList := k.read
@@ -100,6 +101,18 @@ func (s *schema) listenList() key {
 	}
 	return k.required(advice)
 }
+
+// listenerPolicy prints, without a game, only the keys that reach the pacing.
+func (s *schema) listenerPolicy(l *Listener) key {
+	k := s.policySection(&l.Policy, l.Output == Frames)
+	if s.Game.Name == NoGame {
+		paces := slices.DeleteFunc(slices.Clone(k.inner), func(inner key) bool { return !setsPacing(inner.name) })
+		k.show = section("", paces...).shownIf(l.pacing() != shaping.PacingEven).show
+	}
+	return k
+}
+
+func setsPacing(policyKey string) bool { return policyKey == "preset" || policyKey == "send_rate" }
 
 // policySection prints the keys of frames only if framed.
 func (s *schema) policySection(p *policy.Settings, framed bool) key {
@@ -176,7 +189,8 @@ func limitsSection(l *Limits) key {
 
 // withoutEffect finds the settings that were written and will do nothing.
 func (s *schema) withoutEffect(root *node) []Problem {
-	warnings := append(s.unused, s.unusedWithoutFrames(root)...)
+	warnings := slices.Concat(s.unused, s.unusedWithoutFrames(root), s.unusedStages(root))
+	paced := slices.ContainsFunc(s.Listen, func(l Listener) bool { return l.pacing() != shaping.PacingEven })
 	for _, name := range []string{"quantized_body", "compressed_frames"} {
 		if n := root.get("game").get(name); n != nil && s.Game.Name != "tessera" {
 			warnings = append(warnings, n.problem("has no effect unless game.name is tessera"))
@@ -184,10 +198,19 @@ func (s *schema) withoutEffect(root *node) []Problem {
 	}
 	for _, holder := range append([]*node{root}, root.get("listen").elements()...) {
 		written := holder.get("policy")
-		if written != nil && s.Game.Name == NoGame {
+		switch {
+		case written == nil || s.Game.Name != NoGame:
+		case !paced:
 			warnings = append(warnings, written.problem("has no effect while game.name is none"))
+		case slices.ContainsFunc(written.children, func(n *node) bool { return !setsPacing(n.name) }):
+			warnings = append(warnings, written.problem("has no effect while game.name is none, except that preset and send_rate set the pacing"))
 		}
 		rules := written.get("rules").elements()
+		for _, rule := range rules {
+			if n := rule.get("properties"); n != nil && rule.get("max_properties") == nil {
+				warnings = append(warnings, n.problem("has no effect without max_properties"))
+			}
+		}
 		catchAll := slices.IndexFunc(rules, func(r *node) bool { return len(r.get("match").children) == 0 })
 		if catchAll >= 0 && catchAll+1 < len(rules) {
 			warnings = append(warnings, rules[catchAll+1].problem("is never reached: the rule before it matches every object"))

@@ -81,10 +81,14 @@ func (s *schema) path() syntax[string] {
 	path := freeText("a file's path", "give a file's path")
 	asWritten := path.parse
 	path.parse = func(text string) (string, error) {
-		if _, err := asWritten(text); err != nil || filepath.IsAbs(text) {
-			return text, err
+		file, err := asWritten(text)
+		if err == nil && !filepath.IsAbs(file) {
+			file, err = filepath.Abs(filepath.Join(s.dir, file))
 		}
-		return filepath.Abs(filepath.Join(s.dir, text))
+		if err == nil {
+			s.files = append(s.files, file)
+		}
+		return file, err
 	}
 	return path
 }

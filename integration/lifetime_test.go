@@ -9,6 +9,9 @@ import (
 	"snaprelay/world"
 )
 
+// legible leaves messages as they are on the wire, so that a link can pick them out by their text or size.
+const legible = "message_compression: none"
+
 // expectOnlyWhileAlive checks that each of an object's records came between a Spawn and
 // a Despawn, and that its x lies within 10 of that Spawn's, which tells the object's lives apart.
 func (m *match) expectOnlyWhileAlive(id uint32) {
@@ -29,14 +32,16 @@ func (m *match) expectOnlyWhileAlive(id uint32) {
 
 // onEachLink runs a test once for each link on which a message can be lost.
 func onEachLink(t *testing.T, test func(t *testing.T, m *match, lossy *link)) {
-	for _, name := range []string{"host link", "client link"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := start(t, setup{game: "tessera", hostLink: &clean})
-			m := r.seat(clean)
-			test(t, m, map[string]*link{"host link": r.hostProxy, "client link": m.link}[name])
-		})
-	}
+	onEachOutput(t, func(t *testing.T, via route) {
+		for _, name := range []string{"host link", "client link"} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				r := start(t, setup{game: "tessera", route: via, hostLink: &clean, listener: legible})
+				m := r.seat(clean)
+				test(t, m, map[string]*link{"host link": r.hostProxy, "client link": m.link}[name])
+			})
+		}
+	})
 }
 
 // moveThenRest keeps an object circling for some rounds, and returns its final
@@ -92,41 +97,45 @@ func TestNoStateOvertakesTheWelcome(t *testing.T) {
 
 func TestAHeldUpdateDiesWithItsObjectAndTheIDCanBeReused(t *testing.T) {
 	t.Parallel()
-	r := start(t, setup{game: "tessera", config: "policy: {rules: [{match: {prefab: Crate}, interval: 3600}]}"})
-	m := r.enter(clean)
-	m.announce(wire.Spawn{ID: spawned, Prefab: "Crate", Pose: poseAt(0)})
-	m.play(func(tick uint32) []wire.Record { return []wire.Record{resting(spawned, float32(tick%100)/20)} })
-	await(t, "the crate has its first update", func() bool { return len(m.updates(spawned)) > 0 })
-	await(t, "the rule is holding later ones back", func() bool { return r.count(world.Superseded) > 0 })
+	onEachOutput(t, func(t *testing.T, via route) {
+		r := start(t, setup{game: "tessera", route: via, listener: legible, config: "policy: {rules: [{match: {prefab: Crate}, interval: 3600}]}"})
+		m := r.enter(clean)
+		m.announce(wire.Spawn{ID: spawned, Prefab: "Crate", Pose: poseAt(0)})
+		m.play(func(tick uint32) []wire.Record { return []wire.Record{resting(spawned, float32(tick%100)/20)} })
+		await(t, "the crate has its first update", func() bool { return len(m.updates(spawned)) > 0 })
+		await(t, "the rule is holding later ones back", func() bool { return r.count(world.Superseded) > 0 })
 
-	// The host's snapshots trail its Despawn, as they can on another channel.
-	m.announce(wire.Despawn{ID: spawned})
-	await(t, "a late update is counted", func() bool { return r.count(world.Stale) > 0 })
-	m.mention()
+		// The host's snapshots trail its Despawn, as they can on another channel.
+		m.announce(wire.Despawn{ID: spawned})
+		await(t, "a late update is counted", func() bool { return r.count(world.Stale) > 0 })
+		m.mention()
 
-	release := m.link.withhold("Barrel")
-	m.announce(wire.Spawn{ID: spawned, Prefab: "Barrel", Pose: poseAt(100)})
-	m.mention(resting(spawned, 101))
-	release()
-	m.awaitShown(resting(spawned, 101))
-	m.expectOnlyWhileAlive(spawned)
+		release := m.link.withhold("Barrel")
+		m.announce(wire.Spawn{ID: spawned, Prefab: "Barrel", Pose: poseAt(100)})
+		m.mention(resting(spawned, 101))
+		release()
+		m.awaitShown(resting(spawned, 101))
+		m.expectOnlyWhileAlive(spawned)
+	})
 }
 
 func TestAnIDReusedAtOnceGetsNoUpdateOfItsFormerLife(t *testing.T) {
 	t.Parallel()
-	m := start(t, setup{game: "tessera", config: "policy: {rules: [{match: {prefab: Crate}, interval: 3600}]}"}).enter(clean)
-	m.announce(wire.Spawn{ID: spawned, Prefab: "Crate", Pose: poseAt(0)})
-	m.mention(resting(spawned, 1))
-	m.awaitShown(resting(spawned, 1))
-	m.mention(resting(spawned, 2)) // held by the rule
+	onEachOutput(t, func(t *testing.T, via route) {
+		m := start(t, setup{game: "tessera", route: via, listener: legible, config: "policy: {rules: [{match: {prefab: Crate}, interval: 3600}]}"}).enter(clean)
+		m.announce(wire.Spawn{ID: spawned, Prefab: "Crate", Pose: poseAt(0)})
+		m.mention(resting(spawned, 1))
+		m.awaitShown(resting(spawned, 1))
+		m.mention(resting(spawned, 2)) // held by the rule
 
-	release := m.link.withhold("Barrel")
-	m.announce(wire.Despawn{ID: spawned}, wire.Spawn{ID: spawned, Prefab: "Barrel", Pose: poseAt(100)})
-	m.awaitRounds(2)
-	m.mention(resting(spawned, 101))
-	release()
-	m.awaitShown(resting(spawned, 101))
-	m.expectOnlyWhileAlive(spawned)
+		release := m.link.withhold("Barrel")
+		m.announce(wire.Despawn{ID: spawned}, wire.Spawn{ID: spawned, Prefab: "Barrel", Pose: poseAt(100)})
+		m.awaitRounds(2)
+		m.mention(resting(spawned, 101))
+		release()
+		m.awaitShown(resting(spawned, 101))
+		m.expectOnlyWhileAlive(spawned)
+	})
 }
 
 // expectResentAfter checks that an object is sent again because of a message, well before a refresh would send it.
@@ -143,51 +152,59 @@ func (m *match) expectResentAfter(messageType byte, r wire.Record) {
 
 func TestFragmentsAreSentAgainOnceTheMessageThatCreatesThemHasArrived(t *testing.T) {
 	t.Parallel()
-	for _, sub := range []uint8{240, 251} {
-		t.Run(fmt.Sprint("custom ", sub), func(t *testing.T) {
-			t.Parallel()
-			m := start(t, tessera).enter(clean)
-			release := m.link.withhold("carve")
-			m.mention(resting(fragment, 3))
-			m.announce(wire.Custom{Sub: sub, Payload: []byte("carve")})
-			m.awaitRounds(3)
-			release()
-			m.expectResentAfter(wire.TypeCustom, resting(fragment, 3))
-		})
-	}
+	onEachOutput(t, func(t *testing.T, via route) {
+		for _, sub := range []uint8{240, 251} {
+			t.Run(fmt.Sprint("custom ", sub), func(t *testing.T) {
+				t.Parallel()
+				m := start(t, setup{game: "tessera", route: via, listener: legible}).enter(clean)
+				release := m.link.withhold("carve")
+				m.mention(resting(fragment, 3))
+				m.announce(wire.Custom{Sub: sub, Payload: []byte("carve")})
+				m.awaitRounds(3)
+				release()
+				m.expectResentAfter(wire.TypeCustom, resting(fragment, 3))
+			})
+		}
+	})
 }
 
 func TestAnObjectIsSentAgainAfterAnOwnerMessageClearsItsKeys(t *testing.T) {
 	t.Parallel()
-	m := start(t, tessera).enter(clean)
-	m.view.Place(1)
-	m.mention(resting(1, 3))
-	m.awaitShown(resting(1, 3))
-	m.announce(wire.Owner{ID: 1, Owner: welcome.Client + 1})
-	m.expectResentAfter(wire.TypeOwner, resting(1, 3))
+	onVirtualTime(t, func(t *testing.T, via route) {
+		m := start(t, tesseraBy(via)).enter(clean)
+		m.view.Place(1)
+		m.mention(resting(1, 3))
+		m.awaitShown(resting(1, 3))
+		m.announce(wire.Owner{ID: 1, Owner: welcome.Client + 1})
+		m.expectResentAfter(wire.TypeOwner, resting(1, 3))
+	})
 }
 
 func TestARestingObjectReachesAClientThatCreatesItLate(t *testing.T) {
 	t.Parallel()
-	m := start(t, tessera).enter(clean)
-	m.mention(resting(1, 3))
-	m.awaitRounds(freshRounds)
-	m.view.Place(1)
-	m.awaitShown(resting(1, 3))
+	onEachOutput(t, func(t *testing.T, via route) {
+		m := start(t, tesseraBy(via)).enter(clean)
+		m.mention(resting(1, 3))
+		m.awaitRounds(freshRounds)
+		m.view.Place(1)
+		m.awaitShown(resting(1, 3))
+	})
 }
 
 func TestAnIdleObjectDoesNotStartMovingEarly(t *testing.T) {
 	t.Parallel()
-	m := start(t, tessera).enter(clean)
-	m.view.Place(1)
-	m.mention(resting(1, 0))
-	m.awaitShown(resting(1, 0))
-	m.awaitRounds(5)
-	m.mention(resting(1, 2))
-	m.awaitShown(resting(1, 2))
+	onVirtualTime(t, func(t *testing.T, via route) {
+		m := start(t, tesseraBy(via)).enter(clean)
+		m.view.Place(1)
+		m.mention(resting(1, 0))
+		m.awaitShown(resting(1, 0))
+		m.awaitRounds(5)
+		m.mention(resting(1, 2))
+		m.awaitShown(resting(1, 2))
 
-	moved := where(m.updates(1), func(a arrival) bool { return a.record(1).Body().Position[0] > 1 })[0].header.Tick
-	if pose, _ := m.view.Shown(1, float64(moved-interval)); !pose.Deviation(poseAt(0)).Within(tolerance) {
-		t.Errorf("a round before it moved, the object is shown at %v", pose.Position)
-	}
+		moved := where(m.updates(1), func(a arrival) bool { return a.record(1).Body().Position[0] > 1 })[0].header.Tick
+		if pose, _ := m.view.Shown(1, float64(moved-interval)); !pose.Deviation(poseAt(0)).Within(tolerance) {
+			t.Errorf("a round before it moved, the object is shown at %v", pose.Position)
+		}
+	})
 }

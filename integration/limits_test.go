@@ -61,24 +61,26 @@ func TestTooManyObjectsDisconnectThePlayerWithAReason(t *testing.T) {
 
 func TestAStalledClientDoesNotAffectTheOthers(t *testing.T) {
 	t.Parallel()
-	r := start(t, setup{game: "tessera", config: "limits: {queue_bytes: 1MB, close_timeout: 100ms}"})
-	healthy, stalled := r.enter(netem.Link{Delay: 5 * time.Millisecond}), r.enter(clean)
-	stalled.link.become(blackout)
-	healthy.play(crowd(50))
-	stalled.play(crowd(50))
+	onEachOutput(t, func(t *testing.T, via route) {
+		r := start(t, setup{game: "tessera", route: via, config: "limits: {queue_bytes: 1MB, close_timeout: 100ms}"})
+		healthy, stalled := r.enter(netem.Link{Delay: 5 * time.Millisecond}), r.enter(clean)
+		stalled.link.become(blackout)
+		healthy.play(crowd(50))
+		stalled.play(crowd(50))
 
-	// The stalled client's transport buffer fills, and then its queue in the relay.
-	events := series(24, 50)
-	for n, event := range events {
-		stalled.host.send(reliable(numbered(n, 500_000)))
-		healthy.host.send(event)
-		healthy.awaitRounds(1)
-	}
-	stalled.host.awaitEnd()
-	r.awaitPlayers(1)
+		// The stalled client's transport buffer fills, and then its queue in the relay.
+		events := series(24, 50)
+		for n, event := range events {
+			stalled.host.send(reliable(numbered(n, 500_000)))
+			healthy.host.send(event)
+			healthy.awaitRounds(1)
+		}
+		stalled.host.awaitEnd()
+		r.awaitPlayers(1)
 
-	healthy.awaitRounds(5)
-	healthy.expectFresh()
-	healthy.settle()
-	expectSame(t, healthy.events(), events)
+		healthy.awaitRounds(5)
+		healthy.expectFresh()
+		healthy.settle()
+		expectSame(t, healthy.events(), events)
+	})
 }

@@ -13,25 +13,33 @@ const busyScene = 126
 
 func TestStateIsFreshAfterABlackout(t *testing.T) {
 	t.Parallel()
-	onRoutes(t, false, func(t *testing.T, via route) {
-		home := netem.Link{Delay: 20 * time.Millisecond}
-		r := start(t, setup{game: "tessera", route: via})
-		m := r.enter(home)
-		m.play(crowd(busyScene))
-		m.awaitRounds(10)
+	onVirtualTime(t, recoverFromABlackout)
+	onRoutes(t, false, recoverFromABlackout)
+	onFrameRoutes(t, recoverFromABlackout)
+}
 
-		m.link.become(blackout)
-		events := series(30, 50)
-		for _, event := range events {
-			m.host.send(event)
-			time.Sleep(m.period)
-			r.expectShortTransportQueue()
-		}
-		before, recovery := len(m.states()), m.tick.Load()
-		m.link.become(home)
-		m.awaitRounds(freshRounds + 1)
+// recoverFromABlackout checks that nothing old comes back. How soon the new comes is checked on virtual time.
+func recoverFromABlackout(t *testing.T, via route) {
+	home := netem.Link{Delay: 20 * time.Millisecond}
+	r := start(t, tesseraBy(via))
+	m := r.enter(home)
+	m.play(crowd(busyScene))
+	m.awaitRounds(10)
 
-		updated := map[uint32]bool{}
+	m.link.become(blackout)
+	events := series(30, 50)
+	for _, event := range events {
+		m.host.send(event)
+		time.Sleep(m.period)
+		r.expectShortTransportQueue()
+	}
+	recovery := m.tick.Load()
+	await(t, "the relay has caught up with the host", func() bool { return m.host.stats().Delivered == uint64(2+len(events)) })
+	before := len(m.states())
+	m.link.become(home)
+
+	updated := map[uint32]bool{}
+	await(t, "every object has been updated", func() bool {
 		for _, a := range m.states()[before:] {
 			if a.header.Tick+freshRounds*interval < recovery {
 				t.Fatalf("state of tick %d came back after the link recovered at tick %d", a.header.Tick, recovery)
@@ -40,35 +48,38 @@ func TestStateIsFreshAfterABlackout(t *testing.T) {
 				updated[record.ID] = true
 			}
 		}
-		if len(updated) != busyScene+1 {
-			t.Errorf("%d of %d objects were updated within %d rounds", len(updated), busyScene+1, freshRounds)
-		}
-		await(t, "every event has arrived", func() bool { return len(m.events()) >= len(events) })
-		expectSame(t, m.events(), events)
+		return len(updated) == busyScene+1
 	})
+	if rounds := (m.tick.Load() - recovery) / interval; via.virtual && rounds > freshRounds+1 {
+		t.Errorf("it took %d rounds to update every object", rounds)
+	}
+	await(t, "every event has arrived", func() bool { return len(m.events()) >= len(events) })
+	expectSame(t, m.events(), events)
 }
 
 func TestAWorldThatStopsDuringABlackoutEndsWithinTolerance(t *testing.T) {
 	t.Parallel()
-	for name, config := range map[string]string{
-		"dormant":     "",
-		"not dormant": "policy: {rules: [{match: {}, dormant: false}]}",
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			lossy := netem.Link{Delay: 20 * time.Millisecond, Loss: 0.1}
-			m := start(t, setup{game: "tessera", config: config}).enter(clean)
-			m.play(crowd(busyScene))
-			m.awaitRounds(10)
+	onEachOutput(t, func(t *testing.T, via route) {
+		for name, config := range map[string]string{
+			"dormant":     "",
+			"not dormant": "policy: {rules: [{match: {}, dormant: false}]}",
+		} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				lossy := netem.Link{Delay: 20 * time.Millisecond, Loss: 0.1}
+				m := start(t, setup{game: "tessera", route: via, config: config}).enter(clean)
+				m.play(crowd(busyScene))
+				m.awaitRounds(10)
 
-			m.link.become(blackout)
-			final := crowd(busyScene)(m.tick.Load() + 2*interval)[:busyScene]
-			m.follow(repeatThenOmit(final))
-			time.Sleep(time.Second)
-			m.link.become(lossy)
-			m.awaitShown(final...)
-		})
-	}
+				m.link.become(blackout)
+				final := crowd(busyScene)(m.tick.Load() + 2*interval)[:busyScene]
+				m.follow(repeatThenOmit(final))
+				time.Sleep(time.Second)
+				m.link.become(lossy)
+				m.awaitShown(final...)
+			})
+		}
+	})
 }
 
 func TestDelayDoesNotGrowOnAPathOfHalfTheHostsRate(t *testing.T) {
@@ -82,17 +93,19 @@ func TestDelayDoesNotGrowOnAPathOfHalfTheHostsRate(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := start(t, setup{game: "tessera", config: c.config})
-			m := r.enter(clean)
-			m.play(crowd(busyScene))
-			m.awaitRounds(5)
-			m.link.become(netem.Link{Delay: 20 * time.Millisecond, Rate: 110_000}) // its queue has no bound
-			m.awaitRounds(60)
-			m.expectFresh()
-			r.expectShortTransportQueue()
-			if c.thinned && r.count(world.Superseded) == 0 {
-				t.Error("the update rate did not fall")
-			}
+			virtually(t, route{}, func(t *testing.T, via route) {
+				r := start(t, setup{game: "tessera", route: via, config: c.config})
+				m := r.enter(clean)
+				m.play(crowd(busyScene))
+				m.awaitRounds(5)
+				m.link.become(netem.Link{Delay: 20 * time.Millisecond, Rate: 110_000}) // its queue has no bound
+				m.awaitRounds(60)
+				m.expectFresh()
+				r.expectShortTransportQueue()
+				if c.thinned && r.count(world.Superseded) == 0 {
+					t.Error("the update rate did not fall")
+				}
+			})
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"snaprelay/internal/netem"
+	"snaprelay/world"
 )
 
 func TestARefusedSendDoesNotBreakTheReliableStream(t *testing.T) {
@@ -66,6 +67,12 @@ func TestAKickArrivesBehindABacklogOnALossyLink(t *testing.T) {
 				r := start(t, setup{route: via, game: game, config: "shaping: {rate: 50kB/s}\nlimits: {close_timeout: 30s}"})
 				p := r.join(netem.Link{Delay: 20 * time.Millisecond, Loss: 0.05})
 				messages := append(series(50, 1000), reliable([]byte("you were idle for too long")))
+				// A goodbye is repeated for a bounded time, so chance must not decide whether it arrives.
+				p.client.observe(func(m world.Message) {
+					if same(m, messages[len(messages)-1]) {
+						p.link.become(clean)
+					}
+				})
 				p.host.send(messages...)
 				p.host.leave(patience, 42)
 				p.client.expectGoodbye(42)

@@ -15,6 +15,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
+	"snaprelay/adapters/memory"
 	"snaprelay/conf"
 	"snaprelay/internal/netem"
 	"snaprelay/internal/server"
@@ -54,6 +55,7 @@ type rig struct {
 	t         testing.TB
 	host      adapters.Listener
 	hostProxy *link
+	front     *memory.Listener // the relay's, on a virtual route
 	relay     *server.Server
 	cfg       *conf.Config
 	log       *logBuffer
@@ -72,7 +74,11 @@ func start(t testing.TB, s setup) *rig {
 	var err error
 	r.cfg, err = conf.Parse("rig.yaml", s.yaml(upstream))
 	must(t, err)
-	r.relay, err = server.Start(r.cfg, zerolog.New(r.log))
+	if s.route.virtual {
+		r.relay, err = r.startInMemory()
+	} else {
+		r.relay, err = server.Start(r.cfg, zerolog.New(r.log))
+	}
 	must(t, err)
 	t.Cleanup(func() {
 		must(t, r.relay.Close())
@@ -89,13 +95,16 @@ func (s setup) yaml(upstream netip.AddrPort) []byte {
 	text := fmt.Appendf(nil, "game: %s\n%s\nupstream:\n  transport: %s\n  address: %s\n  %s\nlisten:\n",
 		cmp.Or(s.game, "none"), s.config, cmp.Or(s.hostTransport, conf.ENet), upstream, s.upstream)
 	for _, transport := range append([]string{cmp.Or(s.route.transport, conf.ENet)}, s.beside...) {
-		text = fmt.Appendf(text, "  - transport: %s\n    address: %s\n    %s\n", transport, anyPort, s.listener)
+		text = fmt.Appendf(text, "  - transport: %s\n    address: %s\n    output: %s\n    %s\n", transport, anyPort, s.route.output(), s.listener)
 	}
 	return text
 }
 
 func (s setup) listenAsHost(t testing.TB) adapters.Listener {
 	t.Helper()
+	if s.route.virtual {
+		return listenInMemory(t, memory.Options{})
+	}
 	if s.hostTransport == "" {
 		return listen(t, s.host)
 	}
@@ -133,6 +142,9 @@ func accept(t testing.TB, listener adapters.Listener) adapters.Conn {
 // connect opens a client's connection to the relay. The link loses nothing until the handshake is over.
 func (r *rig) connect(l netem.Link, hello adapters.Hello) (adapters.Conn, *link) {
 	r.t.Helper()
+	if r.route.virtual {
+		return r.connectInMemory(l, hello)
+	}
 	r.joined++
 	path := newLink(r.t, netip.MustParseAddrPort(r.listenerFor(r.route).Address), netem.Link{Delay: l.Delay}, r.joined)
 	conn := r.dialBy(r.route, path.Addr(), hello)
@@ -185,21 +197,25 @@ func (r *rig) downstream() adapters.Stats {
 }
 
 // link is an emulated path that is the same in both directions.
-type link struct{ *netem.Proxy }
+type link struct {
+	*netem.Proxy // nil on a virtual route
+	set          func(up, down netem.Link)
+	offered      func() (up, down uint64)
+}
 
 func newLink(t testing.TB, target netip.AddrPort, l netem.Link, seed uint64) *link {
 	t.Helper()
 	proxy, err := netem.NewProxy(target, l, l, seed)
 	must(t, err)
 	t.Cleanup(proxy.Close)
-	return &link{proxy}
+	return &link{proxy, proxy.Set, proxy.Offered}
 }
 
-func (l *link) become(to netem.Link) { l.Set(to, to) }
+func (l *link) become(to netem.Link) { l.set(to, to) }
 
 // downBytes returns the wire bytes that have entered the link on their way from the host's side.
 func (l *link) downBytes() int {
-	_, n := l.Offered()
+	_, n := l.offered()
 	return int(n)
 }
 

@@ -17,6 +17,7 @@ import (
 
 var (
 	everyTransport = []string{conf.ENet, conf.WebRTC, conf.Steam}
+	framesOverENet = route{transport: conf.ENet, connect: true, frames: true}
 	noProxy        = netip.AddrPort{}
 )
 
@@ -24,19 +25,49 @@ var (
 type route struct {
 	transport string
 	connect   bool // a stock ENet client behind relay connect
+	frames    bool // which needs connect
+	virtual   bool // on the in-memory transport, inside a synctest bubble
 	token     string
 }
 
 func (via route) String() string {
-	if via.connect {
+	switch {
+	case via.virtual:
+		return via.output() + " on virtual time"
+	case via.frames:
+		return "frames over " + via.transport
+	case via.connect:
 		return "relay connect over " + via.transport
 	}
 	return via.transport
 }
 
+func (via route) output() string {
+	if via.frames {
+		return conf.Frames
+	}
+	return conf.Native
+}
+
 func onRoutes(t *testing.T, connect bool, test func(*testing.T, route)) {
 	for _, transport := range everyTransport {
-		via := route{transport: transport, connect: connect}
+		on(t, test, route{transport: transport, connect: connect})
+	}
+}
+
+func onFrameRoutes(t *testing.T, test func(*testing.T, route)) {
+	for _, transport := range everyTransport {
+		on(t, test, route{transport: transport, connect: true, frames: true})
+	}
+}
+
+// onEachOutput runs a test over ENet, with a stock client on its own and with one that is sent frames.
+func onEachOutput(t *testing.T, test func(*testing.T, route)) {
+	on(t, test, route{transport: conf.ENet}, framesOverENet)
+}
+
+func on(t *testing.T, test func(*testing.T, route), routes ...route) {
+	for _, via := range routes {
 		t.Run(via.String(), func(t *testing.T) {
 			t.Parallel()
 			test(t, via)
@@ -44,10 +75,11 @@ func onRoutes(t *testing.T, connect bool, test func(*testing.T, route)) {
 	}
 }
 
-// onEveryRoute runs a test over each transport, directly and through relay connect.
+// onEveryRoute runs a test over each transport, directly and through relay connect, and with frames.
 func onEveryRoute(t *testing.T, test func(*testing.T, route)) {
 	onRoutes(t, false, test)
 	onRoutes(t, true, test)
+	onFrameRoutes(t, test)
 }
 
 // listenerFor returns the settings with which to dial the route's listener.

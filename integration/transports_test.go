@@ -88,7 +88,7 @@ func TestASteamStyleChannelRunsOverWebRTC(t *testing.T) {
 func TestNoUpdateOvertakesALostMessageOnItsChannel(t *testing.T) {
 	t.Parallel()
 	onEveryRoute(t, func(t *testing.T, via route) {
-		p := start(t, setup{route: via}).join(clean)
+		p := start(t, setup{route: via, listener: legible}).join(clean)
 		expectServed(p)
 		release := p.link.withholdLarge(500)
 		spawn, update := reliable(numbered(1, 800)), world.Message{Data: numbered(2, 20), Delivery: world.Sequenced}
@@ -116,7 +116,7 @@ func TestAnObjectIsUpdatedOnlyWhileItLivesOnEveryRoute(t *testing.T) {
 	t.Parallel()
 	const large = 250 // a datagram with a spawn is larger, and one with a single record is not
 	onEveryRoute(t, func(t *testing.T, via route) {
-		m := start(t, setup{game: "tessera", route: via, config: "policy: {rules: [{match: {prefab: 'Crate*'}, interval: 3600}]}"}).enter(clean)
+		m := start(t, setup{game: "tessera", route: via, listener: legible, config: "policy: {rules: [{match: {prefab: 'Crate*'}, interval: 3600}]}"}).enter(clean)
 		for life, prefab := range []string{"Crate", "Barrel"} {
 			x := float32(100 * life)
 			release := m.link.withholdLarge(large)
@@ -148,22 +148,24 @@ func TestShapingKeepsASteamStyleBufferFromFilling(t *testing.T) {
 	})
 	t.Run("shaped", func(t *testing.T) {
 		t.Parallel()
-		r := start(t, setup{game: "tessera", route: steam, listener: channel})
-		m, events := r.enter(clean), series(40, 50)
-		m.play(crowd(objects))
-		for _, event := range events {
-			m.host.send(event)
-			m.awaitRounds(1)
-			if wait := r.downstream().QueueTime; wait > 100*time.Millisecond {
-				t.Fatalf("the queue is %v long", wait)
+		virtually(t, steam, func(t *testing.T, via route) {
+			r := start(t, setup{game: "tessera", route: via, listener: channel})
+			m, events := r.enter(clean), series(40, 50)
+			m.play(crowd(objects))
+			for _, event := range events {
+				m.host.send(event)
+				m.awaitRounds(1)
+				if wait := r.downstream().QueueTime; wait > 100*time.Millisecond {
+					t.Fatalf("the queue is %v long", wait)
+				}
 			}
-		}
-		m.expectFresh()
-		m.settle()
-		expectSame(t, m.events(), events)
-		if n := r.count(world.Refused); n > 0 {
-			t.Errorf("%d sends were refused", n)
-		}
+			m.expectFresh()
+			m.settle()
+			expectSame(t, m.events(), events)
+			if n := r.count(world.Refused); n > 0 {
+				t.Errorf("%d sends were refused", n)
+			}
+		})
 	})
 }
 

@@ -75,49 +75,53 @@ func TestALaterVersionsOtherMessagesAreForwarded(t *testing.T) {
 
 func TestFullRecordsStayFullWhereTheClientSimulatesFromThem(t *testing.T) {
 	t.Parallel()
-	const fromInput, byRule, watched = spawned, 1, 2
-	m := start(t, setup{game: "tessera", config: "policy: {rules: [{match: {ids: 1-1}, owned: true}]}"}).enter(clean)
-	m.announce(wire.Spawn{ID: fromInput, Owner: welcome.Client + 1, Prefab: "Player", Pose: poseAt(0)})
-	// A tick and an ack, then one player with one entry that repeats the last.
-	forward := unreliable(slices.Concat([]byte{wire.TypeForward, 3, 0, 0, 0, 1, 0, 0, 0, 1}, wire.AppendID(nil, fromInput), []byte{1, 1}))
-	m.host.send(forward)
-	m.client.expectAmong(forward)
-	m.play(func(tick uint32) []wire.Record { return append(crowd(2)(tick), circling(fromInput, wire.Full, tick)) })
-	await(t, "all three have updates", func() bool {
-		return min(len(m.updates(fromInput)), len(m.updates(byRule)), len(m.updates(watched))) >= 5
-	})
+	onEachOutput(t, func(t *testing.T, via route) {
+		const fromInput, byRule, watched = spawned, 1, 2
+		m := start(t, setup{game: "tessera", route: via, config: "policy: {rules: [{match: {ids: 1-1}, owned: true}]}"}).enter(clean)
+		m.announce(wire.Spawn{ID: fromInput, Owner: welcome.Client + 1, Prefab: "Player", Pose: poseAt(0)})
+		// A tick and an ack, then one player with one entry that repeats the last.
+		forward := unreliable(slices.Concat([]byte{wire.TypeForward, 3, 0, 0, 0, 1, 0, 0, 0, 1}, wire.AppendID(nil, fromInput), []byte{1, 1}))
+		m.host.send(forward)
+		m.client.expectAmong(forward)
+		m.play(func(tick uint32) []wire.Record { return append(crowd(2)(tick), circling(fromInput, wire.Full, tick)) })
+		await(t, "all three have updates", func() bool {
+			return min(len(m.updates(fromInput)), len(m.updates(byRule)), len(m.updates(watched))) >= 5
+		})
 
-	for _, id := range []uint32{fromInput, byRule} {
-		for _, a := range m.updates(id) {
-			if !bytes.Equal(a.record(id), circling(id, wire.Full, a.header.Tick).Encoded) {
-				t.Fatalf("object %#x arrived as %x at tick %d", id, a.record(id), a.header.Tick)
+		for _, id := range []uint32{fromInput, byRule} {
+			for _, a := range m.updates(id) {
+				if !bytes.Equal(a.record(id), circling(id, wire.Full, a.header.Tick).Encoded) {
+					t.Fatalf("object %#x arrived as %x at tick %d", id, a.record(id), a.header.Tick)
+				}
 			}
 		}
-	}
-	if kind := m.updates(watched)[0].record(watched).Kind(); kind == wire.Full {
-		t.Errorf("an object that is only watched arrived as %v", kind)
-	}
+		if kind := m.updates(watched)[0].record(watched).Kind(); kind == wire.Full {
+			t.Errorf("an object that is only watched arrived as %v", kind)
+		}
+	})
 }
 
 func TestAHiddenObjectIsNotSentUntilTheHostListsItAgain(t *testing.T) {
 	t.Parallel()
-	// Without dormancy the relay repeats a resting object often, and any repeat would reveal it.
-	m := start(t, setup{game: "tessera", config: "policy: {rules: [{match: {}, dormant: false}]}"}).enter(clean)
-	m.view.Place(1)
-	m.mention(resting(1, 3))
-	m.awaitShown(resting(1, 3))
+	onEachOutput(t, func(t *testing.T, via route) {
+		// Without dormancy the relay repeats a resting object often, and any repeat would reveal it.
+		m := start(t, setup{game: "tessera", route: via, config: "policy: {rules: [{match: {}, dormant: false}]}"}).enter(clean)
+		m.view.Place(1)
+		m.mention(resting(1, 3))
+		m.awaitShown(resting(1, 3))
 
-	hide := reliable(binary.LittleEndian.AppendUint32(wire.AppendID([]byte{wire.TypeHide}, 1), m.tick.Load()))
-	m.host.send(hide)
-	m.client.expectAmong(hide)
-	before := len(m.updates(1))
-	m.awaitRounds(45)
-	if n := len(m.updates(1)) - before; n > 0 {
-		t.Fatalf("the hidden object had %d updates", n)
-	}
+		hide := reliable(binary.LittleEndian.AppendUint32(wire.AppendID([]byte{wire.TypeHide}, 1), m.tick.Load()))
+		m.host.send(hide)
+		m.client.expectAmong(hide)
+		before := len(m.updates(1))
+		m.awaitRounds(45)
+		if n := len(m.updates(1)) - before; n > 0 {
+			t.Fatalf("the hidden object had %d updates", n)
+		}
 
-	m.mention(resting(1, 3))
-	await(t, "the object is revealed", func() bool { return len(m.updates(1)) > before })
+		m.mention(resting(1, 3))
+		await(t, "the object is revealed", func() bool { return len(m.updates(1)) > before })
+	})
 }
 
 func TestAHostsCompressedFramesAreUnderstood(t *testing.T) {

@@ -12,6 +12,8 @@ const (
 	reportInterval = 50 * time.Millisecond
 	// mostUnreported keeps the other end's window open while it sends in bulk.
 	mostUnreported = 4 << 10
+	// bulkTime is how long reports then pass at once: the SACK for those bytes has yet to be made.
+	bulkTime = 10 * time.Millisecond
 	// mostOvertaking keeps a held report well inside DTLS's replay window of 64 records.
 	mostOvertaking = 32
 
@@ -37,6 +39,7 @@ type pacer struct {
 	smallestData int // as an SCTP packet; zero lets everything pass
 	slots        [3]slot
 	unreported   int // bytes received
+	bulkUntil    time.Time
 	overtaking   int // datagrams sent
 }
 
@@ -85,6 +88,8 @@ func (p *pacer) hold(datagram []byte, via net.PacketConn, to net.Addr) bool {
 		if p.overtaking++; p.overtaking >= mostOvertaking {
 			p.releaseAll()
 		}
+	case time.Now().Before(p.bulkUntil):
+		s.report = nil
 	case s.resting:
 		s.report, s.via, s.to = slices.Clone(datagram), via, to
 		return true
@@ -99,6 +104,7 @@ func (p *pacer) received(bytes int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.unreported += bytes; p.unreported >= mostUnreported {
+		p.bulkUntil = time.Now().Add(bulkTime)
 		p.releaseAll()
 	}
 }

@@ -44,6 +44,10 @@ func (c *checkCommand) Run() error {
 	if err != nil {
 		return err
 	}
+	// As comments, so that the output stays a config.
+	for _, note := range cfg.Notes() {
+		settings = fmt.Appendf(settings, "# %s\n", note)
+	}
 	_, err = os.Stdout.Write(settings)
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"snaprelay/conf"
+	"snaprelay/internal/reload"
 	"snaprelay/internal/server"
 )
 
@@ -13,19 +14,34 @@ type runCommand struct {
 }
 
 func (c *runCommand) Run() error {
-	cfg, err := conf.Load(c.Config, conf.Overrides(c.Overrides))
+	signals := hangups()
+	source := reload.NewSource(c.Config, conf.Overrides(c.Overrides))
+	cfg, err := source.Load()
 	if err != nil {
 		return badUsage(err)
 	}
-	log, err := newLogger(cfg.Log)
+	// This logger passes everything. The process's level, which a reload can change, does the filtering.
+	log, err := newLogger(conf.Log{Level: "debug"})
 	if err != nil {
 		return err
 	}
-	for _, w := range cfg.Warnings {
-		log.Warn().Msg(w.Error())
-	}
-	if caveat := cfg.Game.Caveat(); caveat != "" {
-		log.Warn().Msg(caveat)
-	}
-	return serve(log, func() (io.Closer, error) { return server.Start(cfg, log) })
+	reload.Adopt(cfg, log)
+	return serve(log, func() (io.Closer, error) {
+		relay, err := server.Start(cfg, log)
+		if err != nil {
+			return nil, err
+		}
+		return running{relay, keepCurrent(reload.New(source, relay, log), signals)}, nil
+	})
+}
+
+// running is a relay that follows its config.
+type running struct {
+	relay         *server.Server
+	stopReloading func()
+}
+
+func (r running) Close() error {
+	r.stopReloading()
+	return r.relay.Close()
 }

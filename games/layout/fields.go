@@ -167,9 +167,13 @@ func (f *fieldCompiler) role(s *step, name string) {
 	if name == "" {
 		return
 	}
-	i := slices.IndexFunc(f.allowed, func(r role) bool { return r.String() == name })
+	var names []string
+	for _, r := range f.allowed {
+		names = append(names, r.String())
+	}
+	i := slices.Index(names, name)
 	if i < 0 {
-		f.refuse("role", "the roles in this list are %s", strings.ReplaceAll(strings.Trim(fmt.Sprint(f.allowed), "[]"), " ", ", "))
+		f.refuse("role", "the roles in this list are %s", strings.Join(names, ", "))
 		return
 	}
 	s.role = f.allowed[i]

@@ -56,7 +56,7 @@ static void send_snapshots(struct snapshot *snapshot) {
     for (size_t i = 0; i < host->peerCount; i++) {
         if (host->peers[i].state != ENET_PEER_STATE_CONNECTED) continue;
         snapshot->last_input = last_input[i];
-        send_to(&host->peers[i], CHANNEL_STATE, enet_packet_create(snapshot, size, 0));
+        send_to(&host->peers[i], CHANNEL_STATE, enet_packet_create(snapshot, size, ENET_PACKET_FLAG_UNRELIABLE_FRAGMENT));
     }
 }
 
@@ -108,6 +108,7 @@ int main(int argc, char **argv) {
         fprintf(stderr, "cannot listen on port %s\n", argv[1]);
         return 1;
     }
+    enet_socket_set_option(host->socket, ENET_SOCKOPT_RCVBUF, 4 << 20); /* hundreds of players answer at once */
     printf("%u\n", host->address.port);
     fflush(stdout);
 
