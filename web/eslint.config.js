@@ -5,6 +5,6 @@ export default [
   { ignores: ["built/", "types/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
-  { files: ["src/**", "example/**"], languageOptions: { globals: globals.browser } },
+  { files: ["src/**", "example/**", "dashboard/**", "compare/**"], languageOptions: { globals: globals.browser } },
   { files: ["test/**"], languageOptions: { globals: globals.node } },
 ];
