@@ -81,6 +81,9 @@ func onOnePort(a, b string) (hostA, hostB string, same bool) {
 	return numeric(hostA), numeric(hostB), portA == portB && portA != "" && portA != "0"
 }
 
+// Collides reports whether two listeners cannot both be bound.
+func (l Listener) Collides(other Listener) bool { return collide(l.Address, other.Address) }
+
 func collide(a, b string) bool {
 	hostA, hostB, same := onOnePort(a, b)
 	return same && (hostA == hostB || hostA == anyHost || hostB == anyHost)

@@ -1,10 +1,14 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
 	"slices"
+
+	"github.com/rs/zerolog"
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
@@ -29,7 +33,12 @@ func (s *Server) Reload(wanted *conf.Config) (Reloaded, error) {
 
 	var report Reloaded
 	cfg := report.keepFixed(s.cfg, wanted)
-	kept := s.match(cfg, &report)
+	kept := s.match(cfg)
+	for i, p := range kept {
+		if p != nil {
+			report.keepOpened(p, cfg, &cfg.Listen[i])
+		}
+	}
 	offers, err := newOffers(cfg)
 	if err != nil {
 		return Reloaded{}, err
@@ -75,7 +84,8 @@ func (r *Reloaded) keepFixed(old, wanted *conf.Config) *conf.Config {
 	// The listeners were opened with these two.
 	keep(r, "limits.players", &cfg.Limits.Players, old.Limits.Players)
 	keep(r, "limits.message_bytes", &cfg.Limits.MessageBytes, old.Limits.MessageBytes)
-	if cfg.Limits != old.Limits {
+	atJoining := cfg.Limits
+	if atJoining.DrainTimeout = old.Limits.DrainTimeout; atJoining != old.Limits {
 		r.NewPlayersOnly = append(r.NewPlayersOnly, "limits")
 	}
 	return &cfg
@@ -87,22 +97,63 @@ func keep[T any](r *Reloaded, name string, wanted *T, old T) {
 	}
 }
 
-// match returns the open port of each of the config's listeners, or nil. A listener is known by its address.
-func (s *Server) match(cfg *conf.Config, r *Reloaded) []*port {
+// likenesses say, from the surest down, whether a wanted listener is one that is open.
+var likenesses = []func(open, wanted conf.Listener) bool{
+	// Several may ask for port 0.
+	func(open, wanted conf.Listener) bool {
+		return open.Output == wanted.Output && reflect.DeepEqual(open.Endpoint, wanted.Endpoint)
+	},
+	func(open, wanted conf.Listener) bool { return open.Address == wanted.Address },
+	// It could not be bound while the open one has players.
+	conf.Listener.Collides,
+}
+
+// match returns the open port of each of the config's listeners, or nil.
+func (s *Server) match(cfg *conf.Config) []*port {
 	kept := make([]*port, len(cfg.Listen))
-	for i := range cfg.Listen {
-		l := &cfg.Listen[i]
-		found := slices.IndexFunc(s.ports, func(p *port) bool { return p.offer.Address == l.Address && !slices.Contains(kept, p) })
-		if found < 0 {
-			continue
-		}
-		kept[i] = s.ports[found]
-		keep(r, fmt.Sprintf("the transport of listener %s, or its settings", l.Address), &l.Endpoint, kept[i].offer.Endpoint)
-		if transports.ForPlayers(cfg, *l, s.log).Probe && !transports.ForPlayers(s.cfg, kept[i].offer.Listener, s.log).Probe {
-			r.NeedRestart = append(r.NeedRestart, fmt.Sprintf("following the link below the new rate of listener %s", l.Address))
+	for _, alike := range likenesses {
+		for i, l := range cfg.Listen {
+			found := slices.IndexFunc(s.ports, func(p *port) bool { return alike(p.offer.Listener, l) && !slices.Contains(kept, p) })
+			if kept[i] == nil && found >= 0 {
+				kept[i] = s.ports[found]
+			}
 		}
 	}
 	return kept
+}
+
+// keepOpened gives a wanted listener the old values of what its port was opened with.
+func (r *Reloaded) keepOpened(p *port, cfg *conf.Config, l *conf.Listener) {
+	old := p.offer.Listener
+	of := func(setting string) string { return fmt.Sprintf("%s of listener %s", setting, old.Address) }
+	keep(r, of("the address"), &l.Address, old.Address)
+	keep(r, of("the transport or transport settings"), &l.Endpoint, old.Endpoint)
+	wanted := openingOf(cfg, *l)
+	if !bytes.Equal(wanted.certificate, p.opened.certificate) {
+		r.NeedRestart = append(r.NeedRestart, of("the TLS certificate"))
+	}
+	// Its pages tell browsers which output to expect.
+	if l.Carrier() == conf.WebRTC && l.Output != old.Output {
+		l.Output, l.MessageCompression, l.Dictionary = old.Output, old.MessageCompression, old.Dictionary
+		r.NeedRestart = append(r.NeedRestart, of("the output"))
+	}
+	if wanted.probes && !p.opened.probes {
+		r.NeedRestart = append(r.NeedRestart, of("following the link below the rate"))
+	}
+}
+
+// opening is what a port keeps from when it was opened, and its config does not show.
+type opening struct {
+	probes      bool
+	certificate []byte
+}
+
+func openingOf(cfg *conf.Config, l conf.Listener) opening {
+	o := opening{probes: transports.ForPlayers(cfg, l, zerolog.Nop()).Probe}
+	if l.Carrier() == conf.WebRTC && l.WebRTC.CertFile != "" {
+		o.certificate, _ = os.ReadFile(l.WebRTC.CertFile) // the config's check has just read it
+	}
+	return o
 }
 
 func (s *Server) listenOnNew(cfg *conf.Config, kept []*port) (added []adapters.Listener, err error) {
