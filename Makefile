@@ -3,33 +3,43 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 
 export CGO_ENABLED := 1
 
-.PHONY: build test demo install lint libenet wasm clean
+.PHONY: build test demo install dist bench lint libenet wasm clean help
 
-build: libenet wasm
+build: libenet wasm ## Build bin/relay
 	go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/relay ./cmd/relay
 
-test: libenet wasm
+test: libenet wasm ## Run the Go and browser tests
 	go test -race ./...
 	scripts/web.sh test
 
-demo: build
+demo: build ## Play the built-in game, direct and relayed
 	bin/relay demo
 
 # Under sudo, Go is often not on the PATH: a binary that is already built then serves.
-install:
+install: ## Install the binary under PREFIX (/usr/local)
 	@test -x bin/relay && ! command -v go >/dev/null || $(MAKE) build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/relay "$(DESTDIR)$(PREFIX)/bin/relay"
 
-lint: libenet
+dist: libenet wasm ## Pack a tarball, a .deb and their checksums into dist/
+	scripts/dist.sh "$(VERSION)"
+
+bench: build ## Measure delay, CPU and memory, beside nginx
+	@scripts/ensure-nginx.sh
+	PATH="$$PATH:/usr/sbin" go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./integration/speed
+
+lint: libenet ## Check the Go and browser code
 	scripts/lint.sh
 	scripts/web.sh lint
 
 libenet:
 	@scripts/ensure-libenet.sh
 
-wasm:
+wasm: ## Build the browser's decoder of frames
 	scripts/wasm.sh
 
-clean:
-	rm -rf bin web/frames.wasm web/built/frames.wasm.gz web/built/go.js
+clean: ## Remove what was built
+	rm -rf bin dist web/frames.wasm web/built/frames.wasm.gz web/built/go.js
+
+help: ## Print this list
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile

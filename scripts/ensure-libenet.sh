@@ -1,16 +1,13 @@
 #!/bin/sh
 # Installs libenet and its headers, unless a C program can already link against it.
 set -eu
-
-has() { command -v "$1" >/dev/null 2>&1; }
-fail() { echo "$*" >&2; exit 1; }
+. "$(dirname "$0")/common.sh"
 
 has go || fail "Go is not on the PATH. Install it, then run this again."
 cc=$(go env CC)
 has "${cc%% *}" || fail "The C compiler '$cc' is not on the PATH. Install gcc or clang, then run this again."
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+new_scratch
 printf '#include <enet/enet.h>\nint main(void) { return enet_initialize(); }\n' >"$scratch/probe.c"
 
 links() {
@@ -22,23 +19,11 @@ links() {
 	$cc ${CGO_CFLAGS:-} $brew_paths "$scratch/probe.c" -o "$scratch/probe" ${CGO_LDFLAGS:-} -lenet 2>"$scratch/errors"
 }
 
-as_root() {
-	echo "  $*"
-	if [ "$(id -u)" -eq 0 ]; then
-		"$@"
-	elif has sudo; then
-		sudo "$@"
-	else
-		fail "There is no sudo here. Run that command as root, then run this again."
-	fi
-}
-
 links && exit 0
 
 echo "libenet is missing. Installing it:"
 if has apt-get; then
-	as_root apt-get update -qq || echo "Some package lists could not be updated; trying with those at hand."
-	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends libenet-dev
+	apt_install libenet-dev
 elif has dnf; then
 	as_root dnf install -y enet-devel
 elif has pacman; then

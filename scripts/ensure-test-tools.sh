@@ -1,0 +1,11 @@
+#!/bin/sh
+# Installs whichever of the programs that the tests drive is missing, on Debian.
+set -eu
+. "$(dirname "$0")/common.sh"
+
+set --
+has "${CHROMIUM:-chromium}" || has chromium-browser || has google-chrome || set -- chromium fonts-dejavu-core
+has node || set -- "$@" nodejs
+has npm || set -- "$@" npm
+has godot3-server || set -- "$@" godot3-server
+[ $# -eq 0 ] || apt_install "$@"
