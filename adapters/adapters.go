@@ -53,6 +53,15 @@ type Listener interface {
 	Close() error
 }
 
+// Junk returns how many datagrams and requests a listener has discarded
+// because they were malformed or belonged to no connection. It is zero for one that has no real port.
+func Junk(l Listener) uint64 {
+	if counter, ok := l.(interface{ Junk() uint64 }); ok {
+		return counter.Junk()
+	}
+	return 0
+}
+
 // Dialer opens a connection. It gives up when ctx ends, with an error that names the likely cause.
 type Dialer func(ctx context.Context, hello Hello) (Conn, error)
 

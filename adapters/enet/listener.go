@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
@@ -19,6 +20,10 @@ type listener struct {
 	arrivals chan *conn
 	closed   chan struct{}
 	once     sync.Once
+	junk     atomic.Uint64
+	// Under the endpoint's lock.
+	requests uint64   // so far
+	askedAt  []uint64 // by slot: the number of its latest request
 }
 
 // Listen accepts ENet connections on an IPv4 address.
@@ -44,6 +49,7 @@ func listen(address string, o Options) (*listener, error) {
 		return nil, err
 	}
 	l := &listener{endpoint: e, coder: libenet.NewRangeCoder(), arrivals: make(chan *conn, o.MaxPeers), closed: make(chan struct{})}
+	l.askedAt = make([]uint64, len(e.slots))
 	e.start(l)
 	return l, nil
 }
@@ -51,6 +57,8 @@ func listen(address string, o Options) (*listener, error) {
 func (l *listener) Addr() netip.AddrPort {
 	return l.socket.LocalAddr().(*net.UDPAddr).AddrPort()
 }
+
+func (l *listener) Junk() uint64 { return l.junk.Load() }
 
 func (l *listener) Accept(ctx context.Context) (adapters.Conn, error) {
 	select {
@@ -79,6 +87,7 @@ func (l *listener) Close() (err error) {
 
 func (l *listener) connected(s *slot, data uint32) {
 	if l.conns < l.options.MaxPeers && len(l.arrivals) < cap(l.arrivals) {
+		s.peer.GiveUpAfter(0)
 		l.arrivals <- newConn(l.endpoint, s, data)
 		return
 	}
@@ -86,28 +95,4 @@ func (l *listener) connected(s *slot, data uint32) {
 		e.Stringer("from", s.peer.Address()).Int("limit", l.options.MaxPeers)
 	})
 	s.peer.Disconnect(0)
-}
-
-// observe answers connect requests, and explains those that will come to nothing.
-func (l *listener) observe(turn libenet.Turn) {
-	if len(turn.Request) == 0 {
-		return
-	}
-	answered := false
-	for i := range l.slots {
-		if s := &l.slots[i]; !s.peer.Free() && s.peer.Address() == turn.RequestFrom {
-			answered = true
-			l.touch(s)
-		}
-	}
-	request, ok := libenet.ParseRequest(turn.Request, l.coder)
-	if !ok || request.Data == probeData {
-		return
-	}
-	from := func(e *zerolog.Event) { e.Stringer("from", turn.RequestFrom) }
-	if difference := mismatch(l.options.settings(), request.Settings); difference != "" {
-		l.warnings.warn("a client cannot connect: "+difference, from)
-	} else if !answered {
-		l.warnings.warn("ignored a connect request: it is malformed, or every slot is taken", from)
-	}
 }

@@ -83,6 +83,8 @@ func (l *listener) Accept(ctx context.Context) (adapters.Conn, error) {
 	return c, nil
 }
 
+func (l *listener) Junk() uint64 { return adapters.Junk(l.Listener) }
+
 func (l *listener) forget(c *conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

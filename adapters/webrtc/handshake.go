@@ -2,6 +2,7 @@ package webrtc
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -37,55 +38,30 @@ func (l *listener) admit(r *http.Request, offer string, b blueprint) (*handshake
 	if err != nil {
 		return nil, badOffer(err)
 	}
-	if refused := l.reserve(); refused != nil {
+	seat, refused := l.reserve(r.RemoteAddr)
+	if refused != nil {
 		return nil, refused
 	}
 	defer l.workers.Done()
 	b.options, b.lite, b.share = l.options, true, &share{socket: l.socket, candidates: l.candidates(r)}
 	c, err := b.build()
 	if err != nil {
-		l.vacate(&l.pending, &l.peers)
+		l.abandon(seat)
 		return nil, &refusal{http.StatusInternalServerError, "the relay could not make a connection: " + err.Error()}
 	}
 	answer, err := c.answer(l.life, offer)
 	if err != nil {
 		c.free()
-		l.vacate(&l.pending, &l.peers)
+		l.abandon(seat)
 		return nil, badOffer(err)
 	}
 	h, client := &handshake{answer: answer, failed: make(chan struct{})}, r.RemoteAddr
 	l.workers.Go(func() {
-		if !l.serve(c, client) {
+		if !l.serve(c, seat, client) {
 			close(h.failed)
 		}
 	})
 	return h, nil
-}
-
-// reserve takes a peer's slot and a pending one, and counts the caller as a worker.
-func (l *listener) reserve() *refusal {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	switch {
-	case l.life.Err() != nil:
-		return refusedStopping
-	case l.peers >= l.options.MaxPeers:
-		return refusedFull
-	case l.pending >= l.options.MaxPending:
-		return refusedBusy
-	}
-	l.peers++
-	l.pending++
-	l.workers.Add(1)
-	return nil
-}
-
-func (l *listener) vacate(counts ...*int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, count := range counts {
-		*count--
-	}
 }
 
 func (c *conn) answer(ctx context.Context, offer string) (string, error) {
@@ -109,16 +85,16 @@ func (c *conn) answer(ctx context.Context, offer string) (string, error) {
 }
 
 // serve holds a connection's slots for as long as it needs them, and reports whether it opened.
-func (l *listener) serve(c *conn, client string) (opened bool) {
+func (l *listener) serve(c *conn, seat *reservation, client string) (opened bool) {
 	defer l.vacate(&l.peers)
 	defer c.free()
 
-	ctx, cancel := context.WithTimeout(l.life, l.options.HandshakeTimeout)
+	ctx, cancel := context.WithTimeout(seat.life, l.options.HandshakeTimeout)
 	err := c.establish(ctx)
 	cancel()
-	l.vacate(&l.pending)
+	l.settle(seat)
 	if err != nil {
-		if l.life.Err() == nil {
+		if l.life.Err() == nil && !errors.Is(err, errDisplaced) {
 			l.warnings.warn("a WebRTC handshake did not finish; check that players can reach the advertised UDP address, or set the public address",
 				func(e *zerolog.Event) {
 					e.Str("client", client).Interface("advertised", c.share.candidates).Bool("udp_arrived", c.share.wire.Load() > 0).Err(err)

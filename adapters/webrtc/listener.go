@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log"
 	"net"
 	"net/http"
 	"net/netip"
@@ -37,13 +36,15 @@ type listener struct {
 	http     *http.Server
 	accepted chan *conn
 	warnings warnings
+	junk     junkRequests
 
 	life    context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
-	mu                       sync.Mutex
-	peers, pending, trackers int
+	mu              sync.Mutex
+	peers, trackers int
+	pending         []*reservation // oldest first
 }
 
 // Listen takes offers on a TCP port, and carries all connections over the UDP port of the same number.
@@ -94,13 +95,12 @@ func newListener(o Options) (l *listener, err error) {
 		}
 	}
 	l.http = &http.Server{
-		Handler:        l.routes(),
 		ReadTimeout:    requestTimeout,
 		WriteTimeout:   pageTimeout,
 		IdleTimeout:    requestTimeout,
 		MaxHeaderBytes: 16 << 10,
-		ErrorLog:       log.New(&l.warnings, "", 0),
 	}
+	l.junk.watch(l.http, l.routes(), &l.warnings)
 	if o.CertFile != "" || o.KeyFile != "" {
 		certificate, err := tls.LoadX509KeyPair(o.CertFile, o.KeyFile)
 		if err != nil {
@@ -138,6 +138,8 @@ func bind(address string) (net.Listener, *net.UDPConn, error) {
 }
 
 func (l *listener) Addr() netip.AddrPort { return l.socket.bound }
+
+func (l *listener) Junk() uint64 { return l.socket.junk.Load() + l.junk.Load() }
 
 func (l *listener) Accept(ctx context.Context) (adapters.Conn, error) {
 	select {

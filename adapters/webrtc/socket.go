@@ -7,7 +7,6 @@ import (
 
 	"github.com/pion/ice/v4"
 	"github.com/pion/logging"
-	pion "github.com/pion/webrtc/v4"
 )
 
 // socketBuffer is asked for in each direction. The system may grant less.
@@ -20,12 +19,19 @@ var silent = &logging.DefaultLoggerFactory{DefaultLogLevel: logging.LogLevelDisa
 type socket struct {
 	mux   ice.UDPMux
 	bound netip.AddrPort
+	junk  atomic.Uint64 // datagrams that belong to no connection
 }
 
 func newSocket(udp *net.UDPConn) *socket {
 	_ = udp.SetReadBuffer(socketBuffer)
 	_ = udp.SetWriteBuffer(socketBuffer)
-	return &socket{mux: pion.NewICEUDPMux(silent.NewLogger("mux"), udp), bound: addrPortOf(udp.LocalAddr())}
+	s := &socket{bound: addrPortOf(udp.LocalAddr())}
+	s.mux = ice.NewUDPMuxDefault(ice.UDPMuxParams{
+		UDPConn:           udp,
+		Logger:            badSTUN{silent.NewLogger("mux"), &s.junk},
+		OnUnhandledPacket: func([]byte, netip.AddrPort) { s.junk.Add(1) },
+	})
+	return s
 }
 
 // share is one connection's view of a socket. It decides which candidates pion

@@ -177,6 +177,7 @@ func (l *listener) converse(socket *websocket.Conn, r *http.Request) {
 		}
 		reply, refused := v.reply(message)
 		if refused != nil {
+			l.junk.note(refused.status)
 			l.logRefusal(r, refused)
 		}
 		if reply != nil && wsjson.Write(ctx, socket, reply) != nil {

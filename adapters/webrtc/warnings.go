@@ -1,7 +1,6 @@
 package webrtc
 
 import (
-	"bytes"
 	"sync"
 	"time"
 
@@ -22,10 +21,4 @@ func (w *warnings) warn(message string, fields func(*zerolog.Event)) {
 	sampler, _ := w.kinds.LoadOrStore(message, &zerolog.BurstSampler{Burst: 1, Period: warningInterval})
 	log := w.log.Sample(sampler.(zerolog.Sampler))
 	log.Warn().Func(fields).Msg(message)
-}
-
-// Write takes the HTTP server's complaints, such as failed TLS handshakes.
-func (w *warnings) Write(line []byte) (int, error) {
-	w.warn("a signalling request failed", func(e *zerolog.Event) { e.Bytes("error", bytes.TrimSpace(line)) })
-	return len(line), nil
 }

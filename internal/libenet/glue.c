@@ -33,6 +33,7 @@ static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *event) {
 	glue_turn *turn = (glue_turn *)event;
 	event->type = DATAGRAM_HANDLED;
 	turn->newest = NULL;
+	turn->datagrams++;
 	if (host->receivedDataLength < 2)
 		return SWALLOW;
 
@@ -71,6 +72,7 @@ void glue_service(ENetHost *host, ENetPeer *peer, glue_turn *turn) {
 	int result = enet_host_service(host, &turn->event, 0);
 	// Only errno tells an empty socket from an empty datagram.
 	turn->drained = result == 0 && errno == EWOULDBLOCK && turn->event.type == ENET_EVENT_TYPE_NONE;
+	turn->datagrams += result <= 0 && errno == 0; // an empty or oversized one never reaches intercept
 	turn->accepted = result > 0 && turn->newest && turn->newest->incomingDataTotal > turn->heard_before;
 	show(host, all);
 

@@ -15,6 +15,7 @@ typedef struct {
 	enet_uint32 heard_before; // its incomingDataTotal until then
 	bool accepted;            // that datagram passed libenet's checks, and receivedData holds it decompressed
 	bool drained;
+	int datagrams; // read, whatever became of them
 	ENetAddress request_from;
 	size_t request_size;
 	enet_uint8 request[96];

@@ -130,6 +130,8 @@ type Turn struct {
 	Event Event
 	// Drained reports that the socket was empty.
 	Drained bool
+	// Unclaimed counts the datagrams that no peer accepted, Request included.
+	Unclaimed int
 	// Sender is the peer that a datagram came from, if any. It may have acknowledgements to Flush.
 	Sender *Peer
 	// Compression is what Sender's datagram appears to be compressed with.
@@ -152,7 +154,9 @@ func (h *Host) Service(due *Peer) Turn {
 	}
 	t := h.turn
 	var commands []byte
+	unclaimed := int(t.datagrams)
 	if t.accepted {
+		unclaimed--
 		commands = commandsOf(unsafe.Slice((*byte)(h.c.receivedData), h.c.receivedDataLength), h.c.checksum != nil)
 	}
 	compression := Uncompressed
@@ -162,6 +166,7 @@ func (h *Host) Service(due *Peer) Turn {
 	return Turn{
 		Event:       h.takeEvent(),
 		Drained:     bool(t.drained),
+		Unclaimed:   unclaimed,
 		Sender:      h.peerOf(t.sender),
 		Compression: compression,
 		Request:     unsafe.Slice((*byte)(&t.request[0]), t.request_size),

@@ -3,8 +3,6 @@
 // locks: calls on one Host and its peers must not overlap.
 package libenet
 
-// enet_initialize is not called: it does nothing outside Windows.
-
 /*
 #cgo LDFLAGS: -lenet
 #cgo darwin,arm64 CFLAGS: -I/opt/homebrew/include

@@ -42,6 +42,11 @@ func (p *Peer) MTU() int { return int(p.c.mtu) }
 // LimitMTU lowers the MTU toward the peer. Call it before the first Send.
 func (p *Peer) LimitMTU(mtu int) { p.c.mtu = min(p.c.mtu, C.enet_uint32(mtu)) }
 
+// GiveUpAfter makes the peer time out at its first resend after so much silence. Zero is libenet's own half minute.
+func (p *Peer) GiveUpAfter(d time.Duration) {
+	C.enet_peer_timeout(p.c, 0, 0, C.enet_uint32(d.Milliseconds()))
+}
+
 // Send queues a packet and takes it over, even when it reports false.
 func (p *Peer) Send(channel uint8, packet Packet) bool {
 	if C.glue_send(p.c, C.enet_uint8(channel), packet.c, p.ledger) < 0 {
