@@ -25,15 +25,17 @@ var (
 func (p *Player) connect(ctx context.Context) ([]world.Message, error) {
 	limits := p.options.Limits
 	ctx, cancel := context.WithTimeout(ctx, limits.ConnectTimeout)
-	var dialErr error
+	dialErr := ErrPanic // unless Dial returns
 	dialed := make(chan struct{})
 	go func(hello adapters.Hello) {
 		defer close(dialed)
-		if conn, err := p.options.Dial(ctx, hello); err != nil {
-			dialErr = fmt.Errorf("upstream link: %w %s: %w", errUnreachable, p.host.name, err)
-		} else {
-			p.host.conn = conn
-		}
+		Contain(p.options.Log, func() {
+			if conn, err := p.options.Dial(ctx, hello); err != nil {
+				dialErr = fmt.Errorf("upstream link: %w %s: %w", errUnreachable, p.host.name, err)
+			} else {
+				p.host.conn, dialErr = conn, nil
+			}
+		})
 	}(p.client.conn.Hello())
 	defer func() {
 		cancel()
@@ -86,8 +88,9 @@ func publicReason(err error) string {
 func (p *Player) close(ctx context.Context, orderly bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), p.options.Limits.CloseTimeout)
 	defer cancel()
+	log := p.options.Log
 	if p.state != nil {
-		p.state.close(p.client.shaper)
+		Contain(log, func() { p.state.close(p.client.shaper) })
 	}
 	var closing sync.WaitGroup
 	for _, pair := range [][2]*side{{&p.host, &p.client}, {&p.client, &p.host}} {
@@ -95,14 +98,16 @@ func (p *Player) close(ctx context.Context, orderly bool) {
 		if s.conn == nil {
 			continue
 		}
-		if orderly && s.ended == nil && !s.drain(ctx) {
-			p.options.Log.Warn().Int("bytes", s.shaper.Waiting()).Msgf("the last messages could not be sent to the %s", s.name)
-		}
+		Contain(log, func() {
+			if orderly && s.ended == nil && !s.drain(ctx) {
+				log.Warn().Int("bytes", s.shaper.Waiting()).Msgf("the last messages could not be sent to the %s", s.name)
+			}
+		})
 		var data uint32
 		if other.ended != nil {
 			data = other.ended.Data
 		}
-		closing.Go(func() { s.conn.Close(ctx, data) })
+		closing.Go(func() { Contain(log, func() { s.conn.Close(ctx, data) }) })
 	}
 	closing.Wait()
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -84,14 +83,24 @@ func New(client adapters.Conn, o Options) *Player {
 
 // Run relays until either side leaves or ctx ends, and closes both connections.
 func (p *Player) Run(ctx context.Context) {
-	err := p.serve(ctx)
+	var err error
+	log := p.options.Log
+	if Contain(log, func() { err = p.serve(ctx) }) {
+		err = ErrPanic
+	}
+	p.busySince.Store(0)
 	close(p.leaving)
+	Contain(log, func() { p.report(ctx, err) })
+	p.close(ctx, err == nil || errors.Is(err, errKicked))
+}
+
+// report tells the log, and the player, why the loop has ended.
+func (p *Player) report(ctx context.Context, err error) {
 	log := p.options.Log
 	switch {
 	case errors.Is(err, errKicked):
 		log.Info().Msg("player kicked")
 		p.explain(err.Error())
-		err = nil
 	case ctx.Err() != nil:
 		p.explain("the relay is shutting down")
 	case err != nil:
@@ -105,16 +114,9 @@ func (p *Player) Run(ctx context.Context) {
 	default:
 		log.Info().Str("reason", p.host.ended.Error()).Msgf("%s ended the connection", p.host.name)
 	}
-	p.close(ctx, err == nil)
 }
 
-func (p *Player) serve(ctx context.Context) (err error) {
-	defer func() {
-		p.busySince.Store(0)
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+func (p *Player) serve(ctx context.Context) error {
 	early, err := p.connect(ctx)
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"crypto/sha256"
 	"maps"
 	"net/netip"
 	"time"
@@ -66,14 +65,15 @@ func household(address netip.Addr) netip.Addr {
 
 // enter counts a connection until leave, and returns why it may not stay, if so.
 func (g *gate) enter(now time.Time, address netip.Addr, limits conf.Limits) Refusal {
-	v := g.visitors[household(address)]
+	v, burst := g.visitors[household(address)], max(limits.PlayersPerAddress, limits.ConnectionRate)
 	if v == nil {
 		g.sweep(now)
-		v = &visitor{attempts: rate.NewLimiter(rate.Limit(limits.ConnectionRate), max(limits.PlayersPerAddress, limits.ConnectionRate))}
+		v = &visitor{attempts: rate.NewLimiter(rate.Limit(limits.ConnectionRate), burst)}
 		g.visitors[household(address)] = v
 	}
 	v.connections++
 	v.attempts.SetLimitAt(now, rate.Limit(limits.ConnectionRate))
+	v.attempts.SetBurstAt(now, burst)
 	switch {
 	case !v.attempts.AllowN(now, 1):
 		return TooFast
@@ -95,12 +95,4 @@ func (g *gate) sweep(now time.Time) {
 		return v.connections == 0 && (crowded || v.attempts.TokensAt(now) >= float64(v.attempts.Burst()))
 	})
 	g.sweepAt = 2*len(g.visitors) + 64
-}
-
-// sourceFor returns the loopback address at which the host sees a player. It depends on
-// the player's address alone, so a ban outlives a restart of the relay.
-func sourceFor(player netip.Addr) netip.Addr {
-	sum := sha256.Sum256(household(player).AsSlice())
-	// 127.0.0.0/16 is left to the machine, whose own address a host may trust.
-	return netip.AddrFrom4([4]byte{127, 1 + sum[0]%254, sum[1], sum[2]})
 }

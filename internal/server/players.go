@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"snaprelay/adapters"
 	"snaprelay/internal/pipeline"
 	"snaprelay/world"
 )
@@ -45,13 +46,18 @@ type Stats struct {
 	Totals  world.Counters // those of Sums
 	Joined  uint64
 	Refused map[Refusal]uint64
+	// Junk counts datagrams and requests that were malformed or belonged to no connection.
+	Junk uint64
 }
 
 // Stats returns the present figures.
 func (s *Server) Stats() Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stats := Stats{Sums: s.departed, Joined: s.joined, Refused: maps.Clone(s.gate.refused)}
+	stats := Stats{Sums: s.departed, Joined: s.joined, Refused: maps.Clone(s.gate.refused), Junk: s.closedJunk}
+	for _, p := range s.ports {
+		stats.Junk += adapters.Junk(p.Listener)
+	}
 	for _, player := range s.players {
 		figures := player.Stats()
 		stats.Players = append(stats.Players, figures)

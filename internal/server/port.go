@@ -45,6 +45,7 @@ func (s *Server) open(listener adapters.Listener, o offer) {
 func (s *Server) closeIfDrained(p *port) {
 	if i := slices.Index(s.ports, p); i >= 0 && p.removed && p.guests == 0 {
 		s.ports = slices.Delete(s.ports, i, i+1)
+		s.closedJunk += adapters.Junk(p.Listener)
 		// Under the lock, so that a reload which adds it again finds the address free.
 		s.log.Info().Stringer("address", p.Addr()).AnErr("error", p.Close()).Msg("closed a listener that was removed")
 	}
@@ -70,7 +71,7 @@ func (s *Server) serve(p *port, conn adapters.Conn) {
 	case refusal == TooFast: // not worth a handshake
 	case conn.Hello().Data == tunnel.Marker:
 		ctx, cancel := context.WithTimeout(s.life, limits.ConnectTimeout)
-		if conn, cause = tunnel.Accept(ctx, conn, o.welcome, limits.MessageBytes); cause != nil {
+		if conn, cause = s.greet(ctx, conn, o.welcome, limits.MessageBytes); cause != nil {
 			refusal = BadHandshake
 		}
 		cancel()
@@ -87,6 +88,15 @@ func (s *Server) serve(p *port, conn adapters.Conn) {
 	}
 	player.Run(s.life)
 	s.dismiss(player)
+}
+
+// greet makes the envelope's handshake. After an error, what it returns must still be closed.
+func (s *Server) greet(ctx context.Context, conn adapters.Conn, welcome tunnel.Welcome, maxMessage int) (adapters.Conn, error) {
+	var err error
+	if pipeline.Contain(s.arrivals, func() { conn, err = tunnel.Accept(ctx, conn, welcome, maxMessage) }) {
+		err = pipeline.ErrPanic
+	}
+	return conn, err
 }
 
 // admit starts a player with the offer that its handshake was made under.
@@ -107,6 +117,7 @@ func (s *Server) admit(p *port, conn adapters.Conn, o offer) (*Player, Refusal) 
 	if s.cfg.SeparateAddresses {
 		player.Source = sourceFor(player.Remote.Addr())
 		log = log.Stringer("source", player.Source)
+		s.warnOfSharedSource(player)
 	}
 	options := o.options
 	options.Dial, options.Log = s.upstream(player.Source), log.Logger()
@@ -141,5 +152,5 @@ func (s *Server) refuse(conn adapters.Conn, refusal Refusal, cause error) {
 	}
 	ctx, cancel := context.WithTimeout(s.life, time.Second)
 	defer cancel()
-	conn.Close(ctx, 0)
+	pipeline.Contain(s.arrivals, func() { conn.Close(ctx, 0) })
 }

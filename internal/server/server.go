@@ -28,15 +28,16 @@ type Server struct {
 	running  sync.WaitGroup
 	changing sync.Mutex // held through a reload, and by Close
 
-	mu       sync.Mutex
-	cfg      *conf.Config
-	ports    []*port
-	players  map[uint64]*Player
-	gate     gate
-	joined   uint64
-	departed pipeline.Totals
-	draining bool
-	emptied  chan struct{} // closed when a drain has seen the last player leave
+	mu         sync.Mutex
+	cfg        *conf.Config
+	ports      []*port
+	players    map[uint64]*Player
+	gate       gate
+	joined     uint64
+	departed   pipeline.Totals
+	closedJunk uint64 // of the ports that are gone
+	draining   bool
+	emptied    chan struct{} // closed when a drain has seen the last player leave
 }
 
 // Start opens the configured listeners and serves them until Close.
@@ -65,7 +66,7 @@ func start(cfg *conf.Config, log zerolog.Logger, upstream func(netip.Addr) adapt
 	s := &Server{
 		cfg: cfg, log: log, upstream: upstream, players: map[uint64]*Player{}, gate: newGate(), emptied: make(chan struct{}),
 		refusals: log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second}),
-		arrivals: log.Sample(&zerolog.BurstSampler{Burst: 4 * uint32(cfg.Limits.Players), Period: time.Minute}),
+		arrivals: log.Sample(playerSampler(cfg.Limits.Players)),
 	}
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.mu.Lock()
@@ -74,6 +75,15 @@ func start(cfg *conf.Config, log zerolog.Logger, upstream func(netip.Addr) adapt
 		s.open(listener, offers[i])
 	}
 	return s, nil
+}
+
+// playerSampler allows each level its own lines, so that a storm of joins hides no warning and no panic.
+func playerSampler(players int) zerolog.Sampler {
+	perMinute := func(lines int) zerolog.Sampler {
+		return &zerolog.BurstSampler{Burst: uint32(lines), Period: time.Minute}
+	}
+	lines := 4 * max(players, 64)
+	return zerolog.LevelSampler{DebugSampler: perMinute(lines), InfoSampler: perMinute(lines), WarnSampler: perMinute(lines / 2), ErrorSampler: perMinute(10)}
 }
 
 // Config returns the settings in force. The caller must not change them.
