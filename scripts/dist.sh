@@ -24,7 +24,7 @@ copy_manual() {
 	mkdir -p "$1"
 	{
 		find . -maxdepth 1 -name README.md
-		find docs conf/*.yaml web/godot deploy -type f ! -name '*.go' ! -path 'deploy/debian/*'
+		find docs conf/*.yaml web/godot deploy -type f ! -name '.*' ! -name '*.go' ! -path 'deploy/debian/*'
 	} | while read -r file; do install -D -m 644 "$file" "$1/$file"; done
 	cp -r "$scratch/licences" "$1/licences"
 }

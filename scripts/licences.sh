@@ -31,3 +31,9 @@ done
 linked '{{.ImportPath}} {{.Dir}}' | sort -u | while read -r package folder; do
 	copy_from "$folder" "$package" || true
 done
+
+# The Mozilla Public License, which some of them use, asks that recipients be told where the source is.
+{
+	echo "The relay links these Go modules, unmodified. For the source of one: go mod download -json MODULE@VERSION"
+	linked '{{.Module.Path}}@{{.Module.Version}}' | LC_ALL=C sort -u
+} >"$out/MODULES"
