@@ -8,12 +8,7 @@ import (
 	"snaprelay/internal/sim"
 )
 
-const (
-	displayDelay  = 100 * time.Millisecond
-	movingSpeed   = 0.05               // metres a second
-	movingSpin    = 10 * math.Pi / 180 // radians a second
-	progressTicks = sim.TickRate / 4
-)
+const progressTicks = sim.TickRate / 4
 
 // tally is the running totals at one moment. A figure for a span is the difference of two.
 type tally struct {
@@ -61,7 +56,7 @@ func (m *meter) sample(n int, now time.Time) {
 	m.cut.step(m.Case, m.path, now.Sub(m.start), now)
 	m.now.at = now
 	m.now.up, m.now.down = m.path.offered()
-	m.compare((now.Sub(m.start) - displayDelay - m.Link.Down.Delay).Seconds() * sim.TickRate)
+	m.compare((now.Sub(m.start) - sim.DisplayDelay - m.Link.Down.Delay).Seconds() * sim.TickRate)
 	// The span starts and ends one tick after a snapshot, so that no burst lies on its edge.
 	switch n - 1 {
 	case sim.Ticks(warmUp):
@@ -81,7 +76,7 @@ func (m *meter) compare(view float64) {
 	frame := int(math.Floor(view))
 	for body := range m.Trace.Bodies() {
 		truth, id := m.Trace.At(frame, body), m.Trace.ID(body)
-		if truth.Velocity.Length() <= movingSpeed && truth.Spin.Length() <= movingSpin || m.client.Simulates(id) {
+		if !truth.Moving() || m.client.Simulates(id) {
 			continue
 		}
 		shown, ok := m.client.Shown(id, float64(m.startTick)+view)

@@ -44,6 +44,8 @@ type HostOptions struct {
 	Endless bool
 	// Audit keeps what Exactness needs.
 	Audit bool
+
+	live *live // takes the place of the trace's motion
 }
 
 // Poller is a listener that does nothing on its own. The host polls it at the start of each tick.
@@ -160,6 +162,9 @@ func (h *Host) step(poller Poller) {
 		}
 	}
 	h.tick++
+	if h.options.live != nil {
+		h.options.live.advance()
+	}
 	// Starting on a round makes every run sample the same frames.
 	if h.startTick == 0 && h.tick%Interval == 0 && h.joined >= h.options.Clients {
 		h.startTick = h.tick
@@ -218,7 +223,7 @@ func closed(c <-chan struct{}) bool {
 func (h *Host) sendRound() {
 	for i := range h.objects {
 		o := &h.objects[i]
-		o.observe(h.options.Trace.At(h.frame(), o.body), h.tick/Interval)
+		o.observe(h.body(o.body), h.tick/Interval)
 	}
 	for _, g := range h.present {
 		if h.options.Optimized {

@@ -10,6 +10,9 @@ import (
 	"snaprelay/world"
 )
 
+// DisplayDelay is how far a client's picture lags the snapshots that reach it.
+const DisplayDelay = 2 * Interval * time.Second / TickRate
+
 const inputsPerMessage = 3
 
 // clock is a client's tick, its idea of the host's, and the pace that keeps the host's input queue filled.

@@ -41,6 +41,9 @@ type Body struct {
 	Asleep   bool
 }
 
+// Moving reports whether a body is faster than 5 cm or 10° a second, and so counts toward shown error.
+func (b Body) Moving() bool { return b.Velocity.Length() > 0.05 || b.Spin.Length() > 10*math.Pi/180 }
+
 // Trace is a recording of rigid bodies. It has at least one frame, and every frame has the same bodies.
 type Trace struct {
 	Players int      // this many bodies, from the first, are players

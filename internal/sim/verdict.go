@@ -90,6 +90,15 @@ func (c *Client) Log() Log {
 	return log
 }
 
+// TakeLog returns the client's notes and starts afresh, so that an endless game does not fill the memory.
+func (c *Client) TakeLog() Log {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	log := c.log
+	c.log = Log{}
+	return log
+}
+
 // Verdict compares what a client has with what the host sent it.
 type Verdict struct {
 	Events           int `json:"events"` // sent
