@@ -26,7 +26,7 @@ dist: libenet wasm ## Pack a tarball, a .deb and their checksums into dist/
 
 bench: build ## Measure delay, CPU and memory, beside nginx
 	@scripts/ensure-nginx.sh
-	PATH="$$PATH:/usr/sbin" go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./integration/speed
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./integration/speed
 
 lint: libenet ## Check the Go and browser code
 	scripts/lint.sh
