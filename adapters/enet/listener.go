@@ -22,8 +22,8 @@ type listener struct {
 	once     sync.Once
 	junk     atomic.Uint64
 	// Under the endpoint's lock.
-	requests uint64   // so far
-	askedAt  []uint64 // by slot: the number of its latest request
+	requests uint64  // so far
+	asked    []asked // by slot
 }
 
 // Listen accepts ENet connections on an IPv4 address.
@@ -49,7 +49,7 @@ func listen(address string, o Options) (*listener, error) {
 		return nil, err
 	}
 	l := &listener{endpoint: e, coder: libenet.NewRangeCoder(), arrivals: make(chan *conn, o.MaxPeers), closed: make(chan struct{})}
-	l.askedAt = make([]uint64, len(e.slots))
+	l.asked = make([]asked, len(e.slots))
 	e.start(l)
 	return l, nil
 }

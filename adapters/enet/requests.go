@@ -12,6 +12,12 @@ import (
 // handshakeLimit ends a half-open connection at libenet's fourth resend, after 7.5 s.
 const handshakeLimit = 5 * time.Second
 
+// asked is the connect request that took a slot.
+type asked struct {
+	id     uint32
+	number uint64 // in the order of arrival
+}
+
 // observe counts junk, and sees to connect requests.
 func (l *listener) observe(turn libenet.Turn) {
 	junk := turn.Unclaimed
@@ -30,9 +36,12 @@ func (l *listener) answer(datagram []byte, sender netip.AddrPort) bool {
 	l.requests++
 	for i := range l.slots {
 		if s := &l.slots[i]; s.peer.Free() {
-			free++
+			free, l.asked[i] = free+1, asked{}
 		} else if s.conn == nil && s.peer.Address() == sender {
-			answered, l.askedAt[i] = true, l.requests
+			if id := s.peer.ConnectID(); l.asked[i].id != id || l.asked[i].number == 0 {
+				l.asked[i] = asked{id, l.requests}
+			}
+			answered = true
 			s.peer.GiveUpAfter(handshakeLimit)
 			l.touch(s)
 		}
@@ -77,14 +86,15 @@ func (l *listener) makeRoom() {
 	var oldest *slot
 	before := l.requests // so never the one that has just come
 	for i := range l.slots {
-		if s := &l.slots[i]; s.conn == nil && l.askedAt[i] < before && shares[s.peer.Address().Addr()] == largest {
-			oldest, before = s, l.askedAt[i]
+		if s := &l.slots[i]; s.conn == nil && l.asked[i].number < before && shares[s.peer.Address().Addr()] == largest {
+			oldest, before = s, l.asked[i].number
 		}
 	}
 	if oldest != nil {
 		l.warnings.warn("dropping unfinished handshakes to make room for new ones",
 			func(e *zerolog.Event) { e.Stringer("from", oldest.peer.Address()) })
 		oldest.peer.Reset()
+		l.asked[oldest.peer.Slot()] = asked{}
 		l.junk.Add(1)
 	}
 }

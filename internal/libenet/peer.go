@@ -27,6 +27,9 @@ func (p *Peer) Slot() int { return int(p.c.incomingPeerID) }
 // Address returns the address of the other end.
 func (p *Peer) Address() netip.AddrPort { return addrPort(p.c.address) }
 
+// ConnectID returns the random number that tells one connect request from another.
+func (p *Peer) ConnectID() uint32 { return uint32(p.c.connectID) }
+
 // Channels returns the channel count that was agreed.
 func (p *Peer) Channels() int { return int(p.c.channelCount) }
 

@@ -1,0 +1,2 @@
+// Package operations tests what an operator relies on: limits, junk, separate addresses and the relay's lifecycle.
+package operations
