@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"snaprelay/frame"
+	"snaprelay/games/layout"
 	"snaprelay/policy"
 	"snaprelay/shaping"
 )
@@ -43,11 +44,26 @@ func (s *schema) beyondTheClient(root *node) (warnings []Problem) {
 		setting := func(name string) *node {
 			return cmp.Or(written(root, i, "policy", name), written(root, i, "policy", "preset"), root.get("game"))
 		}
+		if described, ok := s.Game.Settings.(layout.Settings); ok && !described.Client.Omission {
+			for _, name := range []string{"radius", "bands", "rules"} {
+				if n := written(root, i, "policy", name); n != nil {
+					warn(n, "has no effect: without the layout's client.omission, every snapshot is sent whole")
+				}
+			}
+			continue
+		}
 		stockTessera := s.Game.Name == "tessera" && l.Output == Native
+		for r, rule := range l.Policy.Rules {
+			if stockTessera && rule.Treatment.Format == "quantized_body" && !s.Game.QuantizedBody {
+				warn(setting("rules").elements()[r].get("format"), "sends a kind of record that not every Tessera client reads; "+
+					"if yours all do, set game.quantized_body: true")
+			}
+		}
 		for _, g := range gaps(l.Policy, d.TickRate, setting) {
 			length := g.length.Round(time.Millisecond)
 			if d.LongestSilence > 0 && length > d.LongestSilence {
-				warn(g.setting, "asks for up to %v between updates, and this game's client goes at most %v without one", length, d.LongestSilence)
+				warn(g.setting, "asks for up to %v between updates, and this game's client goes at most %v without one, so the relay will send them sooner",
+					length, d.LongestSilence)
 			}
 			if stockTessera && length > interpolatedRounds*usualRound {
 				warn(g.setting, "puts up to %v between updates, and Tessera's client interpolates over %d rounds (%v by default), "+
@@ -108,7 +124,7 @@ func (s *schema) unusedStages(root *node) (warnings []Problem) {
 		{"policy", "repeats", "policy.owed is repeated", repeated},
 		{"policy", "refresh_rounds", "policy.owed is repeated", repeated},
 		{"shaping", "event_tries", "shaping.pacing is packet", func(l Listener) bool { return l.pacing() == shaping.PacingPacket }},
-		{"shaping", "snapshot_rate", "game.name names a game", func(Listener) bool { return s.Game.Name != NoGame }},
+		{"shaping", "snapshot_rate", "game.name names a game", func(l Listener) bool { return s.Game.Name != NoGame || l.Shaping.SnapshotRate == 0 }},
 	} {
 		var nodes []*node
 		used := map[*node]bool{}
@@ -128,7 +144,10 @@ func (s *schema) unusedStages(root *node) (warnings []Problem) {
 // Notes returns what follows from the settings and is not plain from them.
 func (c *Config) Notes() (notes []string) {
 	for _, l := range c.Listen {
-		if l.pacing() == shaping.PacingPacket {
+		switch {
+		case l.pacing() != shaping.PacingEven && c.Game.Name == NoGame && l.Shaping.Rate == 0:
+			notes = append(notes, fmt.Sprintf("listener %s: with no game and no shaping.rate nothing is paced, and there is no ceiling", l.Address))
+		case l.pacing() == shaping.PacingPacket:
 			notes = append(notes, fmt.Sprintf("listener %s: %s", l.Address, l.ceiling(c.Limits.Players)))
 		}
 		if slices.ContainsFunc(l.Shaping.Lanes, func(r shaping.LaneRule) bool { return r.Prefix != nil }) {
