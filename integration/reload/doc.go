@@ -1,0 +1,2 @@
+// Package reload tests live changes on real sockets, with a stand-in game playing through them.
+package reload
