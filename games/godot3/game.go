@@ -89,7 +89,7 @@ func (g *game) find(m *wire.Message, path string) (*rule, string) {
 func (g *game) Describe() games.Description {
 	units := g.settings.UnitsPerMetre
 	return games.Description{
-		UnitsPerMetre: units, Up: axisY, Gravity: gravity * units, TickRate: records.ClockRate,
+		UnitsPerMetre: units, Up: axisY, Forward: world.Vec3{0, 0, -1}, Gravity: gravity * units, TickRate: records.ClockRate,
 		LongestSilence: g.settings.LongestSilence, RepeatsRest: true,
 	}
 }

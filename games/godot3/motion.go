@@ -54,15 +54,14 @@ func (ps places) readPose(v wire.Variant, s *world.State) (ok bool) {
 		s.Position = vectorAt(v, 4)
 		s.Rotation, s.Scale, ok = basis{vectorAt(v, 0), vectorAt(v, 2), axisZ}.decompose()
 	case wire.Quat:
-		s.Rotation = world.Quat{v.Float(0), v.Float(1), v.Float(2), v.Float(3)}
-		ok = small(length(s.Rotation) - 1)
+		s.Rotation, ok = world.Quat{v.Float(0), v.Float(1), v.Float(2), v.Float(3)}, true
 	case wire.Vector3:
 		angles := vectorAt(v, 0)
 		s.Rotation, ok = fromEuler(angles), math.Abs(float64(angles[0])) < steepestPitch
 	default:
 		s.Rotation, ok = world.Identity.Turn(ps.pivot().Scale(float32(math.Remainder(number(v), 2*math.Pi)))), true
 	}
-	return ok
+	return ok && small(length(s.Rotation)-1) // not so for an angle that is NaN
 }
 
 func number(v wire.Variant) float64 {

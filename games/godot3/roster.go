@@ -1,7 +1,6 @@
 package godot3
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -93,14 +92,6 @@ func newRoster(g *game, table *world.Table) roster {
 		streams: map[streamKey]*stream{}, byObject: map[world.Key]*stream{},
 		owned: map[*stream]bool{}, wholes: map[*stream]bool{}, ofPeer: map[uint32]int{},
 	}
-}
-
-// admit checks that there is room for some more streams from a source.
-func (r *roster) admit(source uint32, n int) error {
-	if source != wire.Server && (r.ofPeer[source]+n > maxStreamsOfPeer || r.ofPeers+n > maxStreamsOfPeers) {
-		return fmt.Errorf("peer %d has too many objects; the limit is %d for a player, and %d for all players", source, maxStreamsOfPeer, maxStreamsOfPeers)
-	}
-	return nil
 }
 
 // streamOf finds or adds a stream. It returns nil for an object that has just been despawned.

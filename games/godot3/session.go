@@ -110,10 +110,27 @@ func (s *session) follow(now time.Time, m *world.Message, path, nodeID string) (
 	if len(s.objects) == 0 {
 		return games.Forward, nil // it has no row to carry its other arguments
 	}
-	if err := s.admit(source, len(s.objects)); err != nil {
+	if err := s.admit(source, path); err != nil {
 		return games.Forward, err
 	}
 	return s.keep(now, m, path)
+}
+
+// admit checks that there is room for the streams that another player's message would add.
+func (s *session) admit(source uint32, path string) error {
+	if source == wire.Server {
+		return nil
+	}
+	n := 0
+	for _, o := range s.objects {
+		if s.streams[streamKey{s.read.rule, source, path, o.id}] == nil {
+			n++
+		}
+	}
+	if s.ofPeer[source]+n > maxStreamsOfPeer || s.ofPeers+n > maxStreamsOfPeers {
+		return fmt.Errorf("peer %d has too many objects; the limit is %d for a player, and %d for all players", source, maxStreamsOfPeer, maxStreamsOfPeers)
+	}
+	return nil
 }
 
 // findObjects lists the objects of the message.
