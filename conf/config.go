@@ -29,11 +29,6 @@ type Config struct {
 	Warnings []Problem
 }
 
-// Admin is the listener for operators.
-type Admin struct {
-	Address string // empty: off
-}
-
 // Log says what the relay writes about its work.
 type Log struct {
 	Level string // debug, info, warn or error

@@ -19,6 +19,9 @@ type Overrides struct {
 	Listen   string // the first listener's address
 	Rate     string // shaping.rate, on every listener
 	LogLevel string // log.level
+
+	Admin      string // admin.address
+	AdminToken string // admin.token
 }
 
 // Parse validates a YAML config. The name stands for the file in messages, and
@@ -71,6 +74,7 @@ func (s *schema) parse(name string, data []byte, o Overrides) (*Config, error) {
 	o.apply(root)
 	s.root().read(root)
 	s.checkPorts(root)
+	s.checkAdminPort(root)
 	s.checkLayout(root)
 	s.checkPriorities(root)
 	if err := found.err(); err != nil {
@@ -103,6 +107,13 @@ func (o Overrides) apply(root *node) {
 	}
 	if o.LogLevel != "" {
 		root.ensure("log").ensure("level").override("--log-level or RELAY_LOG_LEVEL", o.LogLevel)
+	}
+	if o.Admin != "" {
+		root.ensure("admin").ensure("address").override("--admin or RELAY_ADMIN", o.Admin)
+	}
+	if o.AdminToken != "" {
+		root.ensure("admin").ensure("token").override("RELAY_ADMIN_TOKEN", o.AdminToken)
+		root.get("admin").remove("token_file")
 	}
 }
 

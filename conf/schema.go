@@ -63,6 +63,7 @@ func (s *schema) root() key {
 		s.policySection(&s.policy, true).shownIf(false),
 		s.listenList(),
 		limitsSection(&s.Limits),
+		s.adminSection(),
 		section("log", value("level", &s.Log.Level, oneOf("debug", "info", "warn", "error"))),
 	)
 }
@@ -189,7 +190,7 @@ func limitsSection(l *Limits) key {
 
 // withoutEffect finds the settings that were written and will do nothing.
 func (s *schema) withoutEffect(root *node) []Problem {
-	warnings := slices.Concat(s.unused, s.unusedWithoutFrames(root), s.unusedStages(root))
+	warnings := slices.Concat(s.unused, s.unusedWithoutFrames(root), s.unusedStages(root), unusedAdminToken(root))
 	paced := slices.ContainsFunc(s.Listen, func(l Listener) bool { return l.pacing() != shaping.PacingEven })
 	for _, name := range []string{"quantized_body", "compressed_frames"} {
 		if n := root.get("game").get(name); n != nil && s.Game.Name != "tessera" {

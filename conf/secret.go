@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// MinSecretBytes is the length of the shortest secret that may sign join tokens.
+	// MinSecretBytes is the length of the shortest secret that may sign join tokens or guard the admin listener.
 	MinSecretBytes = 16
 	maxSecretBytes = 4 << 10
 	hidden         = "(hidden)"
@@ -37,8 +37,8 @@ func ReadSecret(path string) (string, error) {
 	return strings.TrimSpace(string(data)), err
 }
 
-// secretKeys is the pair NAME and NAME_file. Their problems do not quote the value.
-func (s *schema) secretKeys(e *Endpoint, name string, secret *Secret, least int) []key {
+// secretKeys is the pair NAME and NAME_file. Their problems do not quote the value. The file is read only if it is needed.
+func (s *schema) secretKeys(needed func() bool, name string, secret *Secret, least int) []key {
 	set := func(n *node, text string) {
 		if len(text) < least {
 			n.fail("is too short: it has %d bytes, and needs at least %d", len(text), least)
@@ -58,7 +58,7 @@ func (s *schema) secretKeys(e *Endpoint, name string, secret *Secret, least int)
 	file := value(name+"_file", &secret.File, s.path()).checked(func(n *node) {
 		if secret.Value != "" {
 			n.fail("cannot be given together with %s", name)
-		} else if e.uses(WebRTC) {
+		} else if needed() {
 			if text, err := ReadSecret(secret.File); err != nil {
 				n.fail("%s", printable(err.Error()))
 			} else {

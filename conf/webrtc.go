@@ -42,7 +42,7 @@ type TesseraRoom struct{ Game, Code string }
 func (s *schema) webrtcDialerKeys(e *Endpoint) []key {
 	w := &e.WebRTC
 	keys := []key{value("tls", &w.HTTPS, boolean), value("path", &w.Path, urlPath).shownIf(w.Path != "")}
-	keys = append(keys, s.secretKeys(e, "token", &w.Token, 1)...)
+	keys = append(keys, s.secretKeys(func() bool { return e.uses(WebRTC) }, "token", &w.Token, 1)...)
 	return append(keys, values("ice_servers", &w.ICEServers, maxICEServers, iceServer))
 }
 
@@ -63,7 +63,7 @@ func (s *schema) webrtcListenerKeys(e *Endpoint) []key {
 		}),
 		values("origins", &w.Origins, maxOrigins, origin),
 	}
-	keys = append(keys, s.secretKeys(e, "token_secret", &w.TokenSecret, MinSecretBytes)...)
+	keys = append(keys, s.secretKeys(func() bool { return e.uses(WebRTC) }, "token_secret", &w.TokenSecret, MinSecretBytes)...)
 	return append(keys,
 		values("ice_servers", &w.ICEServers, maxICEServers, iceServer),
 		section("tessera_room",

@@ -158,7 +158,7 @@ func BenchmarkRelayCPU(b *testing.B) {
 				<-ticks
 				pingAll(active)
 			}
-			relay.stop(syscall.SIGTERM)
+			relay.stop(syscall.SIGINT)
 			used := relay.cmd.ProcessState.UserTime() + relay.cmd.ProcessState.SystemTime()
 			share := used.Seconds() / b.Elapsed().Seconds()
 			b.ReportMetric(0, "ns/op")

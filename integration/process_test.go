@@ -109,6 +109,10 @@ func TestASignalClosesEveryPlayerCleanly(t *testing.T) {
 				expectServed(p)
 				players = append(players, p)
 			}
+			if signal == syscall.SIGTERM { // the first starts the wait for players, and the second ends it
+				must(t, relay.cmd.Process.Signal(signal))
+				relay.output.await("draining")
+			}
 			relay.stop(signal)
 			for _, p := range players {
 				p.client.expectGoodbye(0)

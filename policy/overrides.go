@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -14,6 +15,9 @@ const (
 	MaxDivisor   = 255
 	MaxOverrides = 1 << 14
 )
+
+// ErrNoObject means that an override names an object which is not in the player's table.
+var ErrNoObject = errors.New("this player has no object")
 
 // Override changes one object's treatment for one player, while the game runs. A zero leaves the rule's value.
 type Override struct {
@@ -38,7 +42,7 @@ func (s *Scheduler) SetOverride(key world.Key, o Override) error {
 	case o.Divisor > MaxDivisor || !(o.Priority >= 0):
 		return fmt.Errorf("a divisor is at most %d, and a priority is not negative", MaxDivisor)
 	case s.table.Find(key) == nil:
-		return fmt.Errorf("this player has no object %d", key)
+		return fmt.Errorf("%w %d", ErrNoObject, key)
 	case len(s.overrides) >= MaxOverrides && !replacing:
 		return fmt.Errorf("this player already has %d overrides", MaxOverrides)
 	}

@@ -15,6 +15,15 @@ type overrides struct {
 	Listen   string `env:"RELAY_LISTEN" placeholder:"HOST:PORT" help:"Where players connect: the first listener's address."`
 	Rate     string `env:"RELAY_RATE" placeholder:"RATE" help:"Each player's budget on every listener, such as 64kB/s or 512kbit/s."`
 	LogLevel string `env:"RELAY_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
+	Admin    string `env:"RELAY_ADMIN" placeholder:"HOST:PORT" help:"Where to serve the dashboard, metrics, probes and API. Off loopback, set RELAY_ADMIN_TOKEN too."`
+}
+
+// inForce adds the admin token. It has no flag, because every user of a machine can read a command line.
+func (o overrides) inForce() conf.Overrides {
+	return conf.Overrides{
+		Game: o.Game, Upstream: o.Upstream, Listen: o.Listen, Rate: o.Rate, LogLevel: o.LogLevel,
+		Admin: o.Admin, AdminToken: os.Getenv("RELAY_ADMIN_TOKEN"),
+	}
 }
 
 type checkCommand struct {
@@ -30,7 +39,7 @@ func (c *checkCommand) Validate() error {
 }
 
 func (c *checkCommand) Run() error {
-	cfg, err := conf.Load(c.File, conf.Overrides(c.Overrides))
+	cfg, err := conf.Load(c.File, c.Overrides.inForce())
 	if err != nil {
 		return badUsage(err)
 	}

@@ -23,7 +23,7 @@ func (c *inspectCommand) Run() error {
 	options := inspect.Options{Game: c.Game}
 	if c.Config != "" {
 		var err error
-		if options.Config, err = conf.Load(c.Config, conf.Overrides{}); err != nil {
+		if options.Config, err = conf.Load(c.Config, conf.Overrides{Admin: conf.AdminOff}); err != nil {
 			return badUsage(err)
 		}
 	}

@@ -27,29 +27,47 @@ func newLogger(settings conf.Log) (zerolog.Logger, error) {
 	return zerolog.New(out).Level(level).With().Timestamp().Logger(), err
 }
 
+func stopSignals() <-chan os.Signal {
+	signals := make(chan os.Signal, 3)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	return signals
+}
+
+func exitAtNext(signals <-chan os.Signal) {
+	<-signals
+	os.Exit(exitFailure)
+}
+
 // untilSignalled returns a context that the first SIGINT or SIGTERM ends. The second ends the process.
 func untilSignalled() context.Context {
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signals := stopSignals()
 	ctx, cancel := context.WithCancelCause(context.Background())
 	go func() {
 		cancel(errors.New((<-signals).String()))
-		<-signals
-		os.Exit(exitFailure)
+		exitAtNext(signals)
 	}()
 	return ctx
 }
 
+// drainer is a service that lets its players finish after SIGTERM, unless another signal comes.
+type drainer interface {
+	drain(signals <-chan os.Signal)
+}
+
 // serve starts a service, and closes it at the first signal.
 func serve(log zerolog.Logger, start func() (io.Closer, error)) error {
-	stopping := untilSignalled()
+	signals := stopSignals()
 	service, err := start()
 	if err != nil {
 		log.Error().Err(err).Msg("cannot start")
 		return reported(exitFailure)
 	}
-	<-stopping.Done()
-	log.Info().Str("signal", context.Cause(stopping).Error()).Msg("closing every player's connection; a second signal exits at once")
+	first := <-signals
+	if patient, ok := service.(drainer); ok && first == syscall.SIGTERM {
+		patient.drain(signals)
+	}
+	go exitAtNext(signals)
+	log.Info().Stringer("signal", first).Msg("closing every player's connection; another signal exits at once")
 	if err := service.Close(); err != nil {
 		log.Error().Err(err).Msg("cannot stop cleanly")
 		return reported(exitFailure)

@@ -43,7 +43,7 @@ func (c *recordCommand) Validate() error {
 }
 
 func (c *recordCommand) Run() error {
-	cfg, err := conf.Load(c.Config, conf.Overrides{Upstream: c.Upstream, Listen: c.Listen})
+	cfg, err := conf.Load(c.Config, conf.Overrides{Upstream: c.Upstream, Listen: c.Listen, Admin: conf.AdminOff})
 	if err != nil {
 		return badUsage(err)
 	}

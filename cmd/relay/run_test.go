@@ -52,6 +52,13 @@ func (r *rig) must(err error) {
 
 func (r *rig) run(flags ...string) { r.start(append([]string{"run"}, flags...)...) }
 
+// runWith runs a config that lacks only its addresses.
+func (r *rig) runWith(settings string, flags ...string) {
+	config := filepath.Join(r.t.TempDir(), "relay.yaml")
+	r.must(os.WriteFile(config, []byte(settings), 0o600))
+	r.run(append(flags, "--config", config, "--upstream", r.upstream, "--listen", "127.0.0.1:0")...)
+}
+
 func (r *rig) start(args ...string) {
 	r.process = exec.CommandContext(r.ctx, "relay", args...)
 	stderr, err := r.process.StderrPipe()
@@ -118,19 +125,24 @@ func (r *rig) receive(c adapters.Conn) ([]world.Message, error) {
 	}
 }
 
+func (r *rig) expectDisconnect(c adapters.Conn) {
+	r.t.Helper()
+	_, err := r.receive(c)
+	if ended, ok := errors.AsType[*adapters.Ended](err); !ok || ended.Cause != nil {
+		r.t.Errorf("want a disconnect, got %v", err)
+	}
+}
+
 func TestASignalDisconnectsBothEndsCleanly(t *testing.T) {
-	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+	// SIGINT does not wait for players, however long SIGTERM would.
+	for signal, drainTimeout := range map[os.Signal]string{os.Interrupt: "1h", syscall.SIGTERM: "50ms"} {
 		t.Run(signal.String(), func(t *testing.T) {
 			r := newRig(t)
-			r.run("--upstream", r.upstream, "--listen", "127.0.0.1:0")
+			r.runWith("limits: {drain_timeout: " + drainTimeout + "}")
 			player, atHost := r.join(r.awaitAddress())
 			r.must(r.process.Process.Signal(signal))
-			for _, end := range []adapters.Conn{player, atHost} {
-				_, err := r.receive(end)
-				if ended, ok := errors.AsType[*adapters.Ended](err); !ok || ended.Cause != nil {
-					t.Errorf("want a disconnect, got %v", err)
-				}
-			}
+			r.expectDisconnect(player)
+			r.expectDisconnect(atHost)
 			r.awaitLog("stopped")
 			r.expectExit(exitOK)
 		})
@@ -139,9 +151,7 @@ func TestASignalDisconnectsBothEndsCleanly(t *testing.T) {
 
 func TestASecondSignalExitsAtOnce(t *testing.T) {
 	r := newRig(t)
-	config := filepath.Join(t.TempDir(), "relay.yaml")
-	r.must(os.WriteFile(config, []byte("limits: {close_timeout: 5m}"), 0o600))
-	r.run("--config", config, "--upstream", r.upstream, "--listen", "127.0.0.1:0")
+	r.runWith("limits: {close_timeout: 5m}")
 	link, err := netem.NewProxy(netip.MustParseAddrPort(r.awaitAddress()), netem.Link{}, netem.Link{}, 1)
 	r.must(err)
 	defer link.Close()

@@ -48,7 +48,7 @@ func (c *tokenCommand) secret() (string, error) {
 		return "", errors.New("expected a secret: give --config, --secret-file or --secret")
 	}
 	// The file may leave its addresses to the flags of relay run, and they do not matter here.
-	cfg, err := conf.Load(c.Config, conf.Overrides{Upstream: "127.0.0.1:1", Listen: "127.0.0.1:0"})
+	cfg, err := conf.Load(c.Config, conf.Overrides{Upstream: "127.0.0.1:1", Listen: "127.0.0.1:0", Admin: conf.AdminOff})
 	if err != nil {
 		return "", err
 	}
