@@ -5,7 +5,7 @@ import "snaprelay/world"
 // chooseProperties leaves out of an update the changed properties beyond the object's cap.
 // Each ranks by its priority, plus one for every update that has left it out.
 func (s *Scheduler) chooseProperties(u *world.Update, e *entry, view world.View) {
-	t := &u.Object.Treatment
+	t := u.Object.Treatment
 	if t.MaxProperties == 0 || !view.Divisible || !e.everSent {
 		return
 	}

@@ -102,11 +102,13 @@ func (r *ranking) add(u world.Update, n need, score float32, e *entry, waited ti
 	r.candidates = append(r.candidates, candidate{update: u, overdue: overdue, sentAt: sentAt, score: score, need: n})
 }
 
-// place is what sorting moves about: the class of a candidate's need above its score, reversed.
-type place struct {
-	key   uint64
-	index int
-}
+// place is what sorting moves about. From the top, its bits are the class of a
+// candidate's need, its score reversed, and its index.
+type place uint64
+
+const indexBits = 29
+
+func (p place) index() int { return int(p & (1<<indexBits - 1)) }
 
 // order returns the plan. With byNeed, each need has a class of its own and
 // overdue objects have reserved places. Otherwise only urgent updates and refreshes stand apart.
@@ -118,18 +120,13 @@ func (r *ranking) order(byNeed bool) []world.Update {
 		if !byNeed && class != needNow && class != needRefresh {
 			class = needCorrection
 		}
-		r.sorted = append(r.sorted, place{uint64(class)<<32 | uint64(^math.Float32bits(c.score)), i})
+		r.sorted = append(r.sorted, (place(class)<<32|place(^math.Float32bits(c.score)))<<indexBits|place(i))
 	}
-	slices.SortFunc(r.sorted, func(p, q place) int {
-		if p.key != q.key {
-			return cmp.Compare(p.key, q.key)
-		}
-		a, b := &r.candidates[p.index], &r.candidates[q.index]
-		return cmp.Or(cmp.Compare(a.sentAt, b.sentAt), cmp.Compare(a.update.Object.Traits.ID, b.update.Object.Traits.ID))
-	})
+	slices.Sort(r.sorted)
+	r.breakTies()
 	for _, p := range r.sorted {
-		if byNeed && r.candidates[p.index].overdue > 0 {
-			r.overdue = append(r.overdue, p.index)
+		if byNeed && r.candidates[p.index()].overdue > 0 {
+			r.overdue = append(r.overdue, p.index())
 		}
 	}
 	slices.SortStableFunc(r.overdue, func(a, b int) int { return cmp.Compare(r.candidates[b].overdue, r.candidates[a].overdue) })
@@ -140,9 +137,26 @@ func (r *ranking) order(byNeed bool) []world.Update {
 			r.take(overdue[0])
 			overdue = overdue[1:]
 		}
-		r.take(p.index)
+		r.take(p.index())
 	}
 	return r.plan
+}
+
+// breakTies puts first, among equal scores, what was sent longest ago.
+func (r *ranking) breakTies() {
+	for rest := r.sorted; len(rest) > 0; {
+		tied := 1
+		for tied < len(rest) && rest[tied]>>indexBits == rest[0]>>indexBits {
+			tied++
+		}
+		if tied > 1 {
+			slices.SortFunc(rest[:tied], func(p, q place) int {
+				a, b := &r.candidates[p.index()], &r.candidates[q.index()]
+				return cmp.Or(cmp.Compare(a.sentAt, b.sentAt), cmp.Compare(a.update.Object.Traits.ID, b.update.Object.Traits.ID))
+			})
+		}
+		rest = rest[tied:]
+	}
 }
 
 func (r *ranking) take(i int) {

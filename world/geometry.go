@@ -23,10 +23,13 @@ func (v Vec3) Cross(w Vec3) Vec3 {
 }
 
 // Length returns the Euclidean length.
-func (v Vec3) Length() float32 { return float32(math.Sqrt(float64(v.Dot(v)))) }
+func (v Vec3) Length() float32 { return length(v[0], v[1], v[2]) }
 
 // Distance returns the length of v − w.
-func (v Vec3) Distance(w Vec3) float32 { return v.Sub(w).Length() }
+func (v Vec3) Distance(w Vec3) float32 { return length(v[0]-w[0], v[1]-w[1], v[2]-w[2]) }
+
+// Go keeps arrays in memory, so what runs for every object in every round works on scalars.
+func length(x, y, z float32) float32 { return float32(math.Sqrt(float64(x*x + y*y + z*z))) }
 
 // Quat is a rotation: x, y, z, w.
 type Quat [4]float32
@@ -53,35 +56,67 @@ func (q Quat) Rotate(v Vec3) Vec3 {
 
 // TurnTo returns the shortest world-space turn from q to r, as axis × radians.
 func (q Quat) TurnTo(r Quat) Vec3 {
-	if q == r {
-		return Vec3{}
-	}
-	d := r.Mul(Quat{-q[0], -q[1], -q[2], q[3]})
-	axis := Vec3{d[0], d[1], d[2]}
-	sine := axis.Length()
+	x, y, z, w := between(&q, &r)
+	sine := length(x, y, z)
 	if sine == 0 {
 		return Vec3{}
 	}
-	// The arctangent stays accurate for tiny angles, where the usual arccosine does not.
-	angle := 2 * float32(math.Atan2(float64(sine), math.Abs(float64(d[3]))))
-	if d[3] < 0 {
-		angle = -angle
+	scale := angleOf(sine, w) / sine
+	if w < 0 {
+		scale = -scale
 	}
-	return axis.Scale(angle / sine)
+	return Vec3{x * scale, y * scale, z * scale}
 }
 
 // Angle returns the angle between two rotations, in radians.
-func (q Quat) Angle(r Quat) float32 { return q.TurnTo(r).Length() }
+func (q Quat) Angle(r Quat) float32 {
+	x, y, z, w := between(&q, &r)
+	return angleOf(length(x, y, z), w)
+}
+
+// between returns the rotation that takes q to r.
+func between(q, r *Quat) (x, y, z, w float32) {
+	if *q == *r {
+		return 0, 0, 0, 1 // which a fused multiply-add would miss
+	}
+	return r[0]*q[3] - r[3]*q[0] + r[2]*q[1] - r[1]*q[2],
+		r[1]*q[3] - r[3]*q[1] + r[0]*q[2] - r[2]*q[0],
+		r[2]*q[3] - r[3]*q[2] + r[1]*q[0] - r[0]*q[1],
+		r[3]*q[3] + r[0]*q[0] + r[1]*q[1] + r[2]*q[2]
+}
+
+// Below smallAngle, in radians, the short series here are as good as float32.
+const smallAngle = 0.125
+
+// angleOf uses the arctangent, which stays accurate for tiny angles where the usual arccosine does not.
+func angleOf(halfSine, halfCosine float32) float32 {
+	if t := halfSine / halfCosine; t*t < smallAngle*smallAngle {
+		return 2 * max(t, -t) * (1 - t*t*(1.0/3-t*t*(1.0/5-t*t/7)))
+	}
+	return 2 * float32(math.Atan2(float64(halfSine), math.Abs(float64(halfCosine))))
+}
 
 // Turn returns q after a world-space turn, given as axis × radians.
 func (q Quat) Turn(turn Vec3) Quat {
-	angle := turn.Length()
-	if angle == 0 {
+	x, y, z := turn[0]/2, turn[1]/2, turn[2]/2
+	var scale, w float32
+	switch square := x*x + y*y + z*z; {
+	case square == 0:
 		return q
+	case square < smallAngle*smallAngle:
+		scale, w = 1-square*(1.0/6-square/120), 1-square*(1.0/2-square/24)
+	default:
+		half := math.Sqrt(float64(square))
+		sin, cos := math.Sincos(half)
+		scale, w = float32(sin/half), float32(cos)
 	}
-	sin, cos := math.Sincos(float64(angle) / 2)
-	axis := turn.Scale(float32(sin) / angle)
-	return Quat{axis[0], axis[1], axis[2], float32(cos)}.Mul(q)
+	x, y, z = x*scale, y*scale, z*scale
+	return Quat{
+		w*q[0] + x*q[3] + y*q[2] - z*q[1],
+		w*q[1] - x*q[2] + y*q[3] + z*q[0],
+		w*q[2] + x*q[1] - y*q[0] + z*q[3],
+		w*q[3] - x*q[0] - y*q[1] - z*q[2],
+	}
 }
 
 // Pose is where an object is and how it is turned.
@@ -107,7 +142,9 @@ type Deviation struct {
 
 // Deviation returns how far p is from another pose.
 func (p Pose) Deviation(from Pose) Deviation {
-	return Deviation{p.Position.Distance(from.Position), p.Rotation.Angle(from.Rotation)}
+	a, b := &p.Position, &from.Position
+	x, y, z, w := between(&p.Rotation, &from.Rotation)
+	return Deviation{length(a[0]-b[0], a[1]-b[1], a[2]-b[2]), angleOf(length(x, y, z), w)}
 }
 
 // Within reports whether d meets the tolerance. NaN never does.

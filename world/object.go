@@ -77,7 +77,7 @@ type Object struct {
 
 	Role      Role
 	State     State
-	Treatment Treatment
+	Treatment *Treatment // shared with other objects
 	Key       Key
 	Traits    Traits
 

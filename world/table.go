@@ -22,8 +22,9 @@ type Table struct {
 	// Counters is shared by everything that works for this player.
 	Counters Counters
 
-	limit int
-	treat func(Traits) Treatment
+	limit      int
+	treat      func(Traits) Treatment
+	treatments map[Treatment]*Treatment // one for each rule, which keeps objects small
 
 	byKey     map[Key]*Object
 	slots     []*Object // nil where an object was removed
@@ -40,7 +41,7 @@ type Table struct {
 
 // NewTable returns a table for at most limit objects, which treat gives their treatment.
 func NewTable(limit int, treat func(Traits) Treatment) *Table {
-	return &Table{limit: limit, treat: treat, byKey: map[Key]*Object{}}
+	return &Table{limit: limit, treat: treat, treatments: map[Treatment]*Treatment{}, byKey: map[Key]*Object{}}
 }
 
 // Revision rises whenever something changes that could change what should be sent.
@@ -107,13 +108,18 @@ func (t *Table) Remove(o *Object) {
 
 // Describe replaces an object's traits, and with them its treatment.
 func (t *Table) Describe(o *Object, traits Traits) {
-	o.Traits, o.Treatment = traits, t.treat(traits)
+	treatment := t.treat(traits)
+	if t.treatments[treatment] == nil {
+		t.treatments[treatment] = new(treatment)
+	}
+	o.Traits, o.Treatment = traits, t.treatments[treatment]
 	t.revision++
 }
 
 // SetRules gives every object its treatment anew, by other rules.
 func (t *Table) SetRules(treat func(Traits) Treatment) {
 	t.treat = treat
+	clear(t.treatments)
 	for o := range t.All() {
 		t.Describe(o, o.Traits)
 	}
