@@ -10,6 +10,9 @@ func TestExamplesAreValid(t *testing.T) {
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no examples: %v", err)
 	}
+	for _, profile := range []string{"baseline", "exact", "quantized", "sleep", "rate", "budget", "compressed", "all", "steam"} {
+		paths = append(paths, filepath.Join("profiles", profile+".yaml"))
+	}
 	for _, path := range paths {
 		c, err := Load(path, Overrides{})
 		if err != nil {

@@ -75,6 +75,8 @@ type entry struct {
 	nextAt    time.Duration // by its frequency
 	wait      time.Duration // the same, as it adapts
 	sentTick  uint32
+
+	origin world.Vec3 // where its first state put it
 }
 
 // NewScheduler returns a scheduler for the objects of a table, as a receiver shows them.
@@ -132,6 +134,10 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 		return
 	}
 	view := s.receiver.View(o)
+	if view.Missing && !e.everSent {
+		// Until its first update, a client can only show an object where the scene or a spawn placed it.
+		view.Deviation.Position = o.State.Position.Distance(e.origin)
+	}
 	need, update := s.need(now, o, e, view)
 	if silent && !view.Barred {
 		need, update.Final = needNow, s.table.Still(o)
@@ -163,6 +169,8 @@ func (s *Scheduler) noteChange(now time.Duration, o *world.Object, e *entry) {
 	}
 	if e.version != 0 {
 		s.table.Counters[world.Superseded] += uint64(o.Version - e.version - 1)
+	} else {
+		e.origin = o.State.Position
 	}
 	e.version, e.changedAt, e.unsent, e.quiet, e.repeats = o.Version, now, true, false, 0
 }

@@ -117,6 +117,14 @@ func TestFirstStatesFinishWhileLargerErrorsTakeTheBudget(t *testing.T) {
 	}
 }
 
+func TestAnObjectThatMovesBeforeItsFirstUpdateRanksByHowFarItHasGone(t *testing.T) {
+	s := newScene(Defaults())
+	s.round(9, places{1: 0, 2: 0})
+	s.round(0, places{3: 40})
+	s.round(0, places{1: 0.1, 2: 1, 3: 40.1})
+	want(t, "0.2 m, 2 m and an unsent 1 m", s.round(9, places{1: 0.2, 2: 2, 3: 41}), 2, 3, 1)
+}
+
 func TestAnIntervalLimitsTheRate(t *testing.T) {
 	settings := Defaults()
 	settings.Rules = []Rule{ruleFor(1, func(t *world.Treatment) { t.Interval = 12 })}

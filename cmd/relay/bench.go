@@ -20,11 +20,13 @@ type benchCommand struct {
 	Contenders []string      `placeholder:"NAME" help:"Which of direct, engine and relay to measure. By default all, or the relay alone when it has several settings."`
 	Rest       time.Duration `placeholder:"TIME" help:"How long the world stands still at the end; 3s by default."`
 	JSON       bool          `help:"Print JSON in place of a table."`
+	Plot       string        `placeholder:"FILE.svg" help:"Also draw shown error against bandwidth, with a line through each contender's rates."`
 
 	Configs    []string `group:"relay" name:"config" sep:"none" placeholder:"FILE" help:"A config for the relay. Repeat the flag for several."`
 	Games      []string `group:"relay" name:"game" placeholder:"NAME" help:"tessera (the default), or none to pass everything through."`
 	Transports []string `group:"relay" name:"transport" placeholder:"NAME" help:"The player's transport: enet (the default), webrtc or steam."`
 	SendRates  []string `group:"relay" name:"send-rate" placeholder:"RATE" help:"The Steam-style channel's rate; 256KiB/s by default."`
+	Presets    []string `group:"relay" name:"preset" placeholder:"NAME" help:"smooth (the default), tessera, unreal, bolt, fusion, or all."`
 	Rates      []string `group:"relay" name:"rate" placeholder:"RATE" help:"The budget, such as 34kB/s, or none. By default the config's, or one that suits the link."`
 	Outputs    []string `group:"relay" name:"output" placeholder:"NAME" help:"native (the default), or frames, which implies --connect."`
 	Tolerances []string `group:"relay" name:"tolerance" placeholder:"DISTANCE/ANGLE" help:"Such as 1mm/0.5deg (the default) or 1cm/2deg, or exact."`

@@ -85,9 +85,12 @@ type Recovery struct {
 // Result is what one run measured. Wire, shown error and own age cover the replay without its first second.
 type Result struct {
 	Contender string `json:"contender"`
-	// Transport, Output and Rate, in bytes a second, are the relay's. A rate of zero is none.
+	// Series is shared by the contenders that differ only in their rate.
+	Series string `json:"series"`
+	// Transport, Output, Preset and Rate, in bytes a second, are the relay's. A rate of zero is none.
 	Transport string `json:"transport,omitempty"`
 	Output    string `json:"output,omitempty"`
+	Preset    string `json:"preset,omitempty"`
 	Rate      int    `json:"rate_bytes_per_second,omitempty"`
 	// Wire and WireUp are the bytes a second offered to the link toward and from
 	// the player, UDP and IP headers included.

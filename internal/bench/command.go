@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"snaprelay/internal/sim"
@@ -27,12 +30,14 @@ type Options struct {
 	Contenders []string      // direct, engine and relay by default, or the relay alone if it has several settings to compare
 	Rest       time.Duration // 3 s by default
 	JSON       bool
+	Plot       string // an SVG file to write
 
 	// The relay's settings. It runs once for each combination.
 	Configs    []string // files
 	Games      []string
 	Transports []string
 	SendRates  []string
+	Presets    []string // all stands for every one
 	Rates      []string // otherwise the config's, and failing that one that suits the link
 	Outputs    []string
 	Tolerances []string
@@ -72,7 +77,7 @@ func Command(ctx context.Context, out io.Writer, o Options) error {
 		Everything: c.Everything, TickedHost: c.TickedHost, Connect: o.Connect, OutageMS: o.Outage.Milliseconds(),
 	}
 	if !o.JSON {
-		if _, err := fmt.Fprintln(out, report.heading()); err != nil {
+		if _, err := fmt.Fprintf(out, "%s\n%s\n\n", report.heading(), duration(cases)); err != nil {
 			return err
 		}
 	}
@@ -84,13 +89,37 @@ func Command(ctx context.Context, out io.Writer, o Options) error {
 		}
 		results = append(results, result)
 	}
-	if !o.JSON {
-		return WriteTable(out, results)
+	if o.JSON {
+		report.Rows = withRatios(results)
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		err = encoder.Encode(report)
+	} else {
+		err = WriteTable(out, results)
 	}
-	report.Rows = withRatios(results)
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+	if err != nil || o.Plot == "" {
+		return err
+	}
+	return savePlot(o.Plot, report.heading(), results)
+}
+
+// checkPlot finds a bad name before the minutes that a comparison takes.
+func checkPlot(file string) error {
+	if file == "" {
+		return nil
+	}
+	if !strings.EqualFold(filepath.Ext(file), ".svg") {
+		return fmt.Errorf("--plot: %q does not end in .svg", file)
+	}
+	if _, err := os.Stat(filepath.Dir(file)); err != nil {
+		return fmt.Errorf("--plot: %w", err)
+	}
+	return nil
+}
+
+func duration(cases []Case) string {
+	each := min(cases[0].Trace.Duration(), defaultReplay) + cmp.Or(cases[0].Rest, defaultRest)
+	return fmt.Sprintf("Each contender plays in real time, which takes about %v in all.", (each * time.Duration(len(cases))).Round(time.Second))
 }
 
 func (o Options) cases() ([]Case, error) {
@@ -108,6 +137,9 @@ func (o Options) cases() ([]Case, error) {
 		return nil, fmt.Errorf("outage %v is not between 0 and %v", o.Outage, longestOutage)
 	case o.Rest < 0:
 		return nil, fmt.Errorf("rest %v is negative", o.Rest)
+	}
+	if err := checkPlot(o.Plot); err != nil {
+		return nil, err
 	}
 	c.Link = links[link]
 	chosen, err := o.lineup()
@@ -138,5 +170,5 @@ func (r Report) heading() string {
 	if r.TickedHost {
 		heading += ", host serviced once a tick"
 	}
-	return heading + "\nEach contender plays in real time, for about 10 s.\n"
+	return heading
 }

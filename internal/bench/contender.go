@@ -22,6 +22,8 @@ type Contender struct {
 	// the listener itself: with stock ENet, or with WebRTC as a browser would.
 	// Frames imply it.
 	Connect bool
+
+	series string // the name without the rate, if that differs
 }
 
 func (c Contender) String() string { return c.Name }

@@ -9,10 +9,16 @@ import (
 
 	"snaprelay/conf"
 	"snaprelay/internal/tunnel"
+	"snaprelay/policy"
 )
 
-// mostContenders keeps a run to a few minutes.
-const mostContenders = 32
+// mostContenders keeps a run to about ten minutes.
+const mostContenders = 64
+
+const (
+	allPresets = "all"
+	rateFlag   = "rate"
+)
 
 // setting is an option that may take several values. Each value makes a relay contender of its own.
 type setting struct {
@@ -35,7 +41,11 @@ func (o Options) settings() []setting {
 			l.Steam.SendRate, err = conf.ParseSendRate(value)
 			return err
 		}},
-		{"rate", o.Rates, func(c *Contender, l *conf.Listener, value string) (err error) {
+		{"preset", o.presets(), func(_ *Contender, l *conf.Listener, value string) error {
+			l.Policy.Preset = value
+			return expect(value, append(policy.Presets(), allPresets)...)
+		}},
+		{rateFlag, o.Rates, func(c *Contender, l *conf.Listener, value string) (err error) {
 			l.Shaping.Rate, err = conf.ParseRate(value)
 			c.Unrated = l.Shaping.Rate == 0
 			return err
@@ -49,6 +59,18 @@ func (o Options) settings() []setting {
 			return err
 		}},
 	}
+}
+
+func (o Options) presets() []string {
+	var names []string
+	for _, name := range o.Presets {
+		if name == allPresets {
+			names = append(names, policy.Presets()...)
+		} else {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func expect(value string, known ...string) error {
@@ -125,6 +147,9 @@ func (s setting) multiply(relays []Contender) (product []Contender, err error) {
 				label = "no-" + s.flag
 			}
 			c := base.With(base.Name+suffix(s.values, label), func(*conf.Config, *conf.Listener) {})
+			if c.series = cmp.Or(base.series, base.Name); s.flag != rateFlag {
+				c.series += suffix(s.values, label)
+			}
 			if err := s.apply(&c, &c.Config.Listen[0], value); err != nil {
 				return nil, err
 			}

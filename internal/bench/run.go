@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/conf"
 	"snaprelay/internal/sim"
 	"snaprelay/internal/tesserawire"
 	"snaprelay/world"
@@ -87,6 +88,10 @@ func measure(ctx context.Context, c Case, p *path, host *sim.Host, client *sim.C
 		}
 	}
 	result := m.result(truth)
+	result.Series = cmp.Or(c.Contender.series, c.Contender.Name)
+	if cfg := c.Contender.Config; cfg != nil && cfg.Game.Name != conf.NoGame {
+		result.Preset = cfg.Listen[0].Policy.Preset
+	}
 	result.Verdict = client.Judge(truth)
 	result.Astray, result.AstrayMM, result.AstrayDeg = astray, limit.Position*1000, limit.Rotation*180/math.Pi
 	if c.Contender.exact() {

@@ -19,6 +19,7 @@ var tableLines = []struct {
 	{"", func(r Row) string { return r.Contender }},
 	{"relay transport", func(r Row) string { return cmp.Or(r.Transport, gap) }},
 	{"relay output", func(r Row) string { return cmp.Or(r.Output, gap) }},
+	{"relay preset", func(r Row) string { return cmp.Or(r.Preset, gap) }},
 	{"relay rate, kB/s", func(r Row) string { return figure(r.Rate, "%g", float64(r.Rate)/1000) }},
 	{"wire, kB/s", func(r Row) string { return fmt.Sprintf("%.1f", r.Wire/1000) + ratioNote(r.WireRatio) }},
 	{"shown error, mm", func(r Row) string { return figure(r.Samples, "%.1f", r.PositionMM) + ratioNote(r.PositionRatio) }},
@@ -38,11 +39,30 @@ var tableLines = []struct {
 	{"largest state, bytes", func(r Row) string { return fmt.Sprint(r.LargestState) }},
 }
 
+// mostSideBySide is how many contenders fit across a terminal.
+const mostSideBySide = 6
+
 // WriteTable prints results side by side, with their ratios to the first one's in brackets.
-// A line without any figure is left out.
+// If there are too many for that, each gets one line of its main figures.
 func WriteTable(out io.Writer, results []Result) error {
 	var text strings.Builder
-	rows := withRatios(results)
+	if len(results) > mostSideBySide {
+		writeList(&text, results)
+	} else {
+		writeSideBySide(&text, withRatios(results))
+	}
+	for _, row := range results {
+		if row.Disconnected != "" {
+			fmt.Fprintf(&text, "%s ended early: %s\n", row.Contender, row.Disconnected)
+		}
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	_, err := io.WriteString(table, text.String())
+	return cmp.Or(err, table.Flush())
+}
+
+// writeSideBySide leaves out a line without any figure.
+func writeSideBySide(text *strings.Builder, rows []Row) {
 	for _, line := range tableLines {
 		cells := []string{line.label}
 		for _, row := range rows {
@@ -52,14 +72,16 @@ func WriteTable(out io.Writer, results []Result) error {
 			text.WriteString(strings.Join(cells, "\t") + "\n")
 		}
 	}
-	for _, row := range rows {
-		if row.Disconnected != "" {
-			fmt.Fprintf(&text, "%s ended early: %s\n", row.Contender, row.Disconnected)
-		}
+}
+
+// writeList puts the results of one rate together, as those are the ones to compare.
+func writeList(text *strings.Builder, results []Result) {
+	text.WriteString("\twire, kB/s\terror, mm\terror, degrees\town age p99, ms\tevents lost\tastray\n")
+	byRate := func(a, b Result) int { return cmp.Compare(a.Rate, b.Rate) }
+	for _, r := range slices.SortedStableFunc(slices.Values(results), byRate) {
+		fmt.Fprintf(text, "%s\t%.1f\t%s\t%s\t%s\t%d\t%d\n", r.Contender, r.Wire/1000, figure(r.Samples, "%.1f", r.PositionMM),
+			figure(r.Samples, "%.2f", r.RotationDeg), figure(r.OwnArrived, "%.1f", r.OwnAgeP99MS), r.EventsLost, r.Astray)
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	_, err := io.WriteString(table, text.String())
-	return cmp.Or(err, table.Flush())
 }
 
 func exactnessCell(r Row) string {
