@@ -1,4 +1,4 @@
-// Package demo plays the built-in scene over a bad link three times at once: directly, and through each output of the relay.
+// Package demo shows a built-in game over a bad link, directly and through the relay: in a terminal, or in a browser.
 package demo
 
 import (
@@ -35,38 +35,36 @@ func run(ctx context.Context, out io.Writer, interactive bool, c bench.Case) err
 	screen := &screen{out: out, interactive: interactive}
 	screen.printf("A stand-in game sends %d physics bodies over ENet to three players.\n", c.Trace.Bodies())
 	screen.printf("Each has a link of %d kB/s, with %v of delay and %g%% loss each way.\n", link.Rate/1000, link.Delay, link.Loss*100)
-	screen.printf("One connects directly, one through the relay, and one takes frames from it\nwith relay connect. Each shows its traffic and its shown error.\n\n")
+	screen.printf("One connects directly, one through the relay, and one takes frames from it\nwith relay connect. Each shows what crosses its link and its shown error.\n\n")
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	results := make([]bench.Result, len(sides))
 	var running sync.WaitGroup
-	for side, contender := range sides {
-		c := c
-		c.Contender, c.Progress = contender, func(p bench.Progress) { screen.show(side, p) }
+	play := func(c bench.Case, result *bench.Result) {
 		running.Go(func() {
 			var err error
-			if results[side], err = bench.Run(ctx, c); err != nil {
-				cancel(fmt.Errorf("%s: %w", contender, err))
+			if *result, err = bench.Run(ctx, c); err != nil {
+				cancel(fmt.Errorf("%s: %w", c.Contender, err))
 			}
 		})
 	}
+	var results outcome
+	for side, contender := range sides {
+		c := c
+		c.Contender, c.Progress = contender, func(p bench.Progress) { screen.show(side, p) }
+		play(c, &results.sides[side])
+	}
+	// A stalled connection carries little, so only a player on a perfect link shows what the game needs.
+	c.Contender, c.Link = bench.Direct, bench.Clean
+	play(c, &results.ideal)
 	running.Wait()
 	if interactive {
 		screen.printf("\n")
 	}
-	screen.printf("\n")
-	if err := cmp.Or(context.Cause(ctx), screen.err); err != nil {
+	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	if err := bench.WriteTable(out, results); err != nil {
-		return err
-	}
-	screen.printf("\nShown error is how far moving bodies are drawn from where they really are.\n")
-	screen.printf("Own age is how old a player's own state is when it arrives.\n")
-	screen.printf("ENet makes a snapshot over 1372 bytes reliable, so on a link that cannot carry them all they queue,\n")
-	screen.printf("and events wait behind them. The relay sends the newest state in single datagrams.\n")
-	screen.printf("Frames carry only what the player's end cannot predict, and relay connect rebuilds the game's messages.\n")
+	screen.printf("\n%s", results)
 	return screen.err
 }
 

@@ -24,7 +24,7 @@ upstream: {address: %q}
 listen: [{transport: webrtc, address: %q, output: frames}]
 `
 
-// ErrAddress means that Serve was given something that is not an address to listen on.
+// ErrAddress means that Serve or Web was given something that is not an address to listen on.
 var ErrAddress = errors.New("expected HOST:PORT, such as 127.0.0.1:7779")
 
 // Serve plays the built-in scene behind a relay with a WebRTC listener, and

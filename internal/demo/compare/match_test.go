@@ -1,0 +1,154 @@
+package compare
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+	"go.uber.org/goleak"
+)
+
+const (
+	perfectLink = `{"loss": 0, "delay": 0, "bandwidth": 0}`
+	deadLink    = `{"loss": 100}`
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func startMatch(t *testing.T, patience time.Duration) *Match {
+	m, err := start(zerolog.Nop(), patience)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := m.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return m
+}
+
+func (m *Match) set(t *testing.T, changes string) {
+	t.Helper()
+	if _, err := m.change([]byte(changes)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (m *Match) await(t *testing.T, what string, happened func(frame) bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; {
+		<-m.feed.next()
+		var f frame
+		if data, err := m.feed.newest(); err != nil || json.Unmarshal(data, &f) != nil {
+			t.Fatalf("frame %s: %v", data, err)
+		}
+		if happened(f) {
+			return
+		}
+		if time.Now().After(deadline) {
+			f.Direct.Bodies, f.Relayed.Bodies = nil, nil
+			t.Fatalf("waiting for %s: direct %+v, relayed %+v", what, f.Direct, f.Relayed)
+		}
+	}
+}
+
+func (p pane) accurate() bool { return p.ErrorMM != nil && *p.ErrorMM < 50 && p.Own >= 0 }
+
+func TestBothPlayersGiveUpOnADeadLinkAndRecover(t *testing.T) {
+	t.Parallel()
+	m := startMatch(t, 2*time.Second)
+	m.set(t, perfectLink)
+	both := func(f frame) bool { return f.Direct.accurate() && f.Relayed.accurate() }
+	m.await(t, "two good pictures", both)
+	m.set(t, deadLink)
+	m.await(t, "a stall", func(f frame) bool { return f.Direct.Status == stalled && !f.Direct.accurate() })
+	m.await(t, "a reason", func(f frame) bool { return f.Relayed.Status == disconnected && f.Relayed.Reason != "" })
+	m.set(t, perfectLink)
+	m.await(t, "both to rejoin", func(f frame) bool { return both(f) && f.Direct.Drops > 0 && f.Relayed.Drops > 0 })
+	m.await(t, "the host's rate for one player, though the relay holds two", func(f frame) bool {
+		return f.Truth.Sent < f.Direct.Wire && f.Truth.Sent > 0.8*f.Direct.Wire
+	})
+}
+
+func TestControlsReachTheLinkAndTheRelay(t *testing.T) {
+	t.Parallel()
+	m := startMatch(t, time.Minute)
+	m.set(t, `{"loss": 0, "delay": 150, "bandwidth": 0, "preset": "fusion"}`)
+	m.await(t, "the delay", func(f frame) bool { return f.Relayed.OwnAgeMS != nil && *f.Relayed.OwnAgeMS >= 150 })
+	if preset := m.relay.Config().Listen[0].Policy.Preset; preset != "fusion" {
+		t.Errorf("the relay's preset is %s", preset)
+	}
+	m.set(t, `{"delay": 0, "bandwidth": 40, "preset": "smooth", "output": "frames"}`)
+	m.await(t, "frames to carry what the direct link cannot", func(f frame) bool {
+		players := m.relay.Players()
+		return f.Direct.Status == stalled && f.Relayed.accurate() && f.Relayed.Drops == 0 && players[len(players)-1].Output == "frames"
+	})
+}
+
+func TestOnlyThePageItselfDrivesTheControls(t *testing.T) {
+	t.Parallel()
+	m := startMatch(t, time.Minute)
+	handler := m.Handler("studio.test")
+	for _, c := range []struct {
+		method, host, header, value, body string
+		want                              int
+	}{
+		{"PATCH", "127.0.0.1:7790", "Sec-Fetch-Site", "cross-site", deadLink, http.StatusForbidden},
+		{"PATCH", "127.0.0.1:7790", "Origin", "http://127.0.0.1:8000", deadLink, http.StatusForbidden},
+		{"PATCH", "rebound.test:7790", "Sec-Fetch-Site", "same-origin", deadLink, http.StatusForbidden},
+		{"POST", "127.0.0.1:7790", "", "", deadLink, http.StatusMethodNotAllowed},
+		{"PATCH", "127.0.0.1:7790", "", "", `{"loss": 100, "delay": -1}`, http.StatusBadRequest},
+		{"PATCH", "127.0.0.1:7790", "", "", deadLink + strings.Repeat(" ", maxControlBytes), http.StatusBadRequest},
+		{"PATCH", "localhost:7790", "Sec-Fetch-Site", "same-origin", `{}`, http.StatusOK},
+		{"PATCH", "[::1]:7790", "", "", `{}`, http.StatusOK},
+		{"PATCH", "studio.test:7790", "", "", `{}`, http.StatusOK},
+	} {
+		request, response := httptest.NewRequest(c.method, "/controls", strings.NewReader(c.body)), httptest.NewRecorder()
+		request.Host = c.host
+		request.Header.Set(c.header, c.value)
+		if handler.ServeHTTP(response, request); response.Code != c.want {
+			t.Errorf("%+v gave %d: %s", c, response.Code, response.Body)
+		}
+	}
+	if inForce, _ := m.change([]byte(`{}`)); inForce != defaultControls() {
+		t.Errorf("refused requests left %+v", inForce)
+	}
+}
+
+// frozenViewer takes nothing until it is thawed.
+type frozenViewer struct {
+	*httptest.ResponseRecorder
+	frozen chan<- struct{}
+	thaw   <-chan struct{}
+}
+
+func (frozenViewer) SetWriteDeadline(time.Time) error { return nil }
+
+func (v frozenViewer) Write([]byte) (int, error) {
+	v.frozen <- struct{}{}
+	<-v.thaw
+	return 0, http.ErrHandlerTimeout
+}
+
+func TestFrozenViewersHoldUpNothingAndAreBounded(t *testing.T) {
+	t.Parallel()
+	m := startMatch(t, time.Minute)
+	handler, frozen := m.Handler(""), make(chan struct{})
+	view := func(w http.ResponseWriter) {
+		handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://localhost/events", nil))
+	}
+	for range maxViewers {
+		go view(frozenViewer{httptest.NewRecorder(), frozen, t.Context().Done()})
+		<-frozen
+	}
+	extra := httptest.NewRecorder()
+	if view(extra); extra.Code != http.StatusServiceUnavailable {
+		t.Errorf("one viewer too many got %d", extra.Code)
+	}
+	m.await(t, "the game to go on", func(f frame) bool { return f.Relayed.accurate() })
+}
