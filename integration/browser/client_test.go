@@ -120,6 +120,7 @@ func (h scriptedHost) receive(count int) (got []message, ended *adapters.Ended) 
 }
 
 func TestClientAgainstAScriptedHost(t *testing.T) {
+	t.Parallel()
 	t.Run("native", func(t *testing.T) {
 		if page := playAgainstAScriptedHost(t, passThrough); loadedModule(page) {
 			t.Error("the page loaded the decoder of frames")
@@ -147,6 +148,8 @@ func playAgainstAScriptedHost(t *testing.T, config string) *chromium.Page {
 
 	t.Log("each kind of message crosses both ways")
 	host := join()
+	const divisor = "() => { try { return String(connection.setDivisor(1, 2)); } catch (error) { return error.name; } }"
+	expectIn(t, chromium.Call[string](page, divisor), "NotSupportedError") // the relay reads no objects
 	for _, m := range []message{
 		{noise(10), 0, "reliable"}, {noise(11), 1, "sequenced"}, {noise(12), 2, "unsequenced"},
 		{nil, 1, "reliable"}, {nil, 1, "sequenced"}, {nil, 0, "unsequenced"}, {noise(2 << 20), 2, "reliable"},
@@ -189,6 +192,7 @@ func playAgainstAScriptedHost(t *testing.T, config string) *chromium.Page {
 }
 
 func TestRefusalsAreInWords(t *testing.T) {
+	t.Parallel()
 	const secret = "a secret that is long enough for a listener"
 	listener := listenAsHost(t)
 	relay := startRelay(t, listener.Addr(), fmt.Sprintf(`
@@ -230,6 +234,7 @@ listen:
 }
 
 func TestBlockedUDPNamesTheAdvertisedAddress(t *testing.T) {
+	t.Parallel()
 	silent := must(net.ListenPacket("udp4", "127.0.0.1:0"))
 	defer silent.Close()
 	relay := startRelay(t, listenAsHost(t).Addr(), fmt.Sprintf(
@@ -241,6 +246,7 @@ func TestBlockedUDPNamesTheAdvertisedAddress(t *testing.T) {
 }
 
 func TestTesseraPiecesCrossBothWays(t *testing.T) {
+	t.Parallel()
 	listener := listenAsHost(t)
 	page := joinAsTesseraBuild(t, startRelay(t, listener.Addr(), passThrough))
 	host := listener.script(t)

@@ -17,6 +17,7 @@ import (
 )
 
 func TestDemoPageShowsTheWorldMoving(t *testing.T) {
+	t.Parallel()
 	needModule(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	printed, out := io.Pipe()
@@ -60,6 +61,7 @@ func TestDemoPageShowsTheWorldMoving(t *testing.T) {
 }
 
 func TestExamplePageExplainsCompressedFrames(t *testing.T) {
+	t.Parallel()
 	listener := listenAsHost(t)
 	page := chromium.Open(t, urlOf(startRelay(t, listener.Addr(), passThrough)))
 	listener.script(t).send(message{[]byte{9, 1, 0, 0, 0, 0}, 0, "reliable"})

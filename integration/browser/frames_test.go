@@ -68,6 +68,7 @@ func expectIn(t *testing.T, got, want string) {
 }
 
 func TestPageOnFramesEndsWithTheSameWorld(t *testing.T) {
+	t.Parallel()
 	needModule(t)
 	for name, link := range map[string]netem.Link{"clean": {}, "lossy": {Delay: 20 * time.Millisecond, Loss: 0.1}} {
 		t.Run(name, func(t *testing.T) {
@@ -101,6 +102,7 @@ func TestPageOnFramesEndsWithTheSameWorld(t *testing.T) {
 }
 
 func TestRelaysReasonsReachThePage(t *testing.T) {
+	t.Parallel()
 	needModule(t)
 	host := listenAsHost(t)
 	relay := startRelay(t, host.Addr(), "limits: {players: 1}"+framesAndENet)
@@ -118,6 +120,7 @@ func TestRelaysReasonsReachThePage(t *testing.T) {
 }
 
 func TestRelayOfAnotherVersionIsNamed(t *testing.T) {
+	t.Parallel()
 	needModule(t)
 	newer := must(webrtc.Listen("127.0.0.1:0", webrtc.Options{Pages: web.Handler(true)}))
 	defer newer.Close()
@@ -139,6 +142,7 @@ func TestRelayOfAnotherVersionIsNamed(t *testing.T) {
 }
 
 func TestModuleThatCannotBeUsedIsExplained(t *testing.T) {
+	t.Parallel()
 	needModule(t)
 	relay := startRelay(t, listenAsHost(t).Addr(), framesAndENet)
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -96,6 +96,7 @@ func (m match) expectSameWorld(browser spectator, others map[string]*sim.Client)
 }
 
 func TestChromiumENetAndSteamPlayersEndWithTheSameWorld(t *testing.T) {
+	t.Parallel()
 	m := startMatch(t, 3, everyTransport)
 	page := openPlayer(t, m.relay)
 	succeed(t, page, "join", urlOf(m.relay), options{"data": 101, "channels": sim.Channels})
@@ -120,6 +121,7 @@ func expectTesseraFraming(t *testing.T, page *chromium.Page) {
 }
 
 func TestTesseraWebBuildEndsWithTheSameWorld(t *testing.T) {
+	t.Parallel()
 	m := startMatch(t, 2, everyTransport)
 	page := joinAsTesseraBuild(t, m.relay)
 	m.expectHello(adapters.Hello{Channels: sim.Channels})

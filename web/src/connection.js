@@ -84,7 +84,40 @@ export class Connection extends EventTarget {
     if (!this.#link.writable) return false;
     if (this.#link.hasRoom(data.length, delivery)) return this.#link.send(data, channel, delivery);
     if (delivery !== "reliable") return false;
-    throw new DOMException("the send buffer is full: nothing was sent, so try again later", "QuotaExceededError");
+    throw bufferFull();
+  }
+
+  /**
+   * Asks the relay to update an object on only one send tick in so many, for this player alone.
+   * It needs a listener that sends frames, and does nothing for an object that the host has not yet named.
+   * @param {number | bigint} id the object's, in the game's own messages
+   * @param {number} divisor 1 to 255. It replaces the config's
+   * @returns {boolean} false if the connection is not open
+   */
+  setDivisor(id, divisor) {
+    checkInteger("divisor", divisor, 1, 255);
+    return this.#requestDivisor(id, divisor);
+  }
+
+  /**
+   * Returns an object to the divisor that the relay's config gives it.
+   * @param {number | bigint} id
+   * @returns {boolean} false if the connection is not open
+   */
+  clearDivisor(id) {
+    return this.#requestDivisor(id, 0);
+  }
+
+  /** @param {number | bigint} id @param {number} divisor */
+  #requestDivisor(id, divisor) {
+    if (typeof id !== "bigint") checkInteger("id", id, Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
+    else if (id < -(2n ** 63n) || id >= 2n ** 64n) throw new RangeError(`id is ${id}: expected at most 64 bits`);
+    if (!this.#link.setDivisor) {
+      throw new DOMException("a divisor needs a listener with output: frames, and the game tessera or layout", "NotSupportedError");
+    }
+    if (!this.#link.writable) return false;
+    if (!this.#link.hasRoom(0, "reliable")) throw bufferFull();
+    return this.#link.setDivisor(BigInt.asUintN(64, BigInt(id)), divisor);
   }
 
   /**
@@ -139,6 +172,10 @@ export class Connection extends EventTarget {
       this.dispatchEvent(event);
     }
   }
+}
+
+function bufferFull() {
+  return new DOMException("the send buffer is full: nothing was sent, so try again later", "QuotaExceededError");
 }
 
 /** @param {ArrayBuffer | ArrayBufferView} bytes */

@@ -13,6 +13,8 @@ export class FramesLink {
   onmessage = () => {};
   /** @type {Link["onend"]} */
   onend = () => {};
+  /** @type {Link["setDivisor"]} */
+  setDivisor;
   #carrier;
   #program;
   #running = true;
@@ -38,7 +40,10 @@ export class FramesLink {
         // Acknowledgements of frames have not passed the Connection's check for room.
         if (DELIVERIES[index] === "reliable" || carrier.hasRoom(0, "unsequenced")) carrier.send(data, channel, DELIVERIES[index]);
       },
-      joined: () => this.#joining?.resolve(),
+      joined: (takesDivisors) => {
+        if (takesDivisors) this.setDivisor = (id, divisor) => program.setDivisor(Number(id >> 32n), Number(BigInt.asUintN(32, id)), divisor);
+        this.#joining?.resolve();
+      },
       deliver: (data, channel, index) => queueMicrotask(() => this.onmessage({ data, channel, delivery: DELIVERIES[index] })),
       dropped: (reason) => console.warn(`snaprelay: dropping a frame; further ones are not reported: ${reason}`),
       ended: (reason) => {

@@ -15,6 +15,7 @@ import { laneOf } from "./framing.js";
  * @property {number} bytesReceived
  * @property {(size: number, delivery: Delivery) => boolean} hasRoom
  * @property {(data: Uint8Array, channel: number, delivery: Delivery) => boolean} send does not check for room
+ * @property {(id: bigint, divisor: number) => boolean} [setDivisor] if the relay takes such requests; 0 clears
  * @property {(data: number) => void} close
  * @property {(reason: string) => void} fail ends it at once
  */

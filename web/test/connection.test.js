@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { Connection } from "../src/connection.js";
+import { FramesLink } from "../src/frames.js";
 import { Framing } from "../src/framing.js";
 import { ChannelLink } from "../src/link.js";
 import { hex } from "./random.js";
@@ -53,6 +54,27 @@ test("mistakes in a call are named", (t) => {
   assert.throws(() => connection.send(hex(""), { channel: 2 }), /channel is 2: .* 0 to 1/);
   assert.throws(() => connection.send(hex(""), { delivery: "fast" }), /delivery is fast/);
   assert.throws(() => connection.close(-1), /data is -1/);
+});
+
+test("a divisor is refused where no frames travel", (t) => {
+  const { connection, lanes } = open(t);
+  assert.throws(() => connection.setDivisor(7, 4), { name: "NotSupportedError", message: /output: frames/ });
+  assert.equal(lanes.reliable.bufferedAmount, 0);
+});
+
+test("a divisor reaches the program with every bit of its id, or its mistake is named", () => {
+  const requests = [], program = { setDivisor: (...request) => requests.push(request) > 0 };
+  const carrier = { writable: true, hasRoom: () => true };
+  const connection = new Connection(new FramesLink(carrier, program), 2);
+  program.page.joined(true);
+  assert.ok(connection.setDivisor(7, 4) && connection.setDivisor(2n ** 63n + 5n, 255) && connection.clearDivisor(-2));
+  for (const divisor of [0, 256, 1.5]) assert.throws(() => connection.setDivisor(7, divisor), /divisor is .* 1 to 255/);
+  for (const id of ["7", 2 ** 53, 2n ** 64n]) assert.throws(() => connection.clearDivisor(id), /id is/);
+  carrier.hasRoom = () => false;
+  assert.throws(() => connection.clearDivisor(7), { name: "QuotaExceededError" });
+  carrier.writable = false;
+  assert.equal(connection.setDivisor(7, 2), false);
+  assert.deepEqual(requests, [[0, 7, 4], [2 ** 31, 5, 255], [2 ** 32 - 1, 2 ** 32 - 2, 0]]);
 });
 
 test("a close that is never confirmed fails, and frees the peer connection", async (t) => {

@@ -17,7 +17,7 @@ import (
 )
 
 // revision numbers the calls between this program and program.js.
-const revision = 1
+const revision = 2
 
 func main() {
 	program := js.ValueOf(map[string]any{"revision": revision, "marker": tunnel.Marker})
@@ -29,6 +29,9 @@ func main() {
 	export("arrive", func(args []js.Value) any { s.carrier.arrive(messageOf(args)); return nil })
 	export("end", func([]js.Value) any { s.carrier.end(); return nil })
 	export("send", func(args []js.Value) any { return s.send(messageOf(args)) })
+	export("setDivisor", func(args []js.Value) any {
+		return s.send(rebuild.Divisor(world.Key(args[0].Int())<<32|world.Key(args[1].Int()), uint8(args[2].Int())))
+	})
 	export("join", func(args []js.Value) any {
 		go s.run(adapters.Hello{Data: uint32(args[0].Int()), Channels: args[1].Int()}, args[2].Int())
 		return nil
@@ -52,10 +55,15 @@ func (s *session) run(hello adapters.Hello, maxMessage int) {
 		s.game, err = rebuild.Wrap(conn, welcome, func(err error) { s.page.call("dropped", err.Error()) })
 	}
 	if err == nil {
-		s.page.call("joined")
+		s.page.call("joined", takesDivisors(welcome))
 		err = s.deliver()
 	}
 	s.page.call("ended", reasonOf(err))
+}
+
+// takesDivisors reports whether a page can name an object. The keys of Godot's objects are the relay's own invention.
+func takesDivisors(welcome tunnel.Welcome) bool {
+	return welcome.Frames != nil && (welcome.Game == "tessera" || welcome.Game == "layout")
 }
 
 func (s *session) deliver() (err error) {
