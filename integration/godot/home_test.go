@@ -1,61 +1,87 @@
 package godot
 
 import (
-	"net/netip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
-	"snaprelay/internal/netem"
+	"snaprelay/conf"
+	"snaprelay/internal/bench"
 )
 
-var home = netem.Link{Delay: 40 * time.Millisecond, Loss: 0.02, Rate: 256_000, Queue: 100 * time.Millisecond}
+const (
+	homeBoxes   = 256
+	homeSeconds = 8
+	direct      = "direct"
+)
 
-// BenchmarkHomeLink plays 256 boxes over a home link, directly and through the relay,
-// and reports what the client measures. Run it with -benchtime 1x -count 3.
+// BenchmarkHomeLink plays 256 boxes over the home link in each mode, directly and through
+// the built relay with the example config, and reports what the client measures. It takes about 6 minutes:
+//
+//	go test ./integration/godot -run '^$' -bench HomeLink -benchtime 1x -count 3
 func BenchmarkHomeLink(b *testing.B) {
-	const boxes, seconds = 256, 8
 	var seed uint64
-	run := func(b *testing.B, mode string, route func(host netip.AddrPort) (netip.AddrPort, *netem.Proxy)) (*engine, float64) {
-		seed++
-		host, address := serve(b, "--boxes=256", "--mode="+mode)
-		door, proxy := route(address)
-		client := play(b, door, seconds)
-		r := client.result()
-		_, bytes := proxy.Offered()
-		host.expectNoErrors("server")
-		rate := float64(bytes) / seconds / 1000
-		for unit, value := range map[string]float64{
-			"ns/op": 0, "age-ms": r.Age, "age-p99-ms": r.AgeP99, "echo-ms": r.Echo, "seen": float64(r.Seen), "kB/s": rate,
-		} {
-			b.ReportMetric(value, unit)
-		}
-		return client, rate
-	}
 	for _, mode := range modes {
-		var unshaped float64 // what the game sends when nothing holds it back
-		for _, direct := range []struct {
-			name string
-			link netem.Link
-		}{{"unshaped", netem.Link{}}, {"direct", home}} {
-			b.Run(mode+"/"+direct.name, func(b *testing.B) {
-				_, rate := run(b, mode, func(host netip.AddrPort) (netip.AddrPort, *netem.Proxy) {
-					proxy := link(b, host, direct.link, seed)
-					return proxy.Addr(), proxy
-				})
-				if direct.link != home {
-					unshaped = max(unshaped, rate)
-				}
+		b.Run(mode, func(b *testing.B) {
+			var unshaped float64 // the most that the game sends when nothing holds it back
+			b.Run("unshaped", func(b *testing.B) {
+				_, wire := playOver(b, bench.Clean, mode, direct, 3, 0)
+				unshaped = max(unshaped, wire)
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(wire/1000, "kB/s")
 			})
-		}
-		for _, output := range outputs {
-			b.Run(mode+"/"+output, func(b *testing.B) {
-				client, rate := run(b, mode, func(host netip.AddrPort) (netip.AddrPort, *netem.Proxy) {
-					return startRelay(b, host, nil).route(output, "", home, seed)
+			for _, route := range []string{direct, conf.Native, conf.Frames} {
+				b.Run(route, func(b *testing.B) {
+					seed++
+					r, wire := playOver(b, bench.Home, mode, route, homeSeconds, seed)
+					b.ReportMetric(0, "ns/op")
+					b.ReportMetric(r.Age, "age-ms")
+					b.ReportMetric(r.AgeP99, "age-p99-ms")
+					b.ReportMetric(r.Echo, "echo-ms")
+					b.ReportMetric(float64(r.Seen), "seen")
+					b.ReportMetric(wire/1000, "kB/s")
+					if route == conf.Frames && unshaped > 0 {
+						b.ReportMetric(unshaped/wire, "times-smaller")
+					}
 				})
-				if client.expectPlayed(boxes + 1); unshaped > 0 {
-					b.ReportMetric(unshaped/rate, "times-smaller")
-				}
-			})
-		}
+			}
+		})
 	}
+}
+
+// playOver runs one game. It returns the client's result, and the wire bytes a second that were offered to the link.
+func playOver(t testing.TB, l bench.Link, mode, route string, seconds int, seed uint64) (result, float64) {
+	host, address := serve(t, fmt.Sprint("--boxes=", homeBoxes), "--mode="+mode)
+	if route != direct {
+		p := relay(t, "run", "--config", exampleOnLoopback(t), "--upstream", address.String())
+		defer p.stop()
+		address = p.logged(`"output":"` + route)
+	}
+	proxy := link(t, address, l.Up, l.Down, seed)
+	door := proxy.Addr()
+	if route == conf.Frames {
+		door = connectTo(t, door)
+	}
+	client := play(t, door, seconds)
+	wire := traffic(t, proxy, time.Second)
+	r, rate := client.result(), wire()
+	if route != direct {
+		if client.expectPlayed(homeBoxes + 1); r.ServerClosed {
+			t.Error("the client was disconnected")
+		}
+		host.expectNoErrors()
+	}
+	return r, rate
+}
+
+// exampleOnLoopback returns a copy of the example config whose listeners take any free port.
+func exampleOnLoopback(t testing.TB) string {
+	text, err := os.ReadFile(example)
+	must(t, err)
+	file := filepath.Join(t.TempDir(), "relay.yaml")
+	must(t, os.WriteFile(file, regexp.MustCompile(`0\.0\.0\.0:\d+`).ReplaceAll(text, []byte(anyPort)), 0o600))
+	return file
 }

@@ -3,6 +3,7 @@ package godot
 import (
 	"cmp"
 	"net/netip"
+	"sync"
 	"testing"
 	"time"
 
@@ -16,7 +17,10 @@ import (
 	"snaprelay/world"
 )
 
-const anyPort = "127.0.0.1:0"
+const (
+	anyPort = "127.0.0.1:0"
+	example = "../../conf/godot3-boxes.yaml"
+)
 
 var (
 	modes   = []string{"array", "dict", "pernode", "rset"}
@@ -24,17 +28,18 @@ var (
 	nearby  = netem.Link{Delay: 10 * time.Millisecond}
 )
 
-// rig is the relay of the example config, in front of a host.
+// rig is the relay of the example config in front of a host, within the test's process.
 type rig struct {
 	t     testing.TB
 	cfg   *conf.Config
 	relay *server.Server
 	log   transcript
+	close func()
 }
 
 func startRelay(t testing.TB, host netip.AddrPort, change func(*conf.Config)) *rig {
 	t.Helper()
-	cfg, err := conf.Load("../../conf/godot3-boxes.yaml", conf.Overrides{})
+	cfg, err := conf.Load(example, conf.Overrides{})
 	must(t, err)
 	cfg.Upstream.Address = host.String()
 	for i := range cfg.Listen {
@@ -46,37 +51,37 @@ func startRelay(t testing.TB, host netip.AddrPort, change func(*conf.Config)) *r
 	r := &rig{t: t, cfg: cfg}
 	r.relay, err = server.Start(cfg, zerolog.New(&r.log))
 	must(t, err)
+	r.close = sync.OnceFunc(func() { must(t, r.relay.Close()) })
 	t.Cleanup(func() {
-		if must(t, r.relay.Close()); t.Failed() {
+		if r.close(); t.Failed() {
 			t.Log(&r.log)
 		}
 	})
 	return r
 }
 
-func link(t testing.TB, to netip.AddrPort, l netem.Link, seed uint64) *netem.Proxy {
+func link(t testing.TB, to netip.AddrPort, up, down netem.Link, seed uint64) *netem.Proxy {
 	t.Helper()
-	proxy, err := netem.NewProxy(to, l, l, seed)
+	proxy, err := netem.NewProxy(to, up, down, seed)
 	must(t, err)
 	t.Cleanup(proxy.Close)
 	return proxy
 }
 
-// route returns the address at which a client with some compression gets an output, and the link on the way.
-func (r *rig) route(output, compression string, l netem.Link, seed uint64) (netip.AddrPort, *netem.Proxy) {
+// route returns the address at which a client with some compression gets an output.
+func (r *rig) route(output, compression string) netip.AddrPort {
 	r.t.Helper()
 	if output == conf.Native {
-		proxy := link(r.t, r.relay.Addrs()[0], l, seed)
-		return proxy.Addr(), proxy
+		return r.relay.Addrs()[0]
 	}
-	proxy, log := link(r.t, r.relay.Addrs()[1], l, seed), zerolog.New(&r.log)
+	log := zerolog.New(&r.log)
 	local, remote := conf.DefaultEndpoint(), conf.DefaultEndpoint()
-	local.Address, local.Compression, remote.Address = anyPort, cmp.Or(compression, "none"), proxy.Addr().String()
+	local.Address, local.Compression, remote.Address = anyPort, cmp.Or(compression, "none"), r.relay.Addrs()[1].String()
 	listener, err := transports.Listen(local, transports.ForGame(log))
 	must(r.t, err)
 	client := connect.Start(connect.Options{Listener: listener, Relay: transports.Dialer(remote, transports.ForUpstream(log)), Log: log})
 	r.t.Cleanup(func() { must(r.t, client.Close()) })
-	return listener.Addr(), proxy
+	return listener.Addr()
 }
 
 // awaitObjects waits until the relay holds a number of objects for its only player.
@@ -88,8 +93,24 @@ func (r *rig) awaitObjects(n int) {
 	})
 }
 
-func (r *rig) expectAllDecoded() {
+// traffic waits until a game has begun on a link. The function that it returns gives the wire bytes a second toward the client since then.
+func traffic(t testing.TB, proxy *netem.Proxy, warmUp time.Duration) func() float64 {
+	t.Helper()
+	const handshake = 1000 // at most, in bytes
+	sent := func() float64 {
+		_, bytes := proxy.Offered()
+		return float64(bytes)
+	}
+	eventually(t, "the game begins", func() bool { return sent() > handshake })
+	time.Sleep(warmUp)
+	began, before := time.Now(), sent()
+	return func() float64 { return (sent() - before) / time.Since(began).Seconds() }
+}
+
+// finish hangs up on the players. All that the host sent must have been understood.
+func (r *rig) finish() {
 	r.t.Helper()
+	defer r.close()
 	if n := r.relay.Stats().Totals[world.Undecodable]; n > 0 {
 		r.t.Errorf("%d messages could not be decoded", n)
 	}
