@@ -1,0 +1,177 @@
+package admin
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"snaprelay/internal/chromium"
+	"snaprelay/internal/netem"
+	"snaprelay/internal/tesserawire"
+	"snaprelay/world"
+)
+
+var screenshot = flag.String("screenshot", "", "the `file` for the README's picture of the dashboard")
+
+// awaitText waits until an element is visible, and its text matches a JavaScript pattern.
+func awaitText(page *chromium.Page, selector, pattern string) {
+	page.Wait(fmt.Sprintf(`[document.querySelector(%q)].some((e) => e?.checkVisibility() && /%s/.test(e.innerText))`, selector, pattern))
+}
+
+// keep saves a picture, which go test -artifacts keeps.
+func keep(t *testing.T, page *chromium.Page, name string) {
+	if err := os.WriteFile(filepath.Join(t.ArtifactDir(), name+".png"), page.Screenshot(), 0o644); err != nil {
+		t.Error(err)
+	}
+}
+
+const coloursIn = `(selector) => {
+	const canvas = document.querySelector(selector);
+	return new Set(new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size;
+}`
+
+func TestDashboardFollowsAndControlsAGame(t *testing.T) {
+	r := newRig(t, tessera+locked+"policy: {radius: 6m}")
+	page := chromium.Open(t, r.url)
+	awaitText(page, "#login", "needs its admin token")
+	page.Do(chromedp.SendKeys("#token", "not the token\r"))
+	awaitText(page, "#login-error", "did not accept")
+	keep(t, page, "wrong-token")
+	page.Do(chromedp.SendKeys("#token", token+"\r"))
+	awaitText(page, "#no-players", "Nobody is connected.*"+r.relay.Addrs()[0].String())
+	keep(t, page, "empty")
+
+	r.startGame(80, 2)
+	_, second := r.join(), r.join()
+	awaitText(page, "#saving", `^[1-9]\d%$`)
+	awaitText(page, "#player-about", "82 objects")
+	awaitText(page, "#costly tbody", `Player #\d+ \(own\)\s+[\d.]+ k?B\/s`)
+	awaitText(page, "#legend", "1 mm")
+	if colours := chromium.Call[int](page, coloursIn, "#map"); colours < 100 {
+		t.Errorf("the map has only %d colours", colours)
+	}
+	page.Do(chromedp.Click("#by-age"), chromedp.Click(`#players tr[data-key="2"]`))
+	awaitText(page, "#legend", "not waiting")
+	awaitText(page, "#player-name", "Player 2")
+
+	page.Do(chromedp.SendKeys("#rate", "12kB/s\r"))
+	awaitText(page, `#players tr[data-key="2"] .own`, `^12 kB\/s$`)
+	page.Do(chromedp.Click("#clear-rate:enabled"))
+	awaitText(page, `#players tr[data-key="2"]`, "none")
+	page.Do(chromedp.SendKeys("#rate", "64\r"))
+	awaitText(page, "#outcome.error", "needs a unit")
+
+	page.Do(chromedp.EmulateViewport(360, 1750))
+	if width := chromium.Call[int](page, "() => document.documentElement.scrollWidth"); width > 360 {
+		t.Errorf("on a phone the page is %d pixels wide", width)
+	}
+	keep(t, page, "narrow")
+	page.Do(chromedp.EmulateViewport(1280, 800), chromedp.Click("#kick"))
+	awaitText(page, "#confirm", "Kick player 2")
+	keep(t, page, "kick")
+	page.Do(chromedp.Click("#confirm-yes"))
+	r.awaitEnd(second)
+	awaitText(page, "#no-detail", "Player 2 has left")
+
+	r.must(r.admin.Close())
+	awaitText(page, "#banner", "not answering")
+	keep(t, page, "disconnected")
+	over, end := context.WithCancel(t.Context())
+	end()
+	r.relay.Drain(over)
+	r.openAdmin(r.admin.Addr().String())
+	awaitText(page, "#state", "Draining")
+
+	for _, resource := range chromium.Call[[]string](page, `() => performance.getEntriesByType("resource").map((entry) => entry.name)`) {
+		if !strings.HasPrefix(resource, r.url+"/") {
+			t.Errorf("the page asked for %s", resource)
+		}
+	}
+}
+
+func TestDashboardWithoutAToken(t *testing.T) {
+	r := newRig(t, "version: 1")
+	r.startGame(20, 1)
+	r.join()
+	page := chromium.Open(t, r.url)
+	awaitText(page, "#saving", "Pass-through")
+	awaitText(page, "#no-world", "through unread")
+	awaitText(page, "#rate-out", `^[1-9].*B\/s`)
+	keep(t, page, "pass-through")
+
+	// Another site's page sends what a browser lets it, and waits for the answers that it cannot read.
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html>") }))
+	defer site.Close()
+	defer site.CloseClientConnections()
+	page.Do(chromedp.Navigate(site.URL))
+	outcomes := chromium.Call[[]string](page, `async (url) => (await Promise.allSettled([
+		fetch(url + "/api/players"), fetch(url + "/api/players/1/kick", {method: "POST", mode: "no-cors"}),
+	])).map((outcome) => outcome.status)`, r.url)
+	if outcomes[0] != "rejected" {
+		t.Error("another site's page read the players")
+	}
+	before := r.relay.Stats().Sums.Bytes.FromHost
+	eventually(t, "the player has played on", func() bool { return r.relay.Stats().Sums.Bytes.FromHost > before+5000 })
+}
+
+func TestDashboardShowsAnOddWorldAsItIs(t *testing.T) {
+	const prefab = "<img src=x>&amp;"
+	r := newRig(t, tessera)
+	r.join()
+	host := must(r.host.Accept(t.Context()))
+	defer host.Close(t.Context(), 0)
+	page := chromium.Open(t, r.url)
+	awaitText(page, "#no-world", "has not sent")
+
+	r.must(host.Send(world.Message{Data: tesserawire.Welcome{Client: 1}.Append(nil)}))
+	const crate, lost = 1 << 20, 1<<20 + 1
+	for _, id := range []uint32{crate, lost} {
+		r.must(host.Send(world.Message{Data: tesserawire.Spawn{ID: id, Prefab: prefab, Pose: world.Pose{Rotation: world.Identity}}.Append(nil)}))
+	}
+	var tick uint32
+	eventually(t, "the prefab's name is shown as text", func() bool {
+		tick += 3
+		snapshot := tesserawire.AppendHeader(nil, tesserawire.TypeSnapshot, tesserawire.Header{Tick: tick, Interval: 3}, 2)
+		for id, x := range map[uint32]float32{crate: float32(tick % 7), lost: float32(math.NaN())} {
+			body := tesserawire.Body{Pose: world.Pose{Position: world.Vec3{x, 0, 1}, Rotation: world.Identity}}
+			snapshot = tesserawire.AppendBody(tesserawire.AppendID(snapshot, id), tesserawire.Full, &body, false)
+		}
+		r.must(host.Send(world.Message{Data: snapshot, Channel: 1, Delivery: world.Sequenced}))
+		host.Flush()
+		return strings.Contains(chromium.Call[string](page, `() => document.querySelector("#costly").innerText`), prefab)
+	})
+	awaitText(page, "#player-about", "2 objects")
+}
+
+// TestScreenshot makes docs/img/dashboard.png:
+//
+//	go test ./integration/admin -run Screenshot -screenshot $PWD/docs/img/dashboard.png
+func TestScreenshot(t *testing.T) {
+	if *screenshot == "" {
+		t.Skip("runs only with -screenshot FILE")
+	}
+	const players = 7
+	r := newRig(t, tessera+"shaping: {rate: 64kB/s}\npolicy: {radius: 14m}")
+	page := chromium.Open(t, r.url)
+	page.Do(chromedp.EmulateViewport(1440, 850))
+	r.startGame(1200, 24)
+	for i := range players {
+		link := netem.Link{Delay: time.Duration(8+i*17%45) * time.Millisecond}
+		proxy := must(netem.NewProxy(r.relay.Addrs()[0], link, link, 1))
+		t.Cleanup(func() { proxy.Close() })
+		r.play(proxy.Addr())
+	}
+	r.expect(`PUT /api/players/1/rate {"rate": "24kB/s"}`, http.StatusNoContent, "")
+	time.Sleep(26 * time.Second) // to fill the chart
+	r.must(os.WriteFile(*screenshot, page.Screenshot(), 0o644))
+}

@@ -1,0 +1,2 @@
+// Package admin tests the admin listener and its dashboard, on a real relay with real ENet players.
+package admin
