@@ -2,6 +2,7 @@ package admin
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -36,9 +37,12 @@ func TestMetricsFollowAGame(t *testing.T) {
 	if third, err := enet.Dialer(r.relay.Addrs()[0].String(), enet.Options{})(t.Context(), adapters.Hello{Channels: 2}); err == nil {
 		defer third.Close(t.Context(), 0)
 	}
+	stranger := must(net.Dial("udp4", r.relay.Addrs()[0].String()))
+	defer stranger.Close()
+	must(stranger.Write([]byte("junk")))
 	var busy map[string]float64
 	for _, series := range []string{
-		"saturated_rounds_total", `drops_total{reason="superseded"}`, `refusals_total{reason="full"}`, "upstream_bytes_total", "objects",
+		"saturated_rounds_total", `drops_total{reason="superseded"}`, `refusals_total{reason="full"}`, "junk_total", "upstream_bytes_total", "objects",
 		"state_age_seconds_sum", "queue_time_seconds_count", "decode_seconds_count", "encode_seconds_sum", "encode_worst_seconds",
 	} {
 		eventually(t, series+" rises", func() bool { busy = r.scrape(); return busy[series] > 0 })

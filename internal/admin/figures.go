@@ -102,6 +102,7 @@ type statusView struct {
 	Players  int                       `json:"players"`
 	Joined   uint64                    `json:"joined"`
 	Refused  map[server.Refusal]uint64 `json:"refused"`
+	Junk     uint64                    `json:"junk"`
 	totalsView
 }
 
@@ -110,7 +111,7 @@ func (a api) describeStatus() statusView {
 	return statusView{
 		Version: a.Version, Game: cfg.Game.Name, Upstream: cfg.Upstream.Address, Listen: a.Relay.Addrs(),
 		Ready: a.Relay.Ready(), Uptime: time.Since(a.started).Seconds(),
-		Players: len(stats.Players), Joined: stats.Joined, Refused: stats.Refused,
+		Players: len(stats.Players), Joined: stats.Joined, Refused: stats.Refused, Junk: stats.Junk,
 		totalsView: describeTotals(stats.Sums, listenersOf(a.Relay).tellBytes()),
 	}
 }

@@ -43,6 +43,7 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	for reason, n := range stats.Refused {
 		out.counter("refusals_total", "Connections that did not become players.", n, prometheus.Labels{"reason": string(reason)})
 	}
+	out.counter("junk_total", "Datagrams and requests that were malformed or belonged to no connection.", stats.Junk, nil)
 	collectTotals(out, stats.Sums, open.tellBytes())
 	collectPresent(out, stats.Players)
 }
