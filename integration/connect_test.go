@@ -47,7 +47,7 @@ func TestRelayConnectCarriesMessagesOf2MiB(t *testing.T) {
 func (r *rig) expectTold(via route, phrases ...string) {
 	r.t.Helper()
 	newPeer(r.t, r.dialBy(via, noProxy, twoChannels)).expectGoodbye(0)
-	r.playerLog.await(append(phrases, `"level":"warn"`)...)
+	r.playerLog.Await(append(phrases, `"level":"warn"`)...)
 }
 
 func TestRelayConnectSaysThatTheRelayIsUnreachable(t *testing.T) {

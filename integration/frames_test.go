@@ -35,7 +35,7 @@ func TestAStockClientOnAFramesPortIsTurnedAwayAndLoggedSparingly(t *testing.T) {
 			stock.send(reliable([]byte("let me in")))
 			stock.expectGoodbye(0)
 		}
-		if lines := r.log.lines("refusing a player", "relay connect", "output: native"); len(lines) == 0 || len(lines) > clients/4 {
+		if lines := r.log.Lines("refusing a player", "relay connect", "output: native"); len(lines) == 0 || len(lines) > clients/4 {
 			t.Errorf("the log has %q", lines)
 		}
 		r.route.connect = true
@@ -53,7 +53,7 @@ func TestAnotherVersionIsRefusedAtBothEndsInWords(t *testing.T) {
 	later := newPeer(t, conn)
 	later.send(reliable([]byte("\x10" + `{"version":999}`)))
 	later.awaitEnd()
-	r.log.await("refusing a player", "version 999", "upgrade the older one")
+	r.log.Await("refusing a player", "version 999", "upgrade the older one")
 	if got := later.received(); len(got) != 1 || !strings.Contains(string(got[0].Data), "version 999") {
 		t.Errorf("the player's end got %v", got)
 	}

@@ -13,7 +13,7 @@ func TestAPlayerBeyondTheLimitIsRefusedUntilThereIsRoom(t *testing.T) {
 	staying, leaving := r.join(clean), r.join(clean)
 	conn, _ := r.connect(clean, twoChannels)
 	newPeer(t, conn).expectGoodbye(0)
-	r.log.await("limits.players")
+	r.log.Await("limits.players")
 	expectServed(staying)
 
 	leaving.client.leave(patience, 0)
@@ -35,7 +35,7 @@ func TestAMessageBeyondTheLimitDisconnectsOnlyItsSender(t *testing.T) {
 	p.client.awaitEnd()
 	p.host.awaitEnd()
 	p.host.expect(atLimit)
-	r.log.await("10001 bytes", "limit")
+	r.log.Await("10001 bytes", "limit")
 	expectServed(bystander)
 }
 
@@ -46,7 +46,7 @@ func TestTooMuchBeforeTheHostAnswersDisconnectsThePlayer(t *testing.T) {
 	client := newPeer(t, conn)
 	client.send(series(20, 1000)...)
 	client.awaitEnd()
-	r.log.await("disconnecting player", "limits.early_bytes")
+	r.log.Await("disconnecting player", "limits.early_bytes")
 	r.awaitPlayers(0)
 }
 
@@ -56,7 +56,7 @@ func TestTooManyObjectsDisconnectThePlayerWithAReason(t *testing.T) {
 	m := r.enter(clean)
 	m.play(crowd(60))
 	m.client.awaitEnd()
-	r.log.await("disconnecting player", "too many objects")
+	r.log.Await("disconnecting player", "too many objects")
 }
 
 func TestAStalledClientDoesNotAffectTheOthers(t *testing.T) {

@@ -19,14 +19,14 @@ func TestASettingsMismatchIsNamedWithItsLink(t *testing.T) {
 				newPeer(t, conn)
 				t.Error("the client connected")
 			}
-			r.log.await(`"link":"player"`, setting+" mismatch")
+			r.log.Await(`"link":"player"`, setting+" mismatch")
 		})
 		t.Run(setting+" on the host only", func(t *testing.T) {
 			t.Parallel()
 			r := start(t, setup{host: options})
 			conn, _ := r.connect(clean, twoChannels)
 			newPeer(t, conn).expectGoodbye(0)
-			r.log.await("upstream link", setting+" mismatch")
+			r.log.Await("upstream link", setting+" mismatch")
 		})
 	}
 }
@@ -55,7 +55,7 @@ func TestAHostThatIsDownIsNamed(t *testing.T) {
 	must(t, r.host.Close())
 	conn, _ := r.connect(clean, twoChannels)
 	newPeer(t, conn).expectGoodbye(0)
-	r.log.await("upstream link", r.host.Addr().String(), "the host is down")
+	r.log.Await("upstream link", r.host.Addr().String(), "the host is down")
 }
 
 func TestASilentHostIsNamedAndServedWhenItReturns(t *testing.T) {
@@ -63,7 +63,7 @@ func TestASilentHostIsNamedAndServedWhenItReturns(t *testing.T) {
 	r := start(t, setup{hostLink: &blackout, config: "limits: {connect_timeout: 1500ms}"})
 	conn, _ := r.connect(clean, twoChannels)
 	newPeer(t, conn).expectGoodbye(0)
-	r.log.await("upstream link", "no answer")
+	r.log.Await("upstream link", "no answer")
 
 	r.hostProxy.become(clean)
 	expectServed(r.join(clean))

@@ -53,7 +53,7 @@ func TestAnOverflowingQueueDisconnectsWithAReasonAndSkipsNothing(t *testing.T) {
 
 	p.client.awaitEnd()
 	p.host.awaitEnd()
-	r.log.await("disconnecting player", "toward the player", "overflow")
+	r.log.Await("disconnecting player", "toward the player", "overflow")
 	got := p.client.received()
 	expectSame(t, got, messages[:len(got)])
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"snaprelay/adapters/enet"
 	"snaprelay/adapters/memory"
 	"snaprelay/conf"
+	"snaprelay/integration/internal/program"
 	"snaprelay/internal/netem"
 	"snaprelay/internal/server"
 	"snaprelay/internal/transports"
@@ -58,14 +58,14 @@ type rig struct {
 	front     *memory.Listener // the relay's, on a virtual route
 	relay     *server.Server
 	cfg       *conf.Config
-	log       *logBuffer
-	playerLog *logBuffer // of every relay connect
+	log       *program.Log
+	playerLog *program.Log // of every relay connect
 	joined    uint64
 }
 
 func start(t testing.TB, s setup) *rig {
 	t.Helper()
-	r := &rig{setup: s, t: t, host: s.listenAsHost(t), log: newLog(t), playerLog: newLog(t)}
+	r := &rig{setup: s, t: t, host: s.listenAsHost(t), log: program.NewLog(t), playerLog: program.NewLog(t)}
 	upstream := r.host.Addr()
 	if s.hostLink != nil {
 		r.hostProxy = newLink(t, upstream, *s.hostLink, 0)
@@ -149,7 +149,7 @@ func (r *rig) connect(l netem.Link, hello adapters.Hello) (adapters.Conn, *link)
 	path := newLink(r.t, netip.MustParseAddrPort(r.listenerFor(r.route).Address), netem.Link{Delay: l.Delay}, r.joined)
 	conn := r.dialBy(r.route, path.Addr(), hello)
 	if r.route.connect && l.Loss > 0 {
-		r.playerLog.await(`"connected"`)
+		r.playerLog.Await(`"connected"`)
 	}
 	path.become(l)
 	return conn, path
@@ -223,51 +223,6 @@ func (l *link) downBytes() int {
 func (l *link) withhold(marker string) (release func()) {
 	l.Filter(func(_ bool, datagram []byte) bool { return !bytes.Contains(datagram, []byte(marker)) })
 	return func() { l.Filter(nil) }
-}
-
-// logBuffer collects a log, and prints it if the test fails.
-type logBuffer struct {
-	t    testing.TB
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func newLog(t testing.TB) *logBuffer {
-	l := &logBuffer{t: t}
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log("log:\n" + strings.Join(l.lines(), ""))
-		}
-	})
-	return l
-}
-
-func (l *logBuffer) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-// lines returns the whole lines that contain all the phrases.
-func (l *logBuffer) lines(phrases ...string) (found []string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for line := range strings.Lines(l.text.String()) {
-		matches := strings.HasSuffix(line, "\n")
-		for _, phrase := range phrases {
-			matches = matches && strings.Contains(line, phrase)
-		}
-		if matches {
-			found = append(found, line)
-		}
-	}
-	return found
-}
-
-func (l *logBuffer) await(phrases ...string) string {
-	l.t.Helper()
-	await(l.t, fmt.Sprintf("a line of the log has %q", phrases), func() bool { return len(l.lines(phrases...)) > 0 })
-	return l.lines(phrases...)[0]
 }
 
 func await(t testing.TB, what string, done func() bool) {

@@ -201,11 +201,20 @@ func TestUnderATightRateTheBacklogIsOnlyTheNewestState(t *testing.T) {
 		}
 		meter.expectWithin(t, 34_000)
 		m.expectFresh()
+		type key struct {
+			tick uint32
+			pose world.Pose
+		}
+		last := map[uint32]key{}
 		for _, a := range m.states() {
 			for _, got := range a.records {
-				if d := got.Body().Deviation(circling(got.ID, wire.Full, a.header.Tick).Body().Pose); !d.Within(tolerance) {
-					t.Fatalf("object %d is off by %+v from where it was at tick %d", got.ID, d, a.header.Tick)
+				now, before := key{a.header.Tick, got.Body().Pose}, last[got.ID]
+				// After 251 ms of silence a receiver of frames takes an object for waking, and repeats its last pose first.
+				held := now.pose == before.pose && now.tick+interval-before.tick >= 15
+				if d := now.pose.Deviation(circling(got.ID, wire.Full, now.tick).Body().Pose); !d.Within(tolerance) && !held {
+					t.Fatalf("object %d is off by %+v from where it was at tick %d", got.ID, d, now.tick)
 				}
+				last[got.ID] = now
 			}
 		}
 		for id := range uint32(objects) {
@@ -268,7 +277,7 @@ func TestAnUndecodableSnapshotIsForwardedCountedAndLoggedOnce(t *testing.T) {
 		m.play(crowd(5))
 		m.awaitRounds(3)
 		m.settle()
-		if counted, logged := r.count(world.Undecodable), r.log.lines("cannot be decoded", "offset"); counted != broken || len(logged) != 1 {
+		if counted, logged := r.count(world.Undecodable), r.log.Lines("cannot be decoded", "offset"); counted != broken || len(logged) != 1 {
 			t.Errorf("counted %d, and logged %q", counted, logged)
 		}
 	})

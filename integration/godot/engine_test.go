@@ -7,17 +7,21 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
 	"time"
+
+	"snaprelay/integration/internal/program"
 )
 
 // engine is one running Godot.
-type engine struct{ *process }
+type engine struct {
+	*program.Process
+	t testing.TB
+}
 
 func startEngine(t testing.TB, args ...string) engine {
 	t.Helper()
-	program, err := exec.LookPath(cmp.Or(os.Getenv("GODOT3"), "godot3-server"))
+	path, err := exec.LookPath(cmp.Or(os.Getenv("GODOT3"), "godot3-server"))
 	if err != nil {
 		const advice = "Godot 3 is missing: install Debian's godot3-server, or name a headless build in $GODOT3"
 		if os.Getenv("CI") != "" {
@@ -25,14 +29,14 @@ func startEngine(t testing.TB, args ...string) engine {
 		}
 		t.Skip(advice)
 	}
-	return engine{launch(t, program, append([]string{"--path", "../../testdata/godot3"}, args...)...)}
+	return engine{program.Start(t, path, append([]string{"--path", "../../testdata/godot3"}, args...)...), t}
 }
 
 // expectNoErrors looks at what the engine has logged so far.
 func (e engine) expectNoErrors() {
 	e.t.Helper()
-	if text := e.String(); strings.Contains(text, "ERROR") {
-		e.t.Errorf("%v logged an error:\n%.600s", e.cmd, text)
+	if lines := e.Lines("ERROR"); len(lines) > 0 {
+		e.t.Errorf("the engine logged %q", lines[0])
 	}
 }
 
@@ -83,10 +87,8 @@ type result struct {
 
 func (e engine) result() (r result) {
 	e.t.Helper()
-	_ = e.wait() // the line says more than the status
-	if !e.find(`"objects_seen"`, &r) {
-		e.t.Fatalf("the client printed no result:\n%s", e)
-	}
+	e.Wait() // the line says more than the status
+	e.Read(`"objects_seen"`, &r)
 	return r
 }
 

@@ -2,6 +2,7 @@ package godot
 
 import (
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -57,8 +58,10 @@ func playOver(t testing.TB, l bench.Link, mode, route string, seconds int, seed 
 	host, address := serve(t, fmt.Sprint("--boxes=", homeBoxes), "--mode="+mode)
 	if route != direct {
 		p := relay(t, "run", "--config", exampleOnLoopback(t), "--upstream", address.String())
-		defer p.stop()
-		address = p.logged(`"output":"` + route)
+		defer stop(t, p)
+		var listener struct{ Address netip.AddrPort }
+		p.Read(`"output":"`+route, &listener)
+		address = listener.Address
 	}
 	proxy := link(t, address, l.Up, l.Down, seed)
 	door := proxy.Addr()

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"snaprelay/integration/internal/program"
 	"snaprelay/internal/inspect"
 	"snaprelay/internal/netem"
 )
@@ -23,9 +24,9 @@ var optIn = regexp.MustCompile(`(?m)# (.* # opt-in)$`)
 func stock(_ testing.TB, address netip.AddrPort) netip.AddrPort { return address }
 
 // playThrough runs a client while a second comes and goes, and then stops the relay. It returns the first one's wire bytes a second.
-func playThrough(t *testing.T, p *process, wayIn func(testing.TB, netip.AddrPort) netip.AddrPort) int {
+func playThrough(t *testing.T, p *program.Process, wayIn func(testing.TB, netip.AddrPort) netip.AddrPort) int {
 	t.Helper()
-	proxy := link(t, p.address(), netem.Link{}, netem.Link{}, 1)
+	proxy := link(t, p.Address(), netem.Link{}, netem.Link{}, 1)
 	door := wayIn(t, proxy.Addr())
 	first := join(t, door)
 	first.playOn()
@@ -33,10 +34,10 @@ func playThrough(t *testing.T, p *process, wayIn func(testing.TB, netip.AddrPort
 	wire := traffic(t, proxy, 0)
 	first.playOn()
 	rate := wire()
-	p.stop()
+	stop(t, p)
 
 	// While recording, ENet's throttle may starve objects, as it does without a relay.
-	shaped := p.cmd.Args[1] == "run"
+	shaped := len(p.Lines("recording")) == 0
 	for _, client := range []engine{first.engine, second} {
 		if r := client.result(); shaped && r.Seen <= boxes || r.Pongs == 0 || !r.InOrder {
 			t.Errorf("a client reports %+v", r)
@@ -62,7 +63,9 @@ func TestRecordInspectAndRunTheDraft(t *testing.T) {
 			}
 
 			var report inspect.Report
-			must(t, json.Unmarshal([]byte(relay(t, "inspect", file, "--json", "--draft", config).finish().String()), &report))
+			inspecting := relay(t, "inspect", file, "--json", "--draft", config)
+			inspecting.ExpectSuccess()
+			must(t, json.Unmarshal([]byte(inspecting.String()), &report))
 			if report.Recognised != "godot3" || len(report.Notes) > 0 || len(report.Down.Objects) < boxes {
 				t.Fatal(report.Text())
 			}

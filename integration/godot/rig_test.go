@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/conf"
+	"snaprelay/integration/internal/program"
 	"snaprelay/internal/connect"
 	"snaprelay/internal/netem"
 	"snaprelay/internal/server"
@@ -33,7 +34,7 @@ type rig struct {
 	t     testing.TB
 	cfg   *conf.Config
 	relay *server.Server
-	log   transcript
+	log   *program.Log
 	close func()
 }
 
@@ -48,15 +49,11 @@ func startRelay(t testing.TB, host netip.AddrPort, change func(*conf.Config)) *r
 	if change != nil {
 		change(cfg)
 	}
-	r := &rig{t: t, cfg: cfg}
-	r.relay, err = server.Start(cfg, zerolog.New(&r.log))
+	r := &rig{t: t, cfg: cfg, log: program.NewLog(t)}
+	r.relay, err = server.Start(cfg, zerolog.New(r.log))
 	must(t, err)
 	r.close = sync.OnceFunc(func() { must(t, r.relay.Close()) })
-	t.Cleanup(func() {
-		if r.close(); t.Failed() {
-			t.Log(&r.log)
-		}
-	})
+	t.Cleanup(r.close)
 	return r
 }
 
@@ -74,7 +71,7 @@ func (r *rig) route(output, compression string) netip.AddrPort {
 	if output == conf.Native {
 		return r.relay.Addrs()[0]
 	}
-	log := zerolog.New(&r.log)
+	log := zerolog.New(r.log)
 	local, remote := conf.DefaultEndpoint(), conf.DefaultEndpoint()
 	local.Address, local.Compression, remote.Address = anyPort, cmp.Or(compression, "none"), r.relay.Addrs()[1].String()
 	listener, err := transports.Listen(local, transports.ForGame(log))

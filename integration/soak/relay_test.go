@@ -1,23 +1,23 @@
 package soak
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/netip"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
 	"snaprelay/conf"
+	"snaprelay/integration/internal/program"
 )
+
+func TestMain(m *testing.M) { program.Main(m, 1) }
 
 // route is a listener of the relay.
 type route struct {
@@ -33,62 +33,44 @@ type relay struct {
 	routes []route
 	admin  string
 
-	mu  sync.Mutex
-	log map[string]int // lines, by level and message
+	*program.Process
 }
 
 func launch(t *testing.T, host netip.AddrPort) *relay {
-	r := &relay{t: t, log: map[string]int{}}
+	r := &relay{t: t}
 	config := fmt.Sprintf("game: tessera\nupstream: {address: '%v', separate_addresses: true}\nadmin: {address: '127.0.0.1:0'}\nlisten:\n", host)
 	for _, transport := range []string{conf.ENet, conf.WebRTC, conf.Steam} {
 		for _, output := range []string{conf.Native, conf.Frames} {
 			config += fmt.Sprintf("  - {transport: %s, output: %s, address: '127.0.0.1:0'}\n", transport, output)
 		}
 	}
-	folder := t.TempDir()
-	program, file := filepath.Join(folder, "relay"), filepath.Join(folder, "relay.yaml")
-	must(t, os.WriteFile(file, []byte(config), 0o600))
-	if out, err := exec.Command("go", "build", "-o", program, "snaprelay/cmd/relay").CombinedOutput(); err != nil {
-		t.Fatalf("go build: %v\n%s", err, out)
-	}
-	process := exec.Command(program, "run", "--config", file)
-	log, err := process.StderrPipe()
-	must(t, err)
-	must(t, process.Start())
-	var reading sync.WaitGroup
-	reading.Go(func() { r.read(log) })
-	t.Cleanup(func() {
-		_ = process.Process.Signal(syscall.SIGTERM) // Wait tells if it had already died
-		reading.Wait()
-		if err := process.Wait(); err != nil {
-			t.Errorf("the relay ended with %v", err)
-		}
-	})
-	if !eventually(func() bool {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return len(r.routes) == 6 && r.admin != ""
-	}) {
+	r.Process, _ = program.Relay(t, program.Go(t, "cmd/relay"), config)
+	t.Cleanup(func() { r.Stop(syscall.SIGTERM) })
+	var admin entry
+	r.Read("metrics", &admin)
+	r.admin = "http://" + admin.Address
+	if !eventually(func() bool { return len(r.Lines(`"listening"`)) == 6 }) {
 		t.Fatal("the relay did not start")
+	}
+	for _, e := range r.entries(`"listening"`) {
+		r.routes = append(r.routes, route{e.Transport, e.Output, netip.MustParseAddrPort(e.Address)})
 	}
 	return r
 }
 
-func (r *relay) read(log io.Reader) {
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		var line struct{ Level, Message, Transport, Output, Address string }
-		if err := json.Unmarshal(lines.Bytes(), &line); err != nil || line.Level == "error" {
-			r.t.Errorf("the relay wrote %s", lines.Bytes())
+// entry is a line of the relay's log.
+type entry struct{ Level, Message, Transport, Output, Address string }
+
+// entries fails the test at an error, or at a line that is not JSON, such as a panic's.
+func (r *relay) entries(phrases ...string) (entries []entry) {
+	for _, line := range r.Lines(phrases...) {
+		var e entry
+		if err := json.Unmarshal([]byte(line), &e); err != nil || e.Level == "error" {
+			r.t.Errorf("the relay wrote %s", line)
 		}
-		r.mu.Lock()
-		r.log[line.Level+": "+line.Message]++
-		if address, err := netip.ParseAddrPort(line.Address); err == nil && line.Message == "listening" {
-			r.routes = append(r.routes, route{line.Transport, line.Output, address})
-		} else if strings.Contains(line.Message, "metrics") {
-			r.admin = "http://" + line.Address
-		}
-		r.mu.Unlock()
+		entries = append(entries, e)
 	}
+	return entries
 }
 
 func (r *relay) get(path string) string {

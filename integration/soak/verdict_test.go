@@ -72,10 +72,12 @@ func (s *soak) report(took time.Duration, baseline, busy, end figures) {
 	must(s.t, table.Flush())
 
 	text.WriteString("\nthe relay's log:\n")
-	s.relay.mu.Lock()
-	defer s.relay.mu.Unlock()
-	for _, message := range slices.Sorted(maps.Keys(s.relay.log)) {
-		fmt.Fprintf(&text, "%7d  %s\n", s.relay.log[message], message)
+	lines := map[string]int{}
+	for _, e := range s.relay.entries() {
+		lines[e.Level+": "+e.Message]++
+	}
+	for _, message := range slices.Sorted(maps.Keys(lines)) {
+		fmt.Fprintf(&text, "%7d  %s\n", lines[message], message)
 	}
 	s.t.Log(text.String())
 }

@@ -26,6 +26,8 @@ const (
 
 var twoChannels = adapters.Hello{Channels: 2}
 
+func TestMain(m *testing.M) { program.Main(m, 1) }
+
 func must(b *testing.B, err error) {
 	b.Helper()
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"snaprelay/internal/libenet"
 	"snaprelay/internal/pipeline"
 	"snaprelay/internal/server"
 	"snaprelay/world"
@@ -44,6 +45,7 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 		out.counter("refusals_total", "Connections that did not become players.", n, prometheus.Labels{"reason": string(reason)})
 	}
 	out.counter("junk_total", "Datagrams and requests that were malformed or belonged to no connection.", stats.Junk, nil)
+	out.gauge("enet_allocations", "Blocks of C memory that libenet holds, which Go's own figures do not see.", float64(libenet.Allocations()), nil)
 	collectTotals(out, stats.Sums, open.tellBytes())
 	collectPresent(out, stats.Players)
 }

@@ -2,12 +2,15 @@
 package program
 
 import (
-	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
 	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -17,11 +20,34 @@ import (
 // patience is long enough for a loaded machine with the race detector on.
 const patience = time.Minute
 
-// Go builds a command of this module, such as cmd/relay, and returns its path.
+var (
+	builtInto string
+	builds    sync.Map // of functions that build once, by folder
+)
+
+// Main runs a package's tests, so many at a time: those that wait for sockets need no core each.
+func Main(m *testing.M, parallel int) {
+	var err error
+	if builtInto, err = os.MkdirTemp("", "snaprelay-test"); err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(builtInto)
+	if err := flag.Set("test.parallel", strconv.Itoa(parallel)); err != nil {
+		log.Panic(err)
+	}
+	m.Run()
+}
+
+// Go builds a command of this module, such as cmd/relay, and returns its path. It needs Main.
 func Go(t testing.TB, folder string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), filepath.Base(folder))
-	run(t, "go", "build", "-trimpath", "-o", path, "snaprelay/"+folder)
+	path := filepath.Join(builtInto, filepath.Base(folder))
+	build, _ := builds.LoadOrStore(folder, sync.OnceValue(func() error {
+		return run("go", "build", "-trimpath", "-ldflags=-w", "-o", path, "snaprelay/"+folder)
+	}))
+	if err := build.(func() error)(); err != nil {
+		t.Fatal(err)
+	}
 	return path
 }
 
@@ -30,15 +56,17 @@ func C(t testing.TB, source string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), strings.TrimSuffix(filepath.Base(source), ".c"))
 	flags := strings.Fields(os.Getenv("CGO_CFLAGS") + " " + os.Getenv("CGO_LDFLAGS"))
-	run(t, "cc", slices.Concat([]string{"-O2", "-o", path, source}, flags, []string{"-lenet", "-lm"})...)
+	if err := run("cc", slices.Concat([]string{"-O2", "-o", path, source}, flags, []string{"-lenet", "-lm"})...); err != nil {
+		t.Fatal(err)
+	}
 	return path
 }
 
-func run(t testing.TB, name string, args ...string) {
-	t.Helper()
+func run(name string, args ...string) error {
 	if out, err := exec.Command(name, args...).CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", name, err, out)
+		return fmt.Errorf("%s: %w\n%s", name, err, out)
 	}
+	return nil
 }
 
 // Process is a running program. It is killed if it outlives its test.
@@ -54,6 +82,7 @@ func Start(t testing.TB, path string, args ...string) *Process {
 	t.Helper()
 	p := &Process{NewLog(t), t, exec.CommandContext(t.Context(), path, args...), make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = p.Log, p.Log
+	p.cmd.Env = append(os.Environ(), "HOME="+t.TempDir()) // Godot keeps files there
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -95,16 +124,22 @@ func (p *Process) Signal(signal os.Signal) {
 	}
 }
 
-// ExpectSuccess waits for the process to exit with status 0.
-func (p *Process) ExpectSuccess() {
+// Wait returns how the process ended.
+func (p *Process) Wait() *os.ProcessState {
 	p.t.Helper()
 	select {
 	case <-p.exited:
 	case <-time.After(patience):
 		p.t.Fatalf("%v did not exit", p.cmd)
 	}
-	if !p.cmd.ProcessState.Success() {
-		p.t.Errorf("%v: %v", p.cmd, p.cmd.ProcessState)
+	return p.cmd.ProcessState
+}
+
+// ExpectSuccess waits for the process to exit with status 0.
+func (p *Process) ExpectSuccess() {
+	p.t.Helper()
+	if state := p.Wait(); !state.Success() {
+		p.t.Errorf("%v: %v", p.cmd, state)
 	}
 }
 
@@ -113,62 +148,4 @@ func (p *Process) Stop(signal os.Signal) {
 	p.t.Helper()
 	p.Signal(signal)
 	p.ExpectSuccess()
-}
-
-// Log collects a log, and prints it if the test fails.
-type Log struct {
-	t    testing.TB
-	mu   sync.Mutex
-	text []byte
-}
-
-// NewLog returns an empty log.
-func NewLog(t testing.TB) *Log {
-	l := &Log{t: t}
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log("log:\n" + strings.Join(l.Lines(), ""))
-		}
-	})
-	return l
-}
-
-func (l *Log) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.text = append(l.text, p...)
-	return len(p), nil
-}
-
-// Lines returns the whole lines that contain every phrase.
-func (l *Log) Lines(phrases ...string) (found []string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for line := range strings.Lines(string(l.text)) {
-		lacks := func(phrase string) bool { return !strings.Contains(line, phrase) }
-		if !lacks("\n") && !slices.ContainsFunc(phrases, lacks) {
-			found = append(found, line)
-		}
-	}
-	return found
-}
-
-// Await returns the first line that contains every phrase, once there is one.
-func (l *Log) Await(phrases ...string) string {
-	l.t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if lines := l.Lines(phrases...); len(lines) > 0 {
-			return lines[0]
-		}
-	}
-	l.t.Fatalf("no line of the log has %q", phrases)
-	return ""
-}
-
-// Read decodes the first line of JSON that contains a phrase.
-func (l *Log) Read(phrase string, into any) {
-	l.t.Helper()
-	if err := json.Unmarshal([]byte(l.Await(phrase)), into); err != nil {
-		l.t.Fatal(err)
-	}
 }
