@@ -8,8 +8,9 @@ export CGO_ENABLED := 1
 build: libenet wasm ## Build bin/relay
 	go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/relay ./cmd/relay
 
+# Many tests wait on real sockets, so more packages run at once than two cores would allow. The linter vets.
 test: libenet wasm ## Run the Go and browser tests
-	go test -race ./...
+	GORACE=atexit_sleep_ms=0 go test -race -vet=off -p 3 ./...
 	scripts/web.sh test
 
 demo: build ## Play the built-in game, direct and relayed

@@ -59,7 +59,7 @@ func TestARestingStateOfAnOlderTickReplacesAReconstructionThatOvershot(t *testin
 	asleep := at(0.45)
 	asleep.Asleep = true
 	l.withhold(func() { l.round(asleep) })
-	l.advance(false) // the host sends it no more
+	l.advance(false)                                               // the host sends it no more
 	for _, frame := range l.withhold(func() { l.flush(plenty) }) { // before any acknowledgement
 		l.deliver(frame)
 	}

@@ -78,7 +78,7 @@ func (s *Scheduler) sleepsReliably(o *world.Object) bool {
 func (s *Scheduler) scheduleRefresh(u world.Update, e *entry) {
 	first, longest := firstRepeat, longestRepeat
 	switch {
-	case s.stages.Owed == OwedRepeated && !(u.Final && s.sleepsReliably(u.Object)):
+	case s.stages.Owed == OwedRepeated && (!u.Final || !s.sleepsReliably(u.Object)):
 		e.refreshAt = e.sentAt + time.Duration(s.stages.RefreshRounds)*s.clock.interval - s.clock.interval/2
 		return
 	case !u.Final:

@@ -170,6 +170,6 @@ func TestReloadSaysWhatItCouldNotDo(t *testing.T) {
 	}
 
 	r.write(tessera + locked + "shaping: {rate: 64kB/s}")
-	r.expect("POST /api/reload", http.StatusOK, `{"need_restart":["game","admin"],"new_players_only":[]}`)
+	r.expect("POST /api/reload", http.StatusOK, `{"need_restart":["game","admin","following the link`)
 	r.expect("GET /config", http.StatusOK, "rate: 64kB/s")
 }

@@ -67,7 +67,7 @@ func TestDashboardFollowsAndControlsAGame(t *testing.T) {
 	page.Do(chromedp.SendKeys("#rate", "12kB/s\r"))
 	awaitText(page, `#players tr[data-key="2"] .own`, `^12 kB\/s$`)
 	page.Do(chromedp.Click("#clear-rate:enabled"))
-	awaitText(page, `#players tr[data-key="2"]`, "none")
+	page.Wait(`!document.querySelector('#players tr[data-key="2"] .own')`) // a rate that follows the link may remain
 	page.Do(chromedp.SendKeys("#rate", "64\r"))
 	awaitText(page, "#outcome.error", "needs a unit")
 

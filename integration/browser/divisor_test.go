@@ -62,7 +62,9 @@ func TestPageSetsAndClearsADivisor(t *testing.T) {
 		if !chromium.Call[bool](page, fmt.Sprintf("() => connection.%s && connection.send(new Uint8Array(1))", call)) {
 			t.Fatalf("%s was not sent", call)
 		}
-		host.receive(1)
+		if _, ended := host.receive(1); ended != nil {
+			t.Fatal(ended)
+		}
 	}
 
 	play(1)

@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -9,8 +8,6 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +16,7 @@ import (
 
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
+	"snaprelay/integration/internal/program"
 	"snaprelay/internal/connect"
 	"snaprelay/internal/netem"
 	"snaprelay/internal/server"
@@ -48,8 +46,10 @@ type verdict struct {
 	LastInput                          int `json:"last_input"`
 }
 
+type programs struct{ host, client string }
+
 func TestTheCGame(t *testing.T) {
-	programs := compile(t)
+	programs := programs{program.C(t, "../../testdata/cgame/host.c"), program.C(t, "../../testdata/cgame/client.c")}
 	cases := map[string]struct {
 		output string
 		client string // replaces the example's tolerances
@@ -81,7 +81,7 @@ func TestTheCGame(t *testing.T) {
 	}
 }
 
-func play(t *testing.T, programs, output, client string) (verdicts []verdict) {
+func play(t *testing.T, programs programs, output, client string) (verdicts []verdict) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	log := zerolog.New(t.Output()).Level(zerolog.WarnLevel)
@@ -100,7 +100,7 @@ func play(t *testing.T, programs, output, client string) (verdicts []verdict) {
 		address = listener.Addr()
 	}
 
-	cmd := exec.CommandContext(ctx, filepath.Join(programs, "client"), fmt.Sprint(address.Port()), fmt.Sprint(players))
+	cmd := exec.CommandContext(ctx, programs.client, fmt.Sprint(address.Port()), fmt.Sprint(players))
 	cmd.Stderr = t.Output()
 	printed, err := cmd.Output()
 	_, wire := link.Offered()
@@ -133,30 +133,11 @@ func configure(t *testing.T, host netip.AddrPort, output, client string) *conf.C
 	return cfg
 }
 
-func startHost(t *testing.T, programs string) netip.AddrPort {
-	cmd := exec.CommandContext(t.Context(), filepath.Join(programs, "host"), "0", fmt.Sprint(objects), fmt.Sprint(players), fmt.Sprint(seconds))
-	stdout, err := cmd.StdoutPipe()
+func startHost(t *testing.T, programs programs) netip.AddrPort {
+	host := program.Start(t, programs.host, "0", fmt.Sprint(objects), fmt.Sprint(players), fmt.Sprint(seconds))
+	address, err := netip.ParseAddrPort("127.0.0.1:" + strings.TrimSpace(host.Await()))
 	must(t, err)
-	must(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() }) // it has been killed, unless every goodbye reached it
-	line, err := bufio.NewReader(stdout).ReadString('\n')
-	must(t, err)
-	port, err := strconv.ParseUint(strings.TrimSpace(line), 10, 16)
-	must(t, err)
-	return netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), uint16(port))
-}
-
-// compile builds the host and the client, finding libenet where cgo does.
-func compile(t *testing.T) (folder string) {
-	folder = t.TempDir()
-	flags := strings.Fields(os.Getenv("CGO_CFLAGS") + " " + os.Getenv("CGO_LDFLAGS"))
-	for _, name := range []string{"host", "client"} {
-		args := append([]string{"-O2", "-o", filepath.Join(folder, name), "../../testdata/cgame/" + name + ".c"}, flags...)
-		if out, err := exec.Command("cc", append(args, "-lenet", "-lm")...).CombinedOutput(); err != nil {
-			t.Fatalf("cc: %v\n%s", err, out)
-		}
-	}
-	return folder
+	return address
 }
 
 func must(t *testing.T, err error) {

@@ -51,7 +51,7 @@ func (s *soak) join(via route, a *account) (p *player, err error) {
 	}()
 	if !a.flooded && !p.awaitEvents(1) {
 		p.leave()
-		return nil, fmt.Errorf("%v: no event arrived (%v)", via, p.ended)
+		return nil, fmt.Errorf("%v: no event arrived (%w)", via, p.ended)
 	}
 	return p, nil
 }

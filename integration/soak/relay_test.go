@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"snaprelay/conf"
@@ -45,7 +44,6 @@ func launch(t *testing.T, host netip.AddrPort) *relay {
 		}
 	}
 	r.Process, _ = program.Relay(t, program.Go(t, "cmd/relay"), config)
-	t.Cleanup(func() { r.Stop(syscall.SIGTERM) })
 	var admin entry
 	r.Read("metrics", &admin)
 	r.admin = "http://" + admin.Address
@@ -93,17 +91,19 @@ func (r *relay) saveHeap(name string) {
 func (r *relay) measure() figures {
 	// What a pool holds survives one collection.
 	r.get("/debug/pprof/heap?gc=1")
-	r.get("/debug/pprof/heap?gc=1")
+	_, heap, _ := strings.Cut(r.get("/debug/pprof/heap?gc=1&debug=1"), "# HeapAlloc = ")
 	f := figures{}
 	for line := range strings.Lines(r.get("/metrics")) {
 		if value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' ')+1:]), 64); err == nil {
 			f[line[:strings.IndexAny(line, "{ ")]] += value
 		}
 	}
-	// The metric includes the scrape's own workers, whose number varies.
-	var goroutines float64
+	// These two metrics include the scrape's own workers and buffers, which vary.
+	var goroutines, live float64
 	_, err := fmt.Sscanf(r.get("/debug/pprof/goroutine?debug=1"), "goroutine profile: total %g", &goroutines)
 	must(r.t, err)
-	f["go_goroutines"] = goroutines
+	_, err = fmt.Sscan(heap, &live)
+	must(r.t, err)
+	f["go_goroutines"], f["go_memstats_heap_alloc_bytes"] = goroutines, live
 	return f
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -43,6 +44,7 @@ func TestSoak(t *testing.T) {
 	}
 	s := &soak{t: t, host: startHost(t)}
 	s.relay = launch(t, s.host.address)
+	defer s.relay.Stop(syscall.SIGTERM)
 	cold := s.relay.measure()
 
 	// What the first player on each route sets up for good belongs to the baseline.

@@ -108,13 +108,13 @@ func (a api) player(w http.ResponseWriter, r *http.Request, p *server.Player) er
 	}{describePlayer(p, listenersOf(a.Relay)), seen})
 }
 
-// record starts the log's line for a change.
-func (a api) record(r *http.Request, p *server.Player) *zerolog.Event {
-	return a.Log.Info().Str("operator", r.RemoteAddr).Uint64("player", p.ID)
+// audit returns the log for changes that a request makes to a player.
+func (a api) audit(r *http.Request, p *server.Player) *zerolog.Logger {
+	return new(a.Log.With().Str("operator", r.RemoteAddr).Uint64("player", p.ID).Logger())
 }
 
 func (a api) kick(w http.ResponseWriter, r *http.Request, p *server.Player) error {
-	a.record(r, p).Msg("an operator is kicking a player")
+	a.audit(r, p).Info().Msg("an operator is kicking a player")
 	p.Kick()
 	w.WriteHeader(http.StatusAccepted)
 	return nil
@@ -137,7 +137,7 @@ func (a api) rate(w http.ResponseWriter, r *http.Request, p *server.Player) erro
 	if err := p.SetRate(r.Context(), rate); err != nil {
 		return err
 	}
-	a.record(r, p).Int("rate", rate).Msg("an operator changed a player's own rate")
+	a.audit(r, p).Info().Int("rate", rate).Msg("an operator changed a player's own rate")
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
@@ -177,7 +177,7 @@ func (a api) override(w http.ResponseWriter, r *http.Request, p *server.Player, 
 	if err := p.ChangeOverride(r.Context(), world.Key(key), func(o *policy.Override) { change(o); result = *o }); err != nil {
 		return err
 	}
-	a.record(r, p).Uint64("object", key).Float32("priority", result.Priority).Uint32("divisor", result.Divisor).
+	a.audit(r, p).Info().Uint64("object", key).Float32("priority", result.Priority).Uint32("divisor", result.Divisor).
 		Msg("an operator changed an object's override")
 	w.WriteHeader(http.StatusNoContent)
 	return nil

@@ -130,6 +130,7 @@ type s2Compressor struct {
 	decode func(scratch, packed []byte) ([]byte, error)
 }
 
+//nolint:staticcheck // S2 is part of the protocol, and its successor has another format
 func newS2(dictionary []byte) (compressor, error) {
 	if len(dictionary) == 0 {
 		return s2Compressor{s2.Encode, s2.Decode}, nil

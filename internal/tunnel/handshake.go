@@ -123,7 +123,7 @@ func readGreeting(greeting []byte, into any, sender, reader string) error {
 		Version int `json:"version"`
 	}
 	if err := json.Unmarshal(greeting, &stated); err != nil {
-		return fmt.Errorf("the greeting of %s cannot be read: %.100s", sender, err)
+		return fmt.Errorf("the greeting of %s cannot be read: %.100w", sender, err)
 	}
 	if stated.Version != Version {
 		return fmt.Errorf("%s speaks protocol version %d and %s version %d: upgrade the older one", sender, stated.Version, reader, Version)
@@ -131,7 +131,7 @@ func readGreeting(greeting []byte, into any, sender, reader string) error {
 	decoder := json.NewDecoder(bytes.NewReader(greeting))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
-		return fmt.Errorf("%s has settings that %s does not know, so upgrade %[2]s: %.100s", sender, reader, err)
+		return fmt.Errorf("%s has settings that %s does not know, so upgrade %[2]s: %.100w", sender, reader, err)
 	}
 	return nil
 }

@@ -82,7 +82,7 @@ func Start(t testing.TB, path string, args ...string) *Process {
 	t.Helper()
 	p := &Process{NewLog(t), t, exec.CommandContext(t.Context(), path, args...), make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = p.Log, p.Log
-	p.cmd.Env = append(os.Environ(), "HOME="+t.TempDir()) // Godot keeps files there
+	p.cmd.Env = append(os.Environ(), "HOME="+t.TempDir(), "LANG=en") // Godot keeps files there, and rejects the C locale
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
