@@ -26,7 +26,7 @@ type Table struct {
 	treat      func(Traits) Treatment
 	treatments map[Treatment]*Treatment // one for each rule, which keeps objects small
 
-	byKey     map[Key]*Object
+	byKey     index
 	slots     []*Object // nil where an object was removed
 	freeSlots []int32
 	own       []*Object
@@ -41,14 +41,14 @@ type Table struct {
 
 // NewTable returns a table for at most limit objects, which treat gives their treatment.
 func NewTable(limit int, treat func(Traits) Treatment) *Table {
-	return &Table{limit: limit, treat: treat, treatments: map[Treatment]*Treatment{}, byKey: map[Key]*Object{}}
+	return &Table{limit: limit, treat: treat, treatments: map[Treatment]*Treatment{}}
 }
 
 // Revision rises whenever something changes that could change what should be sent.
 func (t *Table) Revision() uint64 { return t.revision }
 
 // Len returns the number of objects.
-func (t *Table) Len() int { return len(t.byKey) }
+func (t *Table) Len() int { return len(t.slots) - len(t.freeSlots) }
 
 // All iterates over the objects, in an order that depends only on the table's history.
 func (t *Table) All() iter.Seq[*Object] {
@@ -74,11 +74,11 @@ func (t *Table) CurrentOwn() iter.Seq[*Object] {
 }
 
 // Find returns an object, or nil.
-func (t *Table) Find(key Key) *Object { return t.byKey[key] }
+func (t *Table) Find(key Key) *Object { return t.byKey.find(key) }
 
 // Add enters an object that the table does not have yet.
 func (t *Table) Add(key Key, traits Traits) (*Object, error) {
-	if len(t.byKey) >= t.limit {
+	if t.Len() >= t.limit {
 		return nil, fmt.Errorf("%w: the limit is %d", ErrTableFull, t.limit)
 	}
 	o := &Object{Key: key, slot: int32(len(t.slots))}
@@ -88,7 +88,7 @@ func (t *Table) Add(key Key, traits Traits) (*Object, error) {
 	} else {
 		t.slots = append(t.slots, o)
 	}
-	t.byKey[key] = o
+	t.byKey.add(o)
 	t.Describe(o, traits)
 	t.Void(o)
 	return o, nil
@@ -97,7 +97,7 @@ func (t *Table) Add(key Key, traits Traits) (*Object, error) {
 // Remove forgets an object, and whatever was still owed for it.
 func (t *Table) Remove(o *Object) {
 	t.SetRole(o, Watched)
-	delete(t.byKey, o.Key)
+	t.byKey.remove(o.Key)
 	t.slots[o.slot] = nil
 	t.freeSlots = append(t.freeSlots, o.slot)
 	if t.Anchor == o {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -56,6 +57,9 @@ type drainer interface {
 
 // serve starts a service, and closes it at the first signal.
 func serve(log zerolog.Logger, start func() (io.Closer, error)) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // the garbage is messages, with no pointers to follow, so collecting it sooner is cheap
+	}
 	signals := stopSignals()
 	service, err := start()
 	if err != nil {
