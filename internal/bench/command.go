@@ -157,7 +157,7 @@ func (o Options) cases() ([]Case, error) {
 }
 
 func (r Report) heading() string {
-	heading := fmt.Sprintf("%s: %d bodies, %s props, %s link", r.Trace, r.Bodies, r.Props, r.Link)
+	heading := fmt.Sprintf("%s: %d bodies, %s props, %s link", filepath.Base(r.Trace), r.Bodies, r.Props, r.Link)
 	if r.OutageMS > 0 {
 		heading += fmt.Sprintf(", an outage of %d ms", r.OutageMS)
 	}
