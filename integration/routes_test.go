@@ -95,7 +95,7 @@ func (r *rig) listenerFor(via route) conf.Endpoint {
 // dialBy connects a game client to the relay, through a proxy if one is given.
 func (r *rig) dialBy(via route, proxy netip.AddrPort, hello adapters.Hello) adapters.Conn {
 	r.t.Helper()
-	e, options := r.listenerFor(via), transports.Options{Via: proxy}
+	e, options := r.listenerFor(via), transports.Options{Via: proxy, HoldThrottle: r.client.HoldThrottle}
 	if via.connect {
 		e, options = r.startConnect(e, proxy), transports.Options{}
 	}
