@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"snaprelay/conf"
+	"snaprelay/internal/pipeline"
 	"snaprelay/internal/recording"
 )
 
@@ -69,7 +70,7 @@ func (r *Report) tryDraft(src source, d dialect, name, text string) error {
 }
 
 func (r *Report) try(src source, d dialect, name string, cfg *conf.Config) error {
-	game, err := buildGame(cfg.Game)
+	game, _, err := pipeline.BuildGame(cfg.Game)
 	if err != nil {
 		return err
 	}

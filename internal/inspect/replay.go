@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -10,8 +9,6 @@ import (
 	"snaprelay/conf"
 	"snaprelay/frame"
 	"snaprelay/games"
-	tesseragame "snaprelay/games/tessera"
-	"snaprelay/internal/libenet"
 	"snaprelay/internal/pipeline"
 	"snaprelay/internal/recording"
 )
@@ -120,7 +117,7 @@ func estimate(src source, game games.Game, cfg *conf.Config, flushesEachMessage 
 	ways := []pipeline.Options{{Upstream: "host", Game: game, Shaping: l.Shaping, Policy: l.Policy, Limits: cfg.Limits, Log: zerolog.Nop()}}
 	if game != nil {
 		ways = append(ways, ways[0])
-		ways[1].Frames = frameSettings(game, l)
+		ways[1].Frames = pipeline.FrameSettings(game, l.Policy)
 	}
 	var present presence
 	var all []*comparison
@@ -167,28 +164,4 @@ func perSecond(bytes int64, seconds float64) int {
 		return 0
 	}
 	return int(float64(bytes) / seconds)
-}
-
-// buildGame returns nil for a config that passes everything through.
-func buildGame(g conf.Game) (games.Game, error) {
-	game, _, err := g.Build()
-	if _, ok := game.(tesseragame.Game); ok {
-		game = tesseragame.Game{
-			QuantizedBody: g.QuantizedBody,
-			PlainParts:    g.PlainParts,
-			NewCoder:      func() tesseragame.Coder { return libenet.NewRangeCoder() },
-		}
-	}
-	return game, err
-}
-
-func frameSettings(game games.Game, l conf.Listener) *frame.Settings {
-	d, scale := game.Describe(), pipeline.ScaleOf(game)
-	return &frame.Settings{
-		Tolerance:  l.Policy.ToleranceIn(scale),
-		TickRate:   int(d.TickRate),
-		Gravity:    d.Up.Scale(-d.Gravity),
-		LongestGap: l.Policy.LongestGap(),
-		Inactivity: cmp.Or(l.Policy.Inactivity, frame.InactivityFor(l.Policy.LongestInterval(scale, 0))),
-	}
 }

@@ -73,12 +73,6 @@ func newReplica(now time.Time, o Options, totals *Totals) (*replica, error) {
 	return r, nil
 }
 
-// ScaleOf relates a game's units to the config's.
-func ScaleOf(game games.Game) policy.Scale {
-	d := game.Describe()
-	return policy.Scale{UnitsPerMetre: d.UnitsPerMetre, TickRate: d.TickRate, Forward: d.Forward, LongestSilence: d.LongestSilence, RepeatsRest: d.RepeatsRest}
-}
-
 func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shaper) error {
 	// A lead normally waits for the plan, to share its packet. With more to decode it goes first, so that no round is without one.
 	if err := shaper.SendLead(now); err != nil {
