@@ -9,15 +9,29 @@ type bucket struct {
 	depth   float64
 	tokens  float64
 	at      time.Time
-	stepped bool // time adds nothing; its owner grants credit
+	stepped bool    // time adds nothing; its owner grants credit
+	awaited bool    // a sender is waiting for the debt to be paid
+	missed  float64 // what overflowed because that sender's turn came late
 }
 
 func (b *bucket) refill(now time.Time) {
 	if elapsed := now.Sub(b.at); elapsed > 0 {
 		if b.at = now; !b.stepped {
-			b.tokens = min(b.tokens+b.rate*elapsed.Seconds(), b.depth)
+			earned := b.tokens + b.rate*elapsed.Seconds()
+			if b.tokens = min(earned, b.depth); b.awaited {
+				b.missed += earned - b.tokens
+			}
 		}
 	}
+}
+
+// endWait pays for what was charged during a wait with the credit that the wait missed. If turns
+// are always late, the leads that pile up in between would otherwise leave a new debt each time.
+func (b *bucket) endWait() {
+	if b.missed > 0 {
+		b.tokens = min(b.tokens+b.missed, b.depth)
+	}
+	b.awaited, b.missed = false, 0
 }
 
 func (b *bucket) charge(bytes int) { b.tokens -= float64(bytes) }

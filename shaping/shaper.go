@@ -183,6 +183,7 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 	if err := s.SendLead(now); err != nil {
 		return time.Time{}, err
 	}
+	s.bucket.endWait()
 	for {
 		message := s.queue.peek(now)
 		if s.refused {
@@ -197,6 +198,7 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 		case !s.bucket.solvent() && s.bucket.stepped:
 			return nextTick, s.endRound(now)
 		case !s.bucket.solvent():
+			s.bucket.awaited = true
 			return s.bucket.solventAt(), nil
 		case s.state != nil && s.link.QueueTime > longestQueue:
 			return now.Add(min(s.link.QueueTime-longestQueue/2, 2*longestQueue)), nil

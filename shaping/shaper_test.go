@@ -210,6 +210,33 @@ func TestNoLaneStarves(t *testing.T) {
 	}
 }
 
+// On a machine that is short of CPU, every turn comes late and finds several rounds waiting.
+func TestLateTurnsDoNotStarveMessagesOrState(t *testing.T) {
+	const rate, turns, roundsPerTurn = 8000, 40, 6
+	r := newRig(t, rate, true)
+	for range turns {
+		r.now = r.now.Add(roundsPerTurn * period)
+		for range roundsPerTurn {
+			r.leadDue = true
+			if err := r.SendLead(r.now); err != nil {
+				t.Fatal(err)
+			}
+			r.forward(30, world.Reliable)
+		}
+		r.stats.Upkeep += 150
+		r.Schedule(make([]world.Update, 5000), Round{Start: r.now, Period: period})
+		if _, err := r.Pump(r.now); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if waiting, state := r.Waiting(), r.bytesOn(stateChannel); waiting > 1000 || state < 5000 {
+		t.Errorf("%d bytes of messages still wait, and %d bytes of state left", waiting, state)
+	}
+	if got := float64(r.wire+int(r.stats.Upkeep)) / (turns * roundsPerTurn * period).Seconds(); got > rate {
+		t.Errorf("%.0f B/s left at a rate of %d", got, rate)
+	}
+}
+
 func TestARefusedReliableMessageIsRetriedInOrder(t *testing.T) {
 	r := newRig(t, 0, false)
 	r.refuse = true
