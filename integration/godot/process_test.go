@@ -12,7 +12,7 @@ import (
 // patience is how long a test waits for something that must happen.
 const patience = 60 * time.Second
 
-func TestMain(m *testing.M) { program.Main(m, 6) }
+func TestMain(m *testing.M) { program.Main(m, 3) }
 
 func must(t testing.TB, err error) {
 	t.Helper()

@@ -10,11 +10,17 @@ import (
 	"time"
 )
 
-// resources are what the relay must give back, each to within its slack above the baseline.
-var resources = []struct {
+// A resource is something that the relay must give back, to within its slack above the baseline.
+type resource struct {
 	name, metric string
 	slack        float64
-}{
+}
+
+func (r resource) kept(baseline, now figures) bool {
+	return now[r.metric] > baseline[r.metric]+r.slack
+}
+
+var resources = []resource{
 	{"players", "snaprelay_players", 0},
 	{"goroutines", "go_goroutines", 0},
 	{"sockets and other descriptors", "process_open_fds", 0},
@@ -25,24 +31,31 @@ var resources = []struct {
 	{"resident memory, bytes", "process_resident_memory_bytes", math.Inf(1)},
 }
 
-// awaitRest returns the figures once every count is back, or as they stand when patience ends.
-func (s *soak) awaitRest(baseline figures) (now figures) {
+// await returns the figures once they are good, or as they stand when patience ends.
+func (s *soak) await(good func(now figures) bool) (now figures) {
 	eventually(func() bool {
 		time.Sleep(200 * time.Millisecond)
 		now = s.relay.measure()
-		for _, r := range resources {
-			if r.slack == 0 && now[r.metric] > baseline[r.metric] {
-				return false
-			}
-		}
-		return true
+		return good(now)
 	})
 	return now
 }
 
+func countsBackAt(baseline figures) func(figures) bool {
+	return func(now figures) bool {
+		return !slices.ContainsFunc(resources, func(r resource) bool { return r.slack == 0 && r.kept(baseline, now) })
+	}
+}
+
+func allBackAt(baseline figures) func(figures) bool {
+	return func(now figures) bool {
+		return !slices.ContainsFunc(resources, func(r resource) bool { return r.kept(baseline, now) })
+	}
+}
+
 func (s *soak) judge(joins int, baseline, end figures) {
 	for _, r := range resources {
-		if _, measured := end[r.metric]; !measured || end[r.metric] > baseline[r.metric]+r.slack {
+		if _, measured := end[r.metric]; !measured || r.kept(baseline, end) {
 			s.t.Errorf("%s (%s): %.0f at the end, and %.0f at the start", r.name, r.metric, end[r.metric], baseline[r.metric])
 		}
 	}
