@@ -85,7 +85,8 @@ func Dial(ctx context.Context, dial adapters.Dialer, game adapters.Hello, maxMes
 		greeting []byte
 		welcome  Welcome
 	)
-	if err = c.greet(kindHello, hello{Version, game.Data, game.Channels}); err == nil {
+	// A relay that has already hung up may have said why.
+	if err = c.greet(kindHello, hello{Version, game.Data, game.Channels}); err == nil || errors.As(err, new(*adapters.Ended)) {
 		greeting, err = c.await(ctx, kindWelcome)
 	}
 	switch {

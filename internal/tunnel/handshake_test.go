@@ -62,6 +62,27 @@ func TestDialSaysWhatAnsweredInstead(t *testing.T) {
 	}
 }
 
+func TestDialReadsTheReasonOfARelayThatHungUpBeforeTheHello(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		listener := memory.Listen(memory.Options{})
+		defer listener.Close()
+		dialLate := func(ctx context.Context, hello adapters.Hello) (adapters.Conn, error) {
+			defer time.Sleep(time.Second)
+			return listener.Dial(ctx, hello)
+		}
+		go func() {
+			if carrier, err := listener.Accept(t.Context()); err == nil {
+				c := newConn(carrier, testLimit)
+				c.Explain("no room")
+				c.Close(t.Context(), 0)
+			}
+		}()
+		if _, _, err := Dial(t.Context(), dialLate, game, testLimit); err == nil || !strings.Contains(err.Error(), "no room") {
+			t.Errorf("got %v, want the relay's reason", err)
+		}
+	})
+}
+
 func TestAcceptSaysWhatIsWrongWithAHello(t *testing.T) {
 	for greeting, want := range map[string]string{
 		`{"version":999,"channels":"any"}`:   "the player's end speaks protocol version 999 and the relay version",
