@@ -19,6 +19,8 @@ const (
 	standingSlices = 3
 	longQueue      = 20 * time.Millisecond
 	shortQueue     = 10 * time.Millisecond
+	// trickleBytes is what the lowest rate sends in the time that a path remembers.
+	trickleBytes = int(lowestRate * pathSlices * sliceTime / time.Second)
 	// drainTime is how soon a cut means to empty the queue.
 	drainTime = 400 * time.Millisecond
 	// cruise is the share of the measured capacity at which probing starts again.
@@ -108,7 +110,10 @@ func (e *estimator) adapt(now time.Time) {
 		e.rate, e.capacity, e.draining, e.futileCuts = e.rateBefore, 0, false, 0
 	case newest.roundTrip == never || now.Before(e.holdUntil):
 	case standing.roundTrip-base > longQueue && standing.answered >= standingSlices-1:
-		e.relieveQueue(now, newest.roundTrip-base, queued)
+		// What arrives of a trickle is no measure of the link, and no cut would slow it.
+		if long.sent-newest.sent >= trickleBytes || e.rate <= lowestRate {
+			e.relieveQueue(now, newest.roundTrip-base, queued)
+		}
 	case long.answered+long.lost >= enoughTries && long.loss() > heavyLoss:
 		e.cut(now, long.perSecond(long.arrived), cruise)
 		p.forget()

@@ -141,6 +141,20 @@ func TestAnOutageOrALongerRouteDoesNotCostTheRate(t *testing.T) {
 	}
 }
 
+func TestADelayWhileNextToNothingIsSentDoesNotCostTheRate(t *testing.T) {
+	for seed := range uint64(8) {
+		f := newFlow(wan(0, 0), 200_000, seed)
+		f.demand = 7_000
+		f.run(time.Second)
+		f.link.Link.Delay *= 2
+		for range 40 {
+			if f.run(50 * time.Millisecond); f.rate != 200_000 {
+				t.Fatalf("a trickle of 7 kB/s met a delay, and the rate fell to %.0f", f.rate)
+			}
+		}
+	}
+}
+
 func TestABusyClientIsNotTakenForANarrowLink(t *testing.T) {
 	for _, stall := range []time.Duration{50 * time.Millisecond, 150 * time.Millisecond, 300 * time.Millisecond} {
 		f := newFlow(wan(0, 0), 200_000, 1)

@@ -9,6 +9,8 @@ import (
 const (
 	// sliceTime is the step in which the path is observed.
 	sliceTime = 50 * time.Millisecond
+	// pathSlices is how many steps are remembered.
+	pathSlices = 16
 	// baseMemory is how long the lowest round trip is trusted, at least.
 	baseMemory = 10 * time.Second
 	never      = time.Duration(1<<63 - 1)
@@ -24,7 +26,7 @@ type slice struct {
 
 // path turns a transport's probes into recent history.
 type path struct {
-	history [16]slice // the newest first
+	history [pathSlices]slice // the newest first
 	current slice
 	began   time.Time
 

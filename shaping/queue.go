@@ -70,7 +70,8 @@ func (q *queue) peek(now time.Time) *queued {
 			q.promote()
 		}
 		next := &q.entries[q.head]
-		if next.Delivery == world.Reliable || q.unreliable <= q.tolerated || now.Sub(next.at) <= unreliableLifetime {
+		// One that is partly paid for stays, or a slow link would pay for every large one and carry none.
+		if next.Delivery == world.Reliable || next.paid > 0 || q.unreliable <= q.tolerated || now.Sub(next.at) <= unreliableLifetime {
 			return next
 		}
 		q.counters[world.Expired]++

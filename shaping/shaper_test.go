@@ -259,6 +259,16 @@ func TestARefusedReliableMessageIsRetriedInOrder(t *testing.T) {
 	}
 }
 
+func TestAnUnreliableMessageThatIsBeingPaidForDoesNotExpire(t *testing.T) {
+	r := newRig(t, 10_000, false)
+	r.forward(9000, world.Sequenced)
+	r.forward(9000, world.Sequenced)
+	r.run(3 * time.Second)
+	if len(r.sent) != 1 || r.counters[world.Expired] != 1 {
+		t.Errorf("%d left and %d expired, want the first to leave and the second to expire", len(r.sent), r.counters[world.Expired])
+	}
+}
+
 func TestTheQueueIsBounded(t *testing.T) {
 	r := newRig(t, 1000, false)
 	r.forward(1<<20-100, world.Reliable)
