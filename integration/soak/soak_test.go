@@ -49,7 +49,7 @@ func TestSoak(t *testing.T) {
 
 	// What the first player on each route sets up for good belongs to the baseline.
 	s.dismiss(s.settle())
-	baseline := s.await(countsBackAt(cold))
+	baseline := s.awaitRest(cold, counts)
 	s.relay.saveHeap("baseline.pprof")
 
 	residents := s.settle()
@@ -75,7 +75,7 @@ func TestSoak(t *testing.T) {
 	s.dismiss(residents)
 	took := time.Since(began)
 
-	end := s.await(allBackAt(baseline))
+	end := s.awaitRest(baseline, resources)
 	s.relay.saveHeap("end.pprof")
 	s.report(took, baseline, busy, end)
 	s.judge(joins, baseline, end)

@@ -20,37 +20,30 @@ func (r resource) kept(baseline, now figures) bool {
 	return now[r.metric] > baseline[r.metric]+r.slack
 }
 
-var resources = []resource{
+var counts = []resource{
 	{"players", "snaprelay_players", 0},
 	{"goroutines", "go_goroutines", 0},
 	{"sockets and other descriptors", "process_open_fds", 0},
 	{"libenet's C allocations", "snaprelay_enet_allocations", 0},
+}
+
+var memory = []resource{
 	// Maps and the runtime's own lists keep the size of the busiest moment.
 	{"live Go heap, bytes", "go_memstats_heap_alloc_bytes", 1 << 20},
 	// Neither Go nor malloc returns free pages at once, so this one is only shown.
 	{"resident memory, bytes", "process_resident_memory_bytes", math.Inf(1)},
 }
 
-// await returns the figures once they are good, or as they stand when patience ends.
-func (s *soak) await(good func(now figures) bool) (now figures) {
+var resources = slices.Concat(counts, memory)
+
+// awaitRest returns the figures once the awaited resources are back, or as they stand when patience ends.
+func (s *soak) awaitRest(baseline figures, awaited []resource) (now figures) {
 	eventually(func() bool {
 		time.Sleep(200 * time.Millisecond)
 		now = s.relay.measure()
-		return good(now)
+		return !slices.ContainsFunc(awaited, func(r resource) bool { return r.kept(baseline, now) })
 	})
 	return now
-}
-
-func countsBackAt(baseline figures) func(figures) bool {
-	return func(now figures) bool {
-		return !slices.ContainsFunc(resources, func(r resource) bool { return r.slack == 0 && r.kept(baseline, now) })
-	}
-}
-
-func allBackAt(baseline figures) func(figures) bool {
-	return func(now figures) bool {
-		return !slices.ContainsFunc(resources, func(r resource) bool { return r.kept(baseline, now) })
-	}
 }
 
 func (s *soak) judge(joins int, baseline, end figures) {

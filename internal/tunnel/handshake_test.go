@@ -21,8 +21,8 @@ const testLimit = 4 << 20
 
 var game = adapters.Hello{Data: 77, Channels: 255}
 
-// dialAgainst returns the error of dialing a listener whose end runs serve.
-func dialAgainst(t *testing.T, serve func(context.Context, adapters.Conn)) (err error) {
+// dialAgainst returns the error of dialing a listener whose end runs serve. The hello leaves after pause.
+func dialAgainst(t *testing.T, pause time.Duration, serve func(context.Context, adapters.Conn)) (err error) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 		defer cancel()
@@ -33,7 +33,11 @@ func dialAgainst(t *testing.T, serve func(context.Context, adapters.Conn)) (err 
 				serve(ctx, carrier)
 			}
 		}()
-		_, _, err = Dial(ctx, listener.Dial, game, testLimit)
+		dial := func(ctx context.Context, hello adapters.Hello) (adapters.Conn, error) {
+			defer time.Sleep(pause)
+			return listener.Dial(ctx, hello)
+		}
+		_, _, err = Dial(ctx, dial, game, testLimit)
 	})
 	return err
 }
@@ -50,37 +54,18 @@ func TestDialSaysWhatAnsweredInstead(t *testing.T) {
 		`upgrade the player's end: json: unknown field "wind"`: welcoming(versioned(`"frames":{"wind":1}`)),
 		`compression "lz4" is unknown`:                         welcoming(versioned(`"compression":"lz4"`)),
 		"dictionary is larger than 128 KiB":                    welcoming(versioned(`"compression":"s2","dictionary":"` + strings.Repeat("A", 200_000) + `"`)),
-		`says "go\x1baway"`: func(ctx context.Context, carrier adapters.Conn) {
-			c := newConn(carrier, testLimit)
-			c.Explain("go\x1baway")
-			c.Close(ctx, 0)
-		},
+		`says "go\x1baway"`:                                    refusing("go\x1baway"),
 	} {
-		if err := dialAgainst(t, serve); err == nil || !strings.Contains(err.Error(), want) {
+		if err := dialAgainst(t, 0, serve); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want it to mention %s", err, want)
 		}
 	}
 }
 
 func TestDialReadsTheReasonOfARelayThatHungUpBeforeTheHello(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		listener := memory.Listen(memory.Options{})
-		defer listener.Close()
-		dialLate := func(ctx context.Context, hello adapters.Hello) (adapters.Conn, error) {
-			defer time.Sleep(time.Second)
-			return listener.Dial(ctx, hello)
-		}
-		go func() {
-			if carrier, err := listener.Accept(t.Context()); err == nil {
-				c := newConn(carrier, testLimit)
-				c.Explain("no room")
-				c.Close(t.Context(), 0)
-			}
-		}()
-		if _, _, err := Dial(t.Context(), dialLate, game, testLimit); err == nil || !strings.Contains(err.Error(), "no room") {
-			t.Errorf("got %v, want the relay's reason", err)
-		}
-	})
+	if err := dialAgainst(t, time.Second, refusing("no room")); err == nil || !strings.Contains(err.Error(), "no room") {
+		t.Errorf("got %v, want the relay's reason", err)
+	}
 }
 
 func TestAcceptSaysWhatIsWrongWithAHello(t *testing.T) {
@@ -102,6 +87,14 @@ func versioned(members string) string { return fmt.Sprintf(`{"version":%d,%s}`, 
 func welcoming(greeting string) func(context.Context, adapters.Conn) {
 	return func(_ context.Context, carrier adapters.Conn) {
 		_ = newConn(carrier, testLimit).greet(kindWelcome, json.RawMessage(greeting))
+	}
+}
+
+func refusing(reason string) func(context.Context, adapters.Conn) {
+	return func(ctx context.Context, carrier adapters.Conn) {
+		c := newConn(carrier, testLimit)
+		c.Explain(reason)
+		c.Close(ctx, 0)
 	}
 }
 
