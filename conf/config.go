@@ -36,7 +36,7 @@ type Log struct {
 
 // Game says how to read the host's messages.
 type Game struct {
-	// Settings is the game's own part of the config, as internal/catalog reads it from JSON. It may be nil.
+	// Settings is the game's own part of the config, as games/catalog reads it from JSON. It may be nil.
 	Settings      any
 	Name          string // none or tessera
 	QuantizedBody bool   // Tessera clients read that record kind

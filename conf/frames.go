@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"snaprelay/frame"
-	"snaprelay/internal/tunnel"
+	"snaprelay/internal/edge/tunnel"
 	"snaprelay/world"
 )
 

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"snaprelay/games"
-	"snaprelay/internal/catalog"
+	"snaprelay/games/catalog"
 )
 
 // Build returns the game, and its settings as they travel to the player's end. For NoGame both are nil.

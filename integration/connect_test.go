@@ -7,7 +7,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/webrtc"
 	"snaprelay/conf"
-	"snaprelay/internal/tunnel"
+	"snaprelay/internal/edge/tunnel"
 	"snaprelay/world"
 )
 

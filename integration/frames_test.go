@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/netem"
-	"snaprelay/internal/sim"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/world"
 )
 

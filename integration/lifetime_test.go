@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
 

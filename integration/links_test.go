@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"snaprelay/adapters/enet"
-	"snaprelay/internal/netem"
+	"snaprelay/internal/lab/netem"
 	"snaprelay/world"
 )
 

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"snaprelay/internal/libenet"
-	"snaprelay/internal/netem"
-	"snaprelay/internal/sim"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/lab/sim"
+	"snaprelay/rangecoder"
 	"snaprelay/shaping"
 	"snaprelay/world"
 )
@@ -70,7 +70,7 @@ func (a arrival) record(id uint32) wire.Encoded {
 // seat connects a client, to whom the host has said nothing yet.
 func (r *rig) seat(l netem.Link) *match {
 	r.t.Helper()
-	coder := libenet.NewRangeCoder()
+	coder := new(rangecoder.Coder)
 	r.t.Cleanup(coder.Close)
 	m := &match{player: r.join(l), t: r.t, view: sim.NewClient(), period: interval * time.Second / sim.TickRate, encode: snapshot}
 	m.client.observe(func(message world.Message) { m.take(message, coder) })

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"snaprelay/internal/netem"
+	"snaprelay/internal/lab/netem"
 	"snaprelay/world"
 )
 

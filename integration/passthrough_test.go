@@ -6,7 +6,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
-	"snaprelay/internal/netem"
+	"snaprelay/internal/lab/netem"
 	"snaprelay/world"
 )
 

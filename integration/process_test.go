@@ -9,7 +9,7 @@ import (
 
 	"snaprelay/adapters/enet"
 	"snaprelay/integration/internal/program"
-	"snaprelay/internal/sim"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/shaping"
 )
 
@@ -51,7 +51,7 @@ func TestASignalClosesEveryPlayerCleanly(t *testing.T) {
 func TestARecordedGameIsRelayedBetweenProcesses(t *testing.T) {
 	t.Parallel()
 	const players = 4
-	standIn := program.Go(t, "internal/sim/standin")
+	standIn := program.Go(t, "internal/lab/sim/standin")
 	host := program.Start(t, standIn, "host", "--listen", anyPort, "--trace", "../testdata/traces/room.phyt.gz", "--clients", fmt.Sprint(players))
 	var bound struct{ Listening netip.AddrPort }
 	host.Read(`"listening"`, &bound)

@@ -3,7 +3,7 @@ package integration
 import (
 	"testing"
 
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
 

@@ -17,8 +17,8 @@ import (
 	"snaprelay/adapters/memory"
 	"snaprelay/conf"
 	"snaprelay/integration/internal/program"
-	"snaprelay/internal/netem"
-	"snaprelay/internal/server"
+	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/serve/server"
 	"snaprelay/internal/transports"
 	"snaprelay/world"
 )

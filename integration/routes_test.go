@@ -11,7 +11,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
-	"snaprelay/internal/connect"
+	"snaprelay/internal/edge/connect"
 	"snaprelay/internal/transports"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"snaprelay/internal/netem"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/lab/netem"
 	"snaprelay/shaping"
 	"snaprelay/world"
 )

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"snaprelay/internal/netem"
-	"snaprelay/internal/sim"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/shaping"
 )
 

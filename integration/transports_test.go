@@ -7,8 +7,8 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
-	"snaprelay/internal/netem"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/lab/netem"
 	"snaprelay/world"
 )
 

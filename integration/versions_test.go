@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"snaprelay/internal/libenet"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
+	"snaprelay/rangecoder"
 	"snaprelay/world"
 )
 
@@ -126,7 +126,7 @@ func TestAHiddenObjectIsNotSentUntilTheHostListsItAgain(t *testing.T) {
 
 func TestAHostsCompressedFramesAreUnderstood(t *testing.T) {
 	t.Parallel()
-	coder := libenet.NewRangeCoder()
+	coder := new(rangecoder.Coder)
 	t.Cleanup(coder.Close)
 	compress := func(msg []byte) []byte {
 		if frame, smaller := wire.Compress(nil, coder, msg); smaller {

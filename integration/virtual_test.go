@@ -9,9 +9,9 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/memory"
 	"snaprelay/conf"
-	"snaprelay/internal/connect"
-	"snaprelay/internal/netem"
-	"snaprelay/internal/server"
+	"snaprelay/internal/edge/connect"
+	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/serve/server"
 	"snaprelay/internal/transports"
 )
 

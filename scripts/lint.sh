@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 lint_version=2.12.2
 tools=$PWD/bin/tools-$lint_version
-portable="./world/... ./games/... ./policy/... ./shaping/... ./frame ./internal/rebuild"
+portable="./world/... ./games/... ./policy/... ./shaping/... ./frame ./internal/edge/rebuild"
 
 install_linter() {
 	echo "Installing golangci-lint $lint_version into $tools"

@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/netem"
+	"snaprelay/adapters/memory"
+	"snaprelay/internal/lab/netem"
 )
 
 // flow sends at the estimator's rate over an emulated link, to a client that answers once a tick.
 type flow struct {
 	*estimator
-	link    *netem.Model
+	link    *memory.Model
 	random  *rand.Rand
 	now     time.Time
 	demand  float64
@@ -32,7 +33,7 @@ type answer struct {
 
 func newFlow(link netem.Link, configured int, seed uint64) *flow {
 	now := time.Unix(0, 0)
-	return &flow{estimator: newEstimator(now, configured), link: netem.NewModel(link, seed, 0), random: rand.New(rand.NewPCG(seed, 9)), now: now, free: now, demand: 1e6}
+	return &flow{estimator: newEstimator(now, configured), link: memory.NewModel(link, seed, 0), random: rand.New(rand.NewPCG(seed, 9)), now: now, free: now, demand: 1e6}
 }
 
 // run returns the mean rate sent, and the 90th percentile of the queueing delay.
@@ -48,7 +49,7 @@ func (f *flow) run(d time.Duration) (rate float64, queue time.Duration) {
 		for f.tokens += min(f.observe(f.now, f.probes), f.demand) * step.Seconds(); f.tokens > 0; f.tokens -= packet {
 			sent += packet
 			f.path.spend(packet)
-			arrival, carried := f.link.Carry(packet-netem.HeaderBytes, f.now)
+			arrival, carried := f.link.Carry(packet-memory.HeaderBytes, f.now)
 			if carried {
 				delays = append(delays, arrival.Sub(f.now)-f.link.Link.Delay)
 			}

@@ -6,8 +6,8 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
-	"snaprelay/internal/adaptertest"
-	"snaprelay/internal/netem"
+	"snaprelay/internal/lab/adaptertest"
+	"snaprelay/internal/lab/netem"
 )
 
 func TestConformance(t *testing.T) {

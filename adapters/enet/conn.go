@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/libenet"
+	"snaprelay/internal/lab/libenet"
 	"snaprelay/world"
 )
 

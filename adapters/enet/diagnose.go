@@ -13,7 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/libenet"
+	"snaprelay/internal/lab/libenet"
 )
 
 // ENet drops a datagram with the wrong compression or checksum in silence, so a mismatch looks like a closed port.

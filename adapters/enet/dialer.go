@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/libenet"
+	"snaprelay/internal/lab/libenet"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"snaprelay/internal/libenet"
+	"snaprelay/internal/lab/libenet"
 )
 
 // datagramsPerTurn bounds how long the reader keeps senders waiting for the lock.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/netem"
+	"snaprelay/internal/lab/netem"
 	"snaprelay/world"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/libenet"
+	"snaprelay/internal/lab/libenet"
 )
 
 type listener struct {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snaprelay/internal/libenet"
+	"snaprelay/internal/lab/libenet"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/libenet"
+	"snaprelay/internal/lab/libenet"
 )
 
 // maxAwaited covers ten seconds of probes. An answer to an older one is ignored.

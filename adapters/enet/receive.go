@@ -5,7 +5,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snaprelay/internal/libenet"
+	"snaprelay/internal/lab/libenet"
 	"snaprelay/world"
 )
 

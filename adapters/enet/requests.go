@@ -6,7 +6,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snaprelay/internal/libenet"
+	"snaprelay/internal/lab/libenet"
 )
 
 // handshakeLimit ends a half-open connection at libenet's fourth resend, after 7.5 s.

@@ -6,7 +6,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/memory"
-	"snaprelay/internal/adaptertest"
+	"snaprelay/internal/lab/adaptertest"
 )
 
 func TestConformance(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/netem"
 	"snaprelay/world"
 )
 
@@ -37,7 +36,7 @@ func (c *conn) Ready() <-chan struct{} { return c.ready }
 
 func (c *conn) Overhead() world.Overhead {
 	return world.Overhead{
-		Datagram: netem.HeaderBytes + datagramHeader, // a timestamp costs what a reliable message saves
+		Datagram: HeaderBytes + datagramHeader, // a timestamp costs what a reliable message saves
 		Message:  unreliableHeader,
 		Piece:    pieceHeader,
 		Payload:  maxPayload,

@@ -17,7 +17,6 @@ import (
 	"sync/atomic"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/netem"
 )
 
 const (
@@ -25,11 +24,6 @@ const (
 	maxUnaccepted     = 4095
 	port              = 7777
 )
-
-// Link describes one direction of a connection: its Delay, its Loss from 0 to 1,
-// its Rate in wire bytes a second, and the longest wait in its Queue.
-// The zero Link is perfect.
-type Link = netem.Link
 
 // Options apply to every connection of a Listener. Each connection has links of its own.
 type Options struct {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/netem"
 )
 
 // path joins the two ends of a connection. It has no goroutine: one timer, and
@@ -31,7 +30,7 @@ func newPath(l *Listener, hello adapters.Hello, index uint64) (dialing, listenin
 			done:     make(chan struct{}),
 			receiver: receiver{channels: make([]channel, hello.Channels)},
 			sender: sender{
-				wire:      wire{direction: d, model: netem.NewModel(Link{}, l.seed, 2*index+uint64(side))},
+				wire:      wire{direction: d, model: NewModel(Link{}, l.seed, 2*index+uint64(side))},
 				positions: make([]uint64, hello.Channels),
 				roundTrip: newRoundTrip(handshake),
 				lastAck:   now,

@@ -3,7 +3,6 @@ package memory
 import (
 	"time"
 
-	"snaprelay/internal/netem"
 	"snaprelay/world"
 )
 
@@ -72,7 +71,7 @@ type datagram struct {
 // wire packs one end's commands into datagrams, and carries them over its link.
 type wire struct {
 	direction *direction
-	model     *netem.Model
+	model     *Model
 	underWay  []datagram // in order of arrival
 	upkeep    uint64
 
@@ -107,9 +106,9 @@ func (w *wire) flush(now time.Time) {
 		header += timestampHeader
 	}
 	if !w.hasNews {
-		w.upkeep += uint64(netem.HeaderBytes + header)
+		w.upkeep += uint64(HeaderBytes + header)
 	}
-	w.direction.offered.Add(uint64(netem.HeaderBytes + header + w.size))
+	w.direction.offered.Add(uint64(HeaderBytes + header + w.size))
 	w.model.Link = *w.direction.link.Load()
 	if arrival, ok := w.model.Carry(header+w.size, now); ok {
 		w.underWay = append(w.underWay, datagram{w.commands, now, arrival})

@@ -8,7 +8,7 @@ import (
 	"snaprelay/adapters/enet"
 	"snaprelay/adapters/memory"
 	"snaprelay/adapters/steam"
-	"snaprelay/internal/adaptertest"
+	"snaprelay/internal/lab/adaptertest"
 )
 
 const maxMessage = 512 << 10

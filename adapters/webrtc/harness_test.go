@@ -9,7 +9,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/webrtc"
-	"snaprelay/internal/netem"
+	"snaprelay/internal/lab/netem"
 	"snaprelay/world"
 )
 

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"snaprelay/internal/bench"
+	"snaprelay/internal/lab/bench"
 )
 
 // benchCommand is bench.Options, as flags.

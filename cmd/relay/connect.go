@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"snaprelay/conf"
-	"snaprelay/internal/connect"
+	"snaprelay/internal/edge/connect"
 	"snaprelay/internal/transports"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/conf"
-	"snaprelay/internal/demo"
+	"snaprelay/internal/lab/demo"
 )
 
 type demoCommand struct {

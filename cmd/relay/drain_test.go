@@ -12,7 +12,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
-	"snaprelay/internal/netem"
+	"snaprelay/internal/lab/netem"
 	"snaprelay/world"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"snaprelay/conf"
-	"snaprelay/internal/inspect"
+	"snaprelay/internal/survey/inspect"
 )
 
 type inspectCommand struct {

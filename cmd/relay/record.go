@@ -13,8 +13,8 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
-	"snaprelay/internal/recording"
-	"snaprelay/internal/server"
+	"snaprelay/internal/serve/server"
+	"snaprelay/internal/survey/recording"
 	"snaprelay/internal/transports"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"syscall"
 
-	"snaprelay/internal/reload"
+	"snaprelay/internal/serve/reload"
 )
 
 // hangups starts to collect SIGHUP, which would otherwise end the process.

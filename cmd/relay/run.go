@@ -9,9 +9,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/conf"
-	"snaprelay/internal/admin"
-	"snaprelay/internal/reload"
-	"snaprelay/internal/server"
+	"snaprelay/internal/serve/admin"
+	"snaprelay/internal/serve/reload"
+	"snaprelay/internal/serve/server"
 )
 
 type runCommand struct {

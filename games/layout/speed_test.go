@@ -6,7 +6,7 @@ import (
 
 	"snaprelay/games"
 	"snaprelay/games/tessera"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"snaprelay/games"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
 

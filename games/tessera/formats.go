@@ -1,7 +1,7 @@
 package tessera
 
 import (
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
 

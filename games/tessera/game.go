@@ -6,7 +6,7 @@ package tessera
 
 import (
 	"snaprelay/games"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
 

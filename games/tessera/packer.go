@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
 

@@ -3,7 +3,7 @@ package tessera
 import (
 	"encoding/binary"
 
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
 

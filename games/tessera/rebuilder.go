@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"snaprelay/games"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
 

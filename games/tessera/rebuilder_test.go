@@ -7,8 +7,8 @@ import (
 
 	"snaprelay/games"
 	"snaprelay/games/tessera"
-	"snaprelay/internal/sim"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/world"
 )
 

@@ -3,7 +3,7 @@ package tessera
 import (
 	"time"
 
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
 

@@ -10,10 +10,10 @@ import (
 
 	"snaprelay/games"
 	"snaprelay/games/tessera"
-	"snaprelay/internal/libenet"
-	"snaprelay/internal/sim"
-	wire "snaprelay/internal/tesserawire"
+	wire "snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/policy"
+	"snaprelay/rangecoder"
 	"snaprelay/world"
 )
 
@@ -36,7 +36,7 @@ type link struct {
 func newLink(t testing.TB, settings policy.Settings, scene ...uint32) *link {
 	l := &link{t: t, table: world.NewTable(4096, settings.Treat()), client: sim.NewClient(), now: time.Unix(0, 0), lose: func() bool { return false }}
 	l.tick = math.MaxUint32 - 21 // every test crosses the wrap
-	game := tessera.Game{NewCoder: func() tessera.Coder { return libenet.NewRangeCoder() }}
+	game := tessera.Game{NewCoder: func() tessera.Coder { return new(rangecoder.Coder) }}
 	l.Session = game.Join(l.table, settings.Tolerance)
 	t.Cleanup(l.Close)
 	l.scheduler = policy.NewScheduler(l.now, settings, policy.Scale{UnitsPerMetre: 1, TickRate: 60}, l.table, l)
@@ -132,7 +132,7 @@ func parse(t *testing.T, m world.Message) (wire.Header, []wire.Record) {
 	t.Helper()
 	data := m.Data
 	if data[0] == wire.TypeCompressed {
-		coder := libenet.NewRangeCoder()
+		coder := new(rangecoder.Coder)
 		defer coder.Close()
 		data, _ = wire.Expand(nil, coder, data)
 	}

@@ -15,9 +15,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"snaprelay/internal/chromium"
-	"snaprelay/internal/netem"
-	"snaprelay/internal/tesserawire"
+	"snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/netem"
 	"snaprelay/world"
 )
 

@@ -18,10 +18,10 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
-	"snaprelay/internal/admin"
-	"snaprelay/internal/reload"
-	"snaprelay/internal/server"
-	"snaprelay/internal/sim"
+	"snaprelay/internal/lab/sim"
+	"snaprelay/internal/serve/admin"
+	"snaprelay/internal/serve/reload"
+	"snaprelay/internal/serve/server"
 )
 
 const (

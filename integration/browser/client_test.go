@@ -16,8 +16,8 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/webrtc"
-	"snaprelay/internal/chromium"
-	"snaprelay/internal/server"
+	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/serve/server"
 	"snaprelay/world"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"snaprelay/internal/chromium"
+	"snaprelay/internal/lab/chromium"
 )
 
 // counters is a game whose objects each hold the tick, so every update of one shows.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snaprelay/internal/chromium"
-	"snaprelay/internal/demo"
+	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/demo"
 )
 
 func TestDemoPageShowsTheWorldMoving(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
-	"snaprelay/internal/chromium"
-	"snaprelay/internal/server"
+	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/serve/server"
 )
 
 const patience = time.Minute

@@ -11,10 +11,10 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/adapters/steam"
-	"snaprelay/internal/chromium"
-	"snaprelay/internal/server"
-	"snaprelay/internal/sim"
-	"snaprelay/internal/tesserawire"
+	"snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/sim"
+	"snaprelay/internal/serve/server"
 )
 
 const everyTransport = `

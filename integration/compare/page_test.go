@@ -16,8 +16,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/rs/zerolog"
 
-	"snaprelay/internal/chromium"
-	"snaprelay/internal/demo"
+	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/demo"
 )
 
 // startDemo returns the URL that the demo prints, and a function that interrupts it and waits.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"snaprelay/conf"
-	"snaprelay/internal/netem"
+	"snaprelay/internal/lab/netem"
 )
 
 // guest is a client that stays until its connection ends. Its progress is

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"snaprelay/conf"
-	"snaprelay/internal/bench"
+	"snaprelay/internal/lab/bench"
 )
 
 const (

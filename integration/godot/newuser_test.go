@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"snaprelay/integration/internal/program"
-	"snaprelay/internal/inspect"
-	"snaprelay/internal/netem"
+	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/survey/inspect"
 )
 
 var draftModes = flag.String("draft-modes", "array,rset", "the modes to draft a config for, of array, dict, pernode and rset")

@@ -11,9 +11,9 @@ import (
 
 	"snaprelay/conf"
 	"snaprelay/integration/internal/program"
-	"snaprelay/internal/connect"
-	"snaprelay/internal/netem"
-	"snaprelay/internal/server"
+	"snaprelay/internal/edge/connect"
+	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/serve/server"
 	"snaprelay/internal/transports"
 	"snaprelay/world"
 )

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/chromium"
+	"snaprelay/internal/lab/chromium"
 	"snaprelay/world"
 )
 

@@ -15,9 +15,9 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
-	"snaprelay/internal/connect"
-	"snaprelay/internal/netem"
-	relay "snaprelay/internal/server"
+	"snaprelay/internal/edge/connect"
+	"snaprelay/internal/lab/netem"
+	relay "snaprelay/internal/serve/server"
 	"snaprelay/world"
 )
 

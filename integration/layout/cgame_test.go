@@ -17,9 +17,9 @@ import (
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
 	"snaprelay/integration/internal/program"
-	"snaprelay/internal/connect"
-	"snaprelay/internal/netem"
-	"snaprelay/internal/server"
+	"snaprelay/internal/edge/connect"
+	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/serve/server"
 	"snaprelay/shaping"
 	"snaprelay/world"
 )

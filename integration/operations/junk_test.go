@@ -17,7 +17,7 @@ import (
 	"snaprelay/adapters/enet"
 	"snaprelay/adapters/webrtc"
 	"snaprelay/conf"
-	"snaprelay/internal/netem"
+	"snaprelay/internal/lab/netem"
 )
 
 // junkShapes start like what the listeners do expect.

@@ -8,8 +8,8 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
-	"snaprelay/internal/netem"
-	"snaprelay/internal/server"
+	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/serve/server"
 	"snaprelay/internal/transports"
 )
 

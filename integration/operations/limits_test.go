@@ -9,12 +9,12 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
-	"snaprelay/internal/netem"
-	"snaprelay/internal/server"
-	"snaprelay/internal/sim"
-	"snaprelay/internal/tesserawire"
+	"snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/edge/tunnel"
+	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/lab/sim"
+	"snaprelay/internal/serve/server"
 	"snaprelay/internal/transports"
-	"snaprelay/internal/tunnel"
 	"snaprelay/world"
 )
 

@@ -11,11 +11,11 @@ import (
 	"snaprelay/conf"
 	"snaprelay/games"
 	"snaprelay/games/tessera"
-	"snaprelay/internal/libenet"
-	"snaprelay/internal/pipeline"
-	"snaprelay/internal/server"
+	"snaprelay/internal/edge/tunnel"
+	"snaprelay/internal/serve/pipeline"
+	"snaprelay/internal/serve/server"
 	"snaprelay/internal/transports"
-	"snaprelay/internal/tunnel"
+	"snaprelay/rangecoder"
 	"snaprelay/world"
 )
 
@@ -116,7 +116,7 @@ func TestAGameThatPanicsWhileClosingStillLetsBothEndsGo(t *testing.T) {
 	conn, err := front.Accept(patient(t))
 	must(t, err)
 	cfg := configFor(t, "{address: '"+r.host.Addr().String()+"'}", "game: tessera", conf.ENet)
-	game := tessera.Game{NewCoder: func() tessera.Coder { return libenet.NewRangeCoder() }}
+	game := tessera.Game{NewCoder: func() tessera.Coder { return new(rangecoder.Coder) }}
 	loop := pipeline.New(conn, pipeline.Options{
 		Dial: transports.Dialer(cfg.Upstream, transports.Options{}), Game: brokenGame{game}, Log: zerolog.New(&r.log),
 		Shaping: cfg.Listen[0].Shaping, Policy: cfg.Listen[0].Policy, Limits: cfg.Limits,

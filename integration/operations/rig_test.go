@@ -19,7 +19,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
-	"snaprelay/internal/server"
+	"snaprelay/internal/serve/server"
 	"snaprelay/internal/transports"
 	"snaprelay/world"
 )

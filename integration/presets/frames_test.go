@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"snaprelay/conf"
-	"snaprelay/internal/rebuild"
+	"snaprelay/internal/edge/rebuild"
 	"snaprelay/policy"
 	"snaprelay/world"
 )

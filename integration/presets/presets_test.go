@@ -8,7 +8,7 @@ import (
 
 	"snaprelay/adapters/memory"
 	"snaprelay/conf"
-	"snaprelay/internal/sim"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/policy"
 )
 

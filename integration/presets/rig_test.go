@@ -10,9 +10,9 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/memory"
 	"snaprelay/conf"
-	"snaprelay/internal/rebuild"
-	"snaprelay/internal/server"
-	"snaprelay/internal/tunnel"
+	"snaprelay/internal/edge/rebuild"
+	"snaprelay/internal/edge/tunnel"
+	"snaprelay/internal/serve/server"
 )
 
 // rig is a relay with one listener, on the in-memory transport.

@@ -9,8 +9,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/conf"
-	"snaprelay/internal/server"
-	"snaprelay/internal/sim"
+	"snaprelay/internal/lab/sim"
+	"snaprelay/internal/serve/server"
 )
 
 func isFree(address string) bool {

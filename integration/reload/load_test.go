@@ -13,9 +13,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/conf"
-	"snaprelay/internal/reload"
-	"snaprelay/internal/server"
-	"snaprelay/internal/sim"
+	"snaprelay/internal/lab/sim"
+	"snaprelay/internal/serve/reload"
+	"snaprelay/internal/serve/server"
 	"snaprelay/policy"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
-	"snaprelay/internal/rebuild"
-	"snaprelay/internal/sim"
-	"snaprelay/internal/tunnel"
+	"snaprelay/internal/edge/rebuild"
+	"snaprelay/internal/edge/tunnel"
+	"snaprelay/internal/lab/sim"
 )
 
 const patience = time.Minute

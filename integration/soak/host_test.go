@@ -10,8 +10,8 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
-	"snaprelay/internal/sim"
-	"snaprelay/internal/tesserawire"
+	"snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/world"
 )
 

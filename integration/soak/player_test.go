@@ -8,11 +8,11 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
-	"snaprelay/internal/netem"
-	"snaprelay/internal/rebuild"
-	"snaprelay/internal/sim"
+	"snaprelay/internal/edge/rebuild"
+	"snaprelay/internal/edge/tunnel"
+	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/internal/transports"
-	"snaprelay/internal/tunnel"
 )
 
 var (

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"snaprelay/internal/netem"
+	"snaprelay/internal/lab/netem"
 )
 
 var length = flag.Duration("soak", 6*time.Second, "how long players come and go, at 5,000 in ten minutes")

@@ -14,8 +14,8 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/integration/internal/program"
-	"snaprelay/internal/rebuild"
-	"snaprelay/internal/tunnel"
+	"snaprelay/internal/edge/rebuild"
+	"snaprelay/internal/edge/tunnel"
 )
 
 const (

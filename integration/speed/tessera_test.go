@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"snaprelay/internal/sim"
+	"snaprelay/internal/lab/sim"
 )
 
 // BenchmarkTessera has stand-in clients send input at 60 Hz while the host loops a recording, on a clean link with no rate set.

@@ -1,4 +1,4 @@
-// What the demo streams. internal/demo/compare has the same shapes, with their meanings.
+// What the demo streams. internal/lab/demo/compare has the same shapes, with their meanings.
 
 /**
  * @typedef {{loss: number, delay: number, bandwidth: number}} Link

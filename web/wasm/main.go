@@ -11,8 +11,8 @@ import (
 	"syscall/js"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/rebuild"
-	"snaprelay/internal/tunnel"
+	"snaprelay/internal/edge/rebuild"
+	"snaprelay/internal/edge/tunnel"
 	"snaprelay/world"
 )
 

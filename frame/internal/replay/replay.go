@@ -10,7 +10,7 @@ import (
 
 	"snaprelay/frame"
 	"snaprelay/frame/internal/codec"
-	"snaprelay/internal/sim"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/policy"
 	"snaprelay/world"
 )

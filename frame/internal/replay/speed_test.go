@@ -10,7 +10,7 @@ import (
 
 	"snaprelay/frame"
 	"snaprelay/frame/internal/replay"
-	"snaprelay/internal/sim"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/world"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"snaprelay/frame/internal/codec"
 	"snaprelay/frame/internal/replay"
-	"snaprelay/internal/sim"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/world"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"snaprelay/internal/sim"
+	"snaprelay/internal/lab/sim"
 	"snaprelay/world"
 )
 

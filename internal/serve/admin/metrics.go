@@ -1,0 +1,118 @@
+package admin
+
+import (
+	"net/http"
+	"net/netip"
+	"runtime"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"snaprelay/internal/lab/libenet"
+	"snaprelay/internal/serve/pipeline"
+	"snaprelay/internal/serve/server"
+	"snaprelay/world"
+)
+
+func metricsHandler(relay *server.Server, version string) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collector{relay, version}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+// collector reads the relay's figures when it is scraped, so the players' loops do no work for it.
+// The values of every label come from the code or the config, and none from a player.
+type collector struct {
+	relay   *server.Server
+	version string
+}
+
+// Describe promises no fixed set of series, since a reload can change the listeners and the stages.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(metrics chan<- prometheus.Metric) {
+	out, stats, open := scrape(metrics), c.relay.Stats(), listenersOf(c.relay)
+	out.gauge("build_info", "The relay's version. Always 1.", 1, prometheus.Labels{"version": c.version, "goversion": runtime.Version()})
+	ready := 0.0
+	if c.relay.Ready() {
+		ready = 1
+	}
+	out.gauge("ready", "1 while the relay admits players.", ready, nil)
+	c.collectPlayers(out, open)
+	out.counter("joins_total", "Players admitted.", stats.Joined, nil)
+	for reason, n := range stats.Refused {
+		out.counter("refusals_total", "Connections that did not become players.", n, prometheus.Labels{"reason": string(reason)})
+	}
+	out.counter("junk_total", "Datagrams and requests that were malformed or belonged to no connection.", stats.Junk, nil)
+	out.gauge("enet_allocations", "Blocks of C memory that libenet holds, which Go's own figures do not see.", float64(libenet.Allocations()), nil)
+	collectTotals(out, stats.Sums, open.tellBytes())
+	collectPresent(out, stats.Players)
+}
+
+func (c collector) collectPlayers(out scrape, open listeners) {
+	players := map[netip.AddrPort]int{}
+	for address := range open {
+		players[address] = 0
+	}
+	for _, p := range c.relay.Players() {
+		players[p.Listener]++
+	}
+	for address, n := range players {
+		out.gauge("players", "Players connected.", float64(n), prometheus.Labels{"listener": address.String()})
+	}
+}
+
+func collectTotals(out scrape, t pipeline.Totals, bytesTold bool) {
+	for stage, n := range stagesOf(t.Bytes, bytesTold) {
+		out.counter("downstream_bytes_total", "Bytes at each stage from the host to the players.", n, prometheus.Labels{"stage": stage})
+	}
+	out.counter("upstream_bytes_total", "Bytes of the messages that players sent.", t.Bytes.FromPlayer, nil)
+	for reason, n := range dropsOf(t.Counters) {
+		out.counter("drops_total", "States and unreliable messages that were not sent.", n, prometheus.Labels{"reason": reason})
+	}
+	out.counter("oversize_messages_total", "Groups of records sent in a message larger than a packet.", t.Counters[world.Oversize], nil)
+	out.counter("undecodable_messages_total", "Messages that could not be read.", t.Counters[world.Undecodable], nil)
+	out.counter("rounds_total", "Rounds of state, over all players.", t.Rounds, nil)
+	out.counter("saturated_rounds_total", "Rounds that ended with updates unsent.", t.SaturatedRounds, nil)
+	out.timing("state_age", "How long an update waited in the relay.", t.StateAge)
+	out.timing("queue_time", "How long a round's state would wait in the transport.", t.QueueTime)
+	out.timing("decode", "Time to decode a message from the host.", t.Decode)
+	out.timing("encode", "Time to plan a round or to fill a packet.", t.Encode)
+}
+
+func collectPresent(out scrape, players []pipeline.Stats) {
+	var objects, waiting, saturated, toPlayer, toHost float64
+	for _, p := range players {
+		objects += float64(p.Objects)
+		waiting += float64(p.Waiting)
+		saturated += float64(min(p.Saturation.Passes.Current, 1))
+		toPlayer, toHost = max(toPlayer, p.Downstream.Throttle), max(toHost, p.Upstream.Throttle)
+	}
+	out.gauge("objects", "Objects in all players' tables.", objects, nil)
+	out.gauge("waiting_bytes", "Bytes of messages for players that wait in the relay.", waiting, nil)
+	out.gauge("saturated_players", "Players whose last round ended with updates unsent.", saturated, nil)
+	const throttle = "The share of unreliable messages that ENet's throttle is discarding, on the worst link."
+	out.gauge("enet_throttle_ratio", throttle, toPlayer, prometheus.Labels{"toward": "player"})
+	out.gauge("enet_throttle_ratio", throttle, toHost, prometheus.Labels{"toward": "host"})
+}
+
+// scrape takes the samples of one collection.
+type scrape chan<- prometheus.Metric
+
+func describe(name, help string, labels prometheus.Labels) *prometheus.Desc {
+	return prometheus.NewDesc("snaprelay_"+name, help, nil, labels)
+}
+
+func (s scrape) counter(name, help string, n uint64, labels prometheus.Labels) {
+	s <- prometheus.MustNewConstMetric(describe(name, help, labels), prometheus.CounterValue, float64(n))
+}
+
+func (s scrape) gauge(name, help string, value float64, labels prometheus.Labels) {
+	s <- prometheus.MustNewConstMetric(describe(name, help, labels), prometheus.GaugeValue, value)
+}
+
+func (s scrape) timing(name, help string, t pipeline.Timing) {
+	s <- prometheus.MustNewConstSummary(describe(name+"_seconds", help, nil), t.Count, t.Total.Seconds(), nil)
+	s.gauge(name+"_worst_seconds", help+" The longest since the relay started.", t.Worst.Seconds(), nil)
+}

@@ -1,0 +1,77 @@
+package pipeline
+
+import (
+	"time"
+
+	"snaprelay/frame"
+	"snaprelay/games"
+	"snaprelay/internal/edge/rebuild"
+	"snaprelay/policy"
+	"snaprelay/shaping"
+	"snaprelay/world"
+)
+
+// fromReceiver takes a message that the player's end sent on the channel of frames.
+func (r *replica) fromReceiver(m world.Message) {
+	understood := false
+	if key, divisor, ok := rebuild.ParseDivisor(m); ok && r.frames != nil {
+		// The object may have gone while the request was on its way.
+		understood = r.changeOverride(key, func(o *policy.Override) { o.Divisor = divisor }) == nil
+	} else if r.frames != nil {
+		understood = r.frames.Acknowledge(m.Data)
+	}
+	if !understood {
+		r.table.Counters[world.Undecodable]++
+	}
+}
+
+func (r *replica) changeOverride(key world.Key, change func(*policy.Override)) error {
+	override := r.Override(key)
+	change(&override)
+	if err := r.SetOverride(key, override); err != nil {
+		return err
+	}
+	r.checkInterval(time.Duration(override.Divisor) * r.settings.InForce().SendInterval(r.round.Period))
+	return nil
+}
+
+// policyFor returns the settings that the scheduler runs on.
+func (r *replica) policyFor(o Options) policy.Settings {
+	settings := o.Policy
+	if o.Frames != nil { // the two ends have agreed on the precision
+		settings.Tolerance = o.Frames.Tolerance
+		settings.Tolerance.Position /= r.scale.UnitsPerMetre
+	}
+	if o.Shaping.InForce(settings.Preset).Pacing == shaping.PacingPacket {
+		settings.Stages.PacedElsewhere = true
+	}
+	return settings
+}
+
+func (r *replica) configure(o Options) {
+	r.settings = r.policyFor(o)
+	r.Configure(r.settings)
+	r.table.SetRules(r.settings.Treat())
+	if session, ok := r.session.(games.Retuner); ok {
+		session.Retune(r.settings.ToleranceIn(r.scale))
+	}
+	r.checkedPeriod = 0
+}
+
+// checkRules runs when the host has shown its period, which the settings were derived without.
+func (r *replica) checkRules(period time.Duration) {
+	if (period - r.checkedPeriod).Abs() > period/4 {
+		r.checkedPeriod = period
+		r.checkInterval(r.settings.LongestInterval(r.scale, period))
+	}
+}
+
+// checkInterval warns when a moving object would be taken for a waking one at every update.
+func (r *replica) checkInterval(interval time.Duration) {
+	const mostWarnings = 3 // a player can ask for divisors at will
+	if needed := frame.InactivityFor(interval); r.frames != nil && needed > r.inactivity && needed > r.warnedOf && r.warnings < mostWarnings {
+		r.warnedOf, r.warnings = needed, r.warnings+1
+		r.log.Warn().Msgf("an object is sent only every %v, which is too slow for the player's inactivity threshold of %v: set policy.inactivity_threshold to %v",
+			interval, r.inactivity, needed)
+	}
+}

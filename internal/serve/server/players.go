@@ -1,0 +1,68 @@
+package server
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"snaprelay/adapters"
+	"snaprelay/internal/serve/pipeline"
+	"snaprelay/world"
+)
+
+// Player is a connected player.
+type Player struct {
+	*pipeline.Player
+	ID               uint64
+	Remote, Listener netip.AddrPort
+	// Source is where the host sees the player, if players keep separate addresses.
+	Source            netip.Addr
+	Transport, Output string
+	Joined            time.Time
+
+	port *port
+}
+
+// Players returns the players, in the order in which they joined.
+func (s *Server) Players() []*Player {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.SortedFunc(maps.Values(s.players), func(a, b *Player) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// Player returns a player, or nil.
+func (s *Server) Player(id uint64) *Player {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.players[id]
+}
+
+// Stats describes the players who are connected, and counts for all who ever were.
+type Stats struct {
+	Players []pipeline.Stats
+	Sums    pipeline.Totals
+	Totals  world.Counters // those of Sums
+	Joined  uint64
+	Refused map[Refusal]uint64
+	// Junk counts datagrams and requests that were malformed or belonged to no connection.
+	Junk uint64
+}
+
+// Stats returns the present figures.
+func (s *Server) Stats() Stats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stats := Stats{Sums: s.departed, Joined: s.joined, Refused: maps.Clone(s.gate.refused), Junk: s.closedJunk}
+	for _, p := range s.ports {
+		stats.Junk += adapters.Junk(p.Listener)
+	}
+	for _, player := range s.players {
+		figures := player.Stats()
+		stats.Players = append(stats.Players, figures)
+		stats.Sums.Add(figures.Totals)
+	}
+	stats.Totals = stats.Sums.Counters
+	return stats
+}

@@ -1,0 +1,61 @@
+package server
+
+import (
+	"fmt"
+	"net/netip"
+
+	"github.com/rs/zerolog"
+
+	"snaprelay/adapters"
+	"snaprelay/conf"
+	"snaprelay/internal/edge/tunnel"
+	"snaprelay/internal/serve/pipeline"
+	"snaprelay/internal/transports"
+)
+
+// offer is what a listener gives a player who joins.
+type offer struct {
+	conf.Listener
+	options pipeline.Options // all but Dial and Log
+	welcome tunnel.Welcome
+}
+
+func (o offer) framed() bool { return o.Output == conf.Frames }
+
+// newOffers returns one offer for each of the config's listeners.
+func newOffers(cfg *conf.Config) ([]offer, error) {
+	game, gameSettings, err := pipeline.BuildGame(cfg.Game)
+	if err != nil {
+		return nil, err
+	}
+	offers := make([]offer, len(cfg.Listen))
+	for i, l := range cfg.Listen {
+		o := &offers[i]
+		o.Listener = l
+		o.options = pipeline.Options{Upstream: "host", Game: game, Limits: cfg.Limits}
+		if game != nil && o.framed() {
+			o.options.Frames = pipeline.FrameSettings(game, l.Policy)
+		}
+		o.welcome = tunnel.Welcome{Game: cfg.Game.Name, Settings: gameSettings, Frames: o.options.Frames}
+		if o.framed() {
+			if o.welcome, err = o.welcome.Compressing(l.MessageCompression, l.Dictionary.Data); err != nil {
+				return nil, fmt.Errorf("listen on %s: %w", l.Address, err)
+			}
+		}
+	}
+	return offers, nil
+}
+
+func listen(cfg *conf.Config, l conf.Listener, log zerolog.Logger) (adapters.Listener, error) {
+	listener, err := transports.Listen(l.Endpoint, transports.ForPlayers(cfg, l, log))
+	if err != nil {
+		return nil, fmt.Errorf("listen on %s: %w", l.Address, err)
+	}
+	return listener, nil
+}
+
+func dialer(cfg *conf.Config, source netip.Addr, log zerolog.Logger) adapters.Dialer {
+	options := transports.ForUpstream(log)
+	options.Source = source
+	return transports.Dialer(cfg.Upstream, options)
+}

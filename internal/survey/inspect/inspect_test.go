@@ -1,0 +1,201 @@
+package inspect
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/goccy/go-yaml"
+	"github.com/rs/zerolog"
+	"pgregory.net/rapid"
+
+	"snaprelay/adapters"
+	"snaprelay/adapters/memory"
+	"snaprelay/conf"
+	"snaprelay/games/tessera/tesserawire"
+	"snaprelay/internal/lab/sim"
+	"snaprelay/internal/serve/server"
+	"snaprelay/internal/survey/recording"
+	"snaprelay/world"
+)
+
+var header = recording.Header{
+	Upstream: recording.Link{Address: "127.0.0.1:7777", Compression: "range"},
+	Listen:   recording.Link{Address: "127.0.0.1:7778", Checksum: true},
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// tape is a recording of one player, made up by a test.
+type tape struct {
+	file   bytes.Buffer
+	writer *recording.Writer
+	now    time.Duration
+}
+
+const ownPeer = 4711
+
+func newTape() *tape {
+	t := new(tape)
+	t.writer = must(recording.NewWriter(&t.file, header, math.MaxInt64))
+	t.writer.Add(recording.Entry{Kind: recording.Joined, Player: 1, Hello: adapters.Hello{Data: ownPeer, Channels: 3}})
+	return t
+}
+
+func (t *tape) send(channel uint8, delivery world.Delivery, data []byte) {
+	t.writer.Add(recording.Entry{Kind: recording.FromHost, Player: 1, At: t.now, Message: world.Message{Data: data, Channel: channel, Delivery: delivery}})
+}
+
+func (t *tape) bytes() []byte {
+	must(t.writer.Close())
+	return t.file.Bytes()
+}
+
+func inspected(file []byte, o Options) *Report {
+	return must(Inspect(bytes.NewReader(file), int64(len(file)), o))
+}
+
+func named(rows []Row, name string) Row {
+	if i := slices.IndexFunc(rows, func(r Row) bool { return r.Name == name }); i >= 0 {
+		return rows[i]
+	}
+	return Row{}
+}
+
+// playTessera plays a stand-in game through a relay, and returns the recording and the player's wire bytes a second.
+func playTessera(t *testing.T, config string) (file []byte, wire int) {
+	const length = 4 * time.Second
+	synctest.Test(t, func(t *testing.T) {
+		upstream := memory.Listen(memory.Options{})
+		defer upstream.Close()
+		host := sim.StartHost(upstream, sim.HostOptions{Trace: sim.Scene{Props: 80, Players: 2, Duration: length, Seed: 3}.Trace(), Clients: 1, Rest: time.Second})
+		defer host.Close()
+		var out bytes.Buffer
+		writer := must(recording.NewWriter(&out, header, math.MaxInt64))
+		delay := memory.Link{Delay: roundTrip / 2}
+		port := memory.Listen(memory.Options{ToListener: delay, ToDialer: delay, Probe: strings.Contains(config, "tessera")})
+		cfg := must(conf.Parse("test", []byte(config)))
+		relay := must(server.StartOn(cfg, zerolog.Nop(), recording.Tap(upstream.Dial, writer, time.Now()), port))
+
+		ctx, cancel := context.WithTimeout(t.Context(), length)
+		defer cancel()
+		played := sim.NewClient().Play(ctx, must(port.Dial(ctx, adapters.Hello{Channels: sim.Channels})))
+		_, offered := port.Offered()
+		if err := errors.Join(played, relay.Close()); err != nil {
+			t.Error(err)
+		}
+		must(writer.Close())
+		file, wire = out.Bytes(), perSecond(int64(offered), length.Seconds())
+	})
+	return file, wire
+}
+
+func TestTesseraEstimatesAgreeWithRuns(t *testing.T) {
+	file, direct := playTessera(t, "upstream: {address: '127.0.0.1:7777'}\nlisten: [{address: '127.0.0.1:7778'}]")
+	report := inspected(file, Options{})
+	if report.Recognised != "tessera" || len(report.Trials) != 2 || report.Down.Types[0].Name != "Snapshot" || report.Up.Types[0].Name != "Input" ||
+		len(report.Down.Objects) != 82 || named(report.Down.Fragmented, "Snapshot on channel 1").Messages == 0 {
+		t.Fatal(report.Text())
+	}
+	capped := report.Draft + "shaping: {rate: 12kB/s}\n"
+	_, native := playTessera(t, report.Draft)
+	_, limited := playTessera(t, capped)
+	e := report.Trials[0].Estimate
+	for name, c := range map[string][2]int{
+		"direct": {e.Direct, direct},
+		"native": {e.Native, native},
+		"capped": {inspected(file, Options{Config: must(conf.Parse("capped", []byte(capped)))}).Trials[0].Estimate.Native, limited},
+	} {
+		t.Logf("%s: estimated %d B/s, measured %d B/s", name, c[0], c[1])
+		if math.Abs(float64(c[0])/float64(c[1])-1) > 0.1 {
+			t.Errorf("%s: the estimate is off by more than a tenth", name)
+		}
+	}
+	if e.Frames == 0 || e.Frames >= e.Native || e.Native >= e.Direct {
+		t.Errorf("estimated %+v", e)
+	}
+
+	cut := inspected(file[:len(file)/2], Options{})
+	if cut.Down.Total.Messages == 0 || cut.Down.Total.Messages >= report.Down.Total.Messages || !strings.Contains(cut.Text(), "cut off") {
+		t.Error(cut.Text())
+	}
+}
+
+func godot4Tape() []byte {
+	tape := newTape()
+	sync := []byte{6, 1, 0, 9, 0, 0, 0, 2, 0, 0, 0, 0x02, 5}
+	tape.send(1, world.Unsequenced, sync)
+	tape.send(1, world.Unsequenced, append([]byte{7, 3, 5, 0, 0, 0}, sync...))
+	tape.send(0, world.Reliable, []byte{0x80, 4, 2})
+	return tape.bytes()
+}
+
+func TestGodot4IsRecognised(t *testing.T) {
+	r := inspected(godot4Tape(), Options{})
+	if r.Recognised != "godot4" || named(r.Down.Objects, "synchronizer 0x9").Bytes != 10 ||
+		named(r.Down.Objects, "synchronizer 0x9, peer 5").Bytes != 10 || named(r.Down.Methods, "rpc #2").Messages != 1 {
+		t.Error(r.Text())
+	}
+}
+
+func TestUnknownTrafficIsCountedAndGetsNoDraft(t *testing.T) {
+	tape := newTape()
+	for i := range 500 {
+		tape.now += time.Duration(i) * time.Minute // silences are skipped, not replayed
+		tape.send(0, world.Sequenced, bytes.Repeat([]byte{byte(i % 9)}, 30))
+	}
+	r := inspected(tape.bytes(), Options{})
+	if r.Game != conf.NoGame || r.Draft != "" || named(r.Down.Types, "first byte 0x05").Messages != 55 {
+		t.Error(r.Text())
+	}
+}
+
+func TestTextFromARecordingStaysText(t *testing.T) {
+	const prefab = "a\"}\nlog: {level: debug}\x1b[2J\u202e\xff"
+	tape := newTape()
+	tape.send(0, world.Reliable, tesserawire.Spawn{ID: 1 << 30, Prefab: prefab}.Append(nil))
+	snapshot := tesserawire.AppendID(tesserawire.AppendHeader(nil, tesserawire.TypeSnapshot, tesserawire.Header{}, 1), 1<<30)
+	tape.send(1, world.Sequenced, tesserawire.AppendBody(snapshot, tesserawire.Full, new(tesserawire.Body), false))
+	r := inspected(tape.bytes(), Options{})
+	for _, text := range []string{r.Text(), r.Draft} {
+		if strings.ContainsAny(text, "\x1b\u202e") || strings.Contains(text, "\nlog") || !strings.Contains(text, `\nlog: {level: debug}\x1b`) {
+			t.Errorf("%q", text)
+		}
+	}
+}
+
+func TestQuotedTextIsReadBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.String().Draw(t, "text")
+		var got map[string]string
+		if err := yaml.Unmarshal([]byte("key: "+quote(text)), &got); err != nil || len(got) != 1 || got["key"] != text {
+			t.Fatalf("%s is read as %q, %v", quote(text), got, err)
+		}
+	})
+}
+
+func FuzzInspect(f *testing.F) {
+	f.Add(godot4Tape())
+	for _, game := range godot3Games {
+		f.Add(game.record(8))
+	}
+	f.Fuzz(func(t *testing.T, file []byte) {
+		for _, game := range []string{"tessera", "godot3", "godot4"} {
+			r, err := Inspect(bytes.NewReader(file), int64(len(file)), Options{Game: game})
+			if err == nil && strings.ContainsAny(r.Text()+r.Draft, "\x1b\r\x00") {
+				t.Fatalf("%q", r.Text()+r.Draft)
+			}
+		}
+	})
+}

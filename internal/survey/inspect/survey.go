@@ -1,0 +1,99 @@
+package inspect
+
+import (
+	"fmt"
+	"time"
+
+	"snaprelay/internal/survey/recording"
+	"snaprelay/world"
+)
+
+var deliveryNames = [...]string{world.Reliable: "reliable", world.Sequenced: "sequenced", world.Unsequenced: "unsequenced"}
+
+// ledger counts the messages of one direction.
+type ledger struct {
+	total                                         Row
+	channels, types, methods, objects, fragmented tally
+}
+
+func (l *ledger) add(m world.Message, is meaning) {
+	size := len(m.Data)
+	switch {
+	case is.kind != "":
+	case size == 0:
+		is.kind = "empty"
+	default:
+		is.kind = fmt.Sprintf("first byte 0x%02x", m.Data[0])
+	}
+	l.total.add(size)
+	l.channels.add(fmt.Sprintf("%d, %s", m.Channel, deliveryNames[m.Delivery]), size)
+	l.types.add(is.kind, size)
+	name := is.kind
+	if is.method != "" {
+		name += " " + is.method
+		l.methods.add(name, size)
+	}
+	if isReliableFragments(m) {
+		l.fragmented.add(fmt.Sprintf("%s on channel %d", name, m.Channel), size)
+	}
+}
+
+// isReliableFragments cannot tell whether the game asked for reliability: ENet's flag is the same either way.
+func isReliableFragments(m world.Message) bool {
+	return m.Delivery == world.Reliable && len(m.Data) > enetOverhead.Payload
+}
+
+func (l *ledger) direction() Direction {
+	return Direction{
+		Total: l.total, Channels: l.channels.rows(), Types: l.types.rows(),
+		Methods: l.methods.rows(), Objects: l.objects.rows(), Fragmented: l.fragmented.rows(),
+	}
+}
+
+// presence sums the time for which players are connected.
+type presence struct {
+	connected int
+	last      time.Duration
+	seconds   float64
+}
+
+func (p *presence) see(e recording.Entry) {
+	p.seconds += float64(p.connected) * (e.At - p.last).Seconds()
+	p.last = e.At
+	if e.Kind == recording.Joined {
+		p.connected++
+	} else if isParting(e) {
+		p.connected--
+	}
+}
+
+// survey fills in where the bytes go. The dialect may be nil.
+func survey(src source, d dialect, report *Report) (recording.Header, error) {
+	var down, up ledger
+	var present presence
+	p, err := src.each(func(e recording.Entry) error {
+		present.see(e)
+		l := &down
+		if e.Kind == recording.FromPlayer {
+			l = &up
+		}
+		var is meaning
+		if d != nil {
+			is = d.read(e, l.objects.add)
+		}
+		if e.Kind == recording.Joined {
+			report.Players++
+		} else if !isParting(e) {
+			l.add(e.Message, is)
+		}
+		return nil
+	})
+	report.Down, report.Up, report.PlayerSeconds = down.direction(), up.direction(), present.seconds
+	if p.note != "" {
+		report.Notes = append(report.Notes, p.note)
+	}
+	if report.Players == 0 {
+		report.Notes = append(report.Notes, "no player joined: players must connect to the address given to relay record, with the same compression and checksum settings")
+	}
+	return p.header, err
+}
