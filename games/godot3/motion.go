@@ -3,7 +3,7 @@ package godot3
 import (
 	"math"
 
-	wire "snaprelay/internal/godot3wire"
+	wire "snaprelay/games/godot3/godot3wire"
 	"snaprelay/world"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"snaprelay/games"
+	wire "snaprelay/games/godot3/godot3wire"
 	"snaprelay/games/internal/records"
-	wire "snaprelay/internal/godot3wire"
 	"snaprelay/world"
 )
 

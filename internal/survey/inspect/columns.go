@@ -3,7 +3,7 @@ package inspect
 import (
 	"slices"
 
-	wire "snaprelay/internal/godot3wire"
+	wire "snaprelay/games/godot3/godot3wire"
 	"snaprelay/world"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	wire "snaprelay/internal/godot3wire"
+	wire "snaprelay/games/godot3/godot3wire"
 )
 
 func (g *godot3) draftGame(s *sheet) {

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	wire "snaprelay/internal/godot3wire"
+	wire "snaprelay/games/godot3/godot3wire"
 	"snaprelay/internal/survey/recording"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	wire "snaprelay/internal/godot3wire"
+	wire "snaprelay/games/godot3/godot3wire"
 )
 
 const (

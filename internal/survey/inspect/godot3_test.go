@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	wire "snaprelay/internal/godot3wire"
+	wire "snaprelay/games/godot3/godot3wire"
 	"snaprelay/world"
 )
 

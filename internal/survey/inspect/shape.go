@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	wire "snaprelay/internal/godot3wire"
+	wire "snaprelay/games/godot3/godot3wire"
 )
 
 const (
