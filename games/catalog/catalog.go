@@ -13,33 +13,42 @@ import (
 	"snaprelay/games/tessera"
 )
 
-// builders make each game from its settings, which travel to the player's end as JSON.
-var builders = map[string]func(settings json.RawMessage) (games.Game, error){
-	"godot3":  from(godot3.New),
-	"godot4":  from(godot4.New),
-	"layout":  from(func(s layout.Settings) (games.Game, error) { return layout.New(s) }),
-	"tessera": from(func(g tessera.Game) (games.Game, error) { return g, nil }),
+// Entry is all that a game's folder offers. Outside the browser's build it has
+// further methods, such as those for its config keys, which callers find by type assertion.
+type Entry interface {
+	// Name is the value of game.name.
+	Name() string
+	// New makes the game from its settings, which travel to the player's end as JSON.
+	New(settings json.RawMessage) (games.Game, error)
 }
 
-func from[Settings any](build func(Settings) (games.Game, error)) func(json.RawMessage) (games.Game, error) {
-	return func(text json.RawMessage) (games.Game, error) {
-		var settings Settings
-		if len(text) > 0 {
-			if err := json.Unmarshal(text, &settings); err != nil {
-				return nil, err
-			}
-		}
-		return build(settings)
+// All returns the games.
+func All() []Entry {
+	return []Entry{
+		tessera.Entry,
+		layout.Entry,
+		godot3.Entry,
+		godot4.Entry,
 	}
+}
+
+// Find returns the game with a name, or nil.
+func Find(name string) Entry {
+	for _, e := range All() {
+		if e.Name() == name {
+			return e
+		}
+	}
+	return nil
 }
 
 // New returns a game. The settings may come from the network, so every game checks its own.
 func New(name string, settings json.RawMessage) (games.Game, error) {
-	build, known := builders[name]
-	if !known {
+	e := Find(name)
+	if e == nil {
 		return nil, fmt.Errorf("the game %q is not known to this version", name)
 	}
-	game, err := build(settings)
+	game, err := e.New(settings)
 	if err != nil {
 		return nil, fmt.Errorf("settings of the game %s: %w", name, err)
 	}

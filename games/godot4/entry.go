@@ -1,0 +1,19 @@
+package godot4
+
+import (
+	"encoding/json"
+
+	"snaprelay/games"
+	"snaprelay/games/internal/settings"
+)
+
+// Entry is the game's line in games/catalog.
+var Entry entry
+
+type entry struct{}
+
+func (entry) Name() string { return "godot4" }
+
+func (entry) New(text json.RawMessage) (games.Game, error) {
+	return settings.Build(text, New)
+}
