@@ -82,7 +82,7 @@ func start(t testing.TB, s setup) *rig {
 	must(t, err)
 	t.Cleanup(func() {
 		must(t, r.relay.Close())
-		for counter, n := range r.relay.Stats().Totals {
+		for counter, n := range r.relay.Stats().Lifetime.Counters {
 			if t.Failed() && n > 0 {
 				t.Logf("%v: %d", world.Counter(counter), n)
 			}
@@ -179,7 +179,7 @@ func joinAt(t testing.TB, address netip.AddrPort, host adapters.Listener) player
 	return player{client: newPeer(t, conn), host: newPeer(t, accept(t, host))}
 }
 
-func (r *rig) count(c world.Counter) int { return int(r.relay.Stats().Totals[c]) }
+func (r *rig) count(c world.Counter) int { return int(r.relay.Stats().Lifetime.Counters[c]) }
 
 func (r *rig) awaitPlayers(n int) {
 	r.t.Helper()

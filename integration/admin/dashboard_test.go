@@ -120,8 +120,8 @@ func TestDashboardWithoutAToken(t *testing.T) {
 	if outcomes[0] != "rejected" {
 		t.Error("another site's page read the players")
 	}
-	before := r.relay.Stats().Sums.Bytes.FromHost
-	eventually(t, "the player has played on", func() bool { return r.relay.Stats().Sums.Bytes.FromHost > before+5000 })
+	before := r.relay.Stats().Lifetime.Bytes.FromHost
+	eventually(t, "the player has played on", func() bool { return r.relay.Stats().Lifetime.Bytes.FromHost > before+5000 })
 }
 
 func TestDashboardShowsAnOddWorldAsItIs(t *testing.T) {

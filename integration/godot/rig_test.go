@@ -108,7 +108,7 @@ func traffic(t testing.TB, proxy *netem.Proxy, warmUp time.Duration) func() floa
 func (r *rig) finish() {
 	r.t.Helper()
 	defer r.close()
-	if n := r.relay.Stats().Totals[world.Undecodable]; n > 0 {
+	if n := r.relay.Stats().Lifetime.Counters[world.Undecodable]; n > 0 {
 		r.t.Errorf("%d messages could not be decoded", n)
 	}
 }

@@ -128,7 +128,7 @@ func TestAClientOnALossyLinkEndsWithTheHostsWorld(t *testing.T) {
 			if n := player.records[boxAddress(boxes-1)]; c.farthest < boxes-1 && n > 0 {
 				t.Errorf("%d records came from beyond the radius", n)
 			}
-			if n := r.Stats().Totals[world.Undecodable]; n > 0 {
+			if n := r.Stats().Lifetime.Counters[world.Undecodable]; n > 0 {
 				t.Errorf("%d messages were not understood", n)
 			}
 			_, wire := proxy.Offered()

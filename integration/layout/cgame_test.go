@@ -110,7 +110,7 @@ func play(t *testing.T, programs programs, output, client string) (verdicts []ve
 		verdicts = append(verdicts, verdict{})
 		must(t, json.Unmarshal(line, &verdicts[len(verdicts)-1]))
 	}
-	if undecodable := relay.Stats().Totals[world.Undecodable]; len(verdicts) != players || undecodable > 0 {
+	if undecodable := relay.Stats().Lifetime.Counters[world.Undecodable]; len(verdicts) != players || undecodable > 0 {
 		t.Errorf("%d players finished, and %d messages could not be decoded", len(verdicts), undecodable)
 	}
 	return verdicts

@@ -111,9 +111,9 @@ func TestAfterADrainsDeadlineCloseDeliversWhatIsQueued(t *testing.T) {
 		r.Drain(deadline)
 		p.expectServed()
 
-		last, before := events(200, 1000), r.Stats().Sums.Bytes.FromHost
+		last, before := events(200, 1000), r.Stats().Lifetime.Bytes.FromHost
 		p.host.send(last...)
-		await(t, "the relay has them all", func() bool { return r.Stats().Sums.Bytes.FromHost == before+200*1000 })
+		await(t, "the relay has them all", func() bool { return r.Stats().Lifetime.Bytes.FromHost == before+200*1000 })
 		must(t, r.Close()) // with two seconds of them waiting
 
 		p.client.awaitEnd()

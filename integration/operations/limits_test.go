@@ -115,7 +115,7 @@ func TestPastTheUpstreamRateUnreliableMessagesAreDroppedAndReliableOnesDisconnec
 		await(t, "messages are dropped", func() bool {
 			_ = loud.client.Send(world.Message{Data: make([]byte, size), Channel: 1, Delivery: world.Sequenced}) // refused is as good as lost
 			loud.client.Flush()
-			return r.Stats().Totals[world.RateLimited] >= 50
+			return r.Stats().Lifetime.Counters[world.RateLimited] >= 50
 		})
 		open := loud.host.poll()
 		if passed, allowed := size*len(loud.host.inbox), burst+rate*time.Since(began).Seconds(); !open || passed == 0 || float64(passed) > allowed {

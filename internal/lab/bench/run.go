@@ -105,7 +105,7 @@ func measure(ctx context.Context, c Case, p *path, host *sim.Host, client *sim.C
 	}
 	if p.relay != nil {
 		result.RelayCounters = map[string]uint64{}
-		for counter, count := range p.relay.Stats().Totals {
+		for counter, count := range p.relay.Stats().Lifetime.Counters {
 			if count > 0 {
 				result.RelayCounters[world.Counter(counter).String()] = count
 			}

@@ -112,7 +112,7 @@ func (a api) describeStatus() statusView {
 		Version: a.Version, Game: cfg.Game.Name, Upstream: cfg.Upstream.Address, Listen: a.Relay.Addrs(),
 		Ready: a.Relay.Ready(), Uptime: time.Since(a.started).Seconds(),
 		Players: len(stats.Players), Joined: stats.Joined, Refused: stats.Refused, Junk: stats.Junk,
-		totalsView: describeTotals(stats.Sums, listenersOf(a.Relay).tellBytes()),
+		totalsView: describeTotals(stats.Lifetime, listenersOf(a.Relay).tellBytes()),
 	}
 }
 

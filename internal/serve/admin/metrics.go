@@ -46,7 +46,7 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	out.counter("junk_total", "Datagrams and requests that were malformed or belonged to no connection.", stats.Junk, nil)
 	out.gauge("enet_allocations", "Blocks of C memory that libenet holds, which Go's own figures do not see.", float64(libenet.Allocations()), nil)
-	collectTotals(out, stats.Sums, open.tellBytes())
+	collectTotals(out, stats.Lifetime, open.tellBytes())
 	collectPresent(out, stats.Players)
 }
 

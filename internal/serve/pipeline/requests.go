@@ -4,10 +4,8 @@ import (
 	"time"
 
 	"snaprelay/frame"
-	"snaprelay/games"
 	"snaprelay/internal/edge/rebuild"
 	"snaprelay/policy"
-	"snaprelay/shaping"
 	"snaprelay/world"
 )
 
@@ -33,29 +31,6 @@ func (r *replica) changeOverride(key world.Key, change func(*policy.Override)) e
 	}
 	r.checkInterval(time.Duration(override.Divisor) * r.settings.InForce().SendInterval(r.round.Period))
 	return nil
-}
-
-// policyFor returns the settings that the scheduler runs on.
-func (r *replica) policyFor(o Options) policy.Settings {
-	settings := o.Policy
-	if o.Frames != nil { // the two ends have agreed on the precision
-		settings.Tolerance = o.Frames.Tolerance
-		settings.Tolerance.Position /= r.scale.UnitsPerMetre
-	}
-	if o.Shaping.InForce(settings.Preset).Pacing == shaping.PacingPacket {
-		settings.Stages.PacedElsewhere = true
-	}
-	return settings
-}
-
-func (r *replica) configure(o Options) {
-	r.settings = r.policyFor(o)
-	r.Configure(r.settings)
-	r.table.SetRules(r.settings.Treat())
-	if session, ok := r.session.(games.Retuner); ok {
-		session.Retune(r.settings.ToleranceIn(r.scale))
-	}
-	r.checkedPeriod = 0
 }
 
 // checkRules runs when the host has shown its period, which the settings were derived without.

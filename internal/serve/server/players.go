@@ -9,7 +9,6 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/internal/serve/pipeline"
-	"snaprelay/world"
 )
 
 // Player is a connected player.
@@ -42,10 +41,10 @@ func (s *Server) Player(id uint64) *Player {
 // Stats describes the players who are connected, and counts for all who ever were.
 type Stats struct {
 	Players []pipeline.Stats
-	Sums    pipeline.Totals
-	Totals  world.Counters // those of Sums
-	Joined  uint64
-	Refused map[Refusal]uint64
+	// Lifetime adds up every player since the start, those who have left included.
+	Lifetime pipeline.Totals
+	Joined   uint64
+	Refused  map[Refusal]uint64
 	// Junk counts datagrams and requests that were malformed or belonged to no connection.
 	Junk uint64
 }
@@ -54,15 +53,14 @@ type Stats struct {
 func (s *Server) Stats() Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stats := Stats{Sums: s.departed, Joined: s.joined, Refused: maps.Clone(s.gate.refused), Junk: s.closedJunk}
+	stats := Stats{Lifetime: s.departed, Joined: s.joined, Refused: maps.Clone(s.gate.refused), Junk: s.closedJunk}
 	for _, p := range s.ports {
 		stats.Junk += adapters.Junk(p.Listener)
 	}
 	for _, player := range s.players {
 		figures := player.Stats()
 		stats.Players = append(stats.Players, figures)
-		stats.Sums.Add(figures.Totals)
+		stats.Lifetime.Add(figures.Totals)
 	}
-	stats.Totals = stats.Sums.Counters
 	return stats
 }

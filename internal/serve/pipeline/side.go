@@ -1,0 +1,56 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"snaprelay/adapters"
+	"snaprelay/shaping"
+)
+
+// side is one of the two connections, with the shaper that sends on it.
+type side struct {
+	name   string
+	conn   adapters.Conn
+	shaper *shaping.Shaper
+	ended  *adapters.Ended
+}
+
+// pump sends what may leave. A connection that has ended is left for receive to
+// find, since its last messages come first.
+func (s *side) pump(now time.Time) (time.Time, error) {
+	wake, err := s.shaper.Pump(now)
+	if err != nil && !isEnded(err) {
+		return time.Time{}, fmt.Errorf("toward the %s: %w", s.name, err)
+	}
+	return wake, nil
+}
+
+func isEnded(err error) bool {
+	_, ended := errors.AsType[*adapters.Ended](err)
+	return ended
+}
+
+// drain reports whether every waiting message was given to the transport before ctx ended.
+func (s *side) drain(ctx context.Context) bool {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		wake, err := s.shaper.Pump(time.Now())
+		if err != nil || s.shaper.Waiting() == 0 {
+			return err == nil
+		}
+		if _, err := s.conn.Receive(nil); err != nil {
+			return false
+		}
+		setTimer(timer, wake)
+		select {
+		case <-s.conn.Ready():
+		case <-timer.C:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
