@@ -9,6 +9,7 @@ import (
 	"snaprelay/games"
 	wire "snaprelay/games/godot3/godot3wire"
 	"snaprelay/games/internal/records"
+	"snaprelay/games/internal/turn"
 	"snaprelay/world"
 )
 
@@ -89,7 +90,7 @@ func (g *game) find(m *wire.Message, path string) (*rule, string) {
 func (g *game) Describe() games.Description {
 	units := g.settings.UnitsPerMetre
 	return games.Description{
-		UnitsPerMetre: units, Up: axisY, Forward: world.Vec3{0, 0, -1}, Gravity: gravity * units, TickRate: records.ClockRate,
+		UnitsPerMetre: units, Up: turn.Y, Forward: world.Vec3{0, 0, -1}, Gravity: gravity * units, TickRate: records.ClockRate,
 		LongestSilence: g.settings.LongestSilence, RepeatsRest: true,
 	}
 }

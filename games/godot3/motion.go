@@ -4,20 +4,28 @@ import (
 	"math"
 
 	wire "snaprelay/games/godot3/godot3wire"
+	"snaprelay/games/internal/turn"
 	"snaprelay/world"
+)
+
+const (
+	// skew is how far from perpendicular two axes may be, or from 1 a length, through rounding alone.
+	skew = 1e-4
+	// steepestPitch keeps Euler angles away from the poles, near which a rotation does not determine them.
+	steepestPitch = 1.5
 )
 
 // pivot returns the axis of a lone angle: z beside a 2D position, and otherwise y.
 func (ps places) pivot() world.Vec3 {
 	if v, _ := ps.find(wordPosition, wordTransform); v.Type() == wire.Vector2 || v.Type() == wire.Transform2D {
-		return axisZ
+		return turn.Z
 	}
-	return axisY
+	return turn.Y
 }
 
 // motion reads an object's motion. The state has none if the values could not be rebuilt from it.
 func (ps places) motion() world.State {
-	s := world.State{Pose: world.Pose{Rotation: world.Identity}, Scale: unscaled}
+	s := world.State{Pose: world.Pose{Rotation: world.Identity}, Scale: turn.Unscaled}
 	for _, p := range ps {
 		ok := true
 		switch {
@@ -36,7 +44,7 @@ func (ps places) motion() world.State {
 			return world.State{}
 		}
 	}
-	if s.Scale != unscaled {
+	if s.Scale != turn.Unscaled {
 		s.Has |= world.HasScale
 	}
 	return s
@@ -47,21 +55,21 @@ func (ps places) readPose(v wire.Variant, s *world.State) (ok bool) {
 	switch v.Type() {
 	case wire.Transform:
 		s.Position = vectorAt(v, 9)
-		s.Rotation, s.Scale, ok = basisOf(v).decompose()
+		s.Rotation, s.Scale, ok = basisOf(v).Decompose(skew)
 	case wire.Basis:
-		s.Rotation, s.Scale, ok = basisOf(v).decompose()
+		s.Rotation, s.Scale, ok = basisOf(v).Decompose(skew)
 	case wire.Transform2D:
 		s.Position = vectorAt(v, 4)
-		s.Rotation, s.Scale, ok = basis{vectorAt(v, 0), vectorAt(v, 2), axisZ}.decompose()
+		s.Rotation, s.Scale, ok = turn.Basis{vectorAt(v, 0), vectorAt(v, 2), turn.Z}.Decompose(skew)
 	case wire.Quat:
 		s.Rotation, ok = world.Quat{v.Float(0), v.Float(1), v.Float(2), v.Float(3)}, true
 	case wire.Vector3:
 		angles := vectorAt(v, 0)
-		s.Rotation, ok = fromEuler(angles), math.Abs(float64(angles[0])) < steepestPitch
+		s.Rotation, ok = turn.FromEuler(angles), math.Abs(float64(angles[0])) < steepestPitch
 	default:
-		s.Rotation, ok = world.Identity.Turn(ps.pivot().Scale(float32(math.Remainder(number(v), 2*math.Pi)))), true
+		s.Rotation, ok = turn.About(ps.pivot(), math.Remainder(number(v), 2*math.Pi)), true
 	}
-	return ok && small(length(s.Rotation)-1) // not so for an angle that is NaN
+	return ok && turn.IsUnit(s.Rotation, skew) // not so for an angle that is NaN
 }
 
 func number(v wire.Variant) float64 {
@@ -78,11 +86,12 @@ func vectorAt(v wire.Variant, first int) world.Vec3 {
 	return world.Vec3{v.Float(first), v.Float(first + 1), v.Float(first + 2)}
 }
 
-func basisOf(v wire.Variant) (b basis) {
-	for i := range 9 {
-		b[i%3][i/3] = v.Float(i)
+func basisOf(v wire.Variant) turn.Basis {
+	var rows [9]float32
+	for i := range rows {
+		rows[i] = v.Float(i)
 	}
-	return b
+	return turn.FromRows(rows)
 }
 
 // appendBlank appends a value with its motion zeroed. Numbers become the same whatever their width.
@@ -112,11 +121,11 @@ func (ps places) appendMotion(dst []byte, p place, s *world.State) []byte {
 	case p.word == wordSpin:
 		return wire.AppendFloats(dst, wire.Real, ps.pivot().Dot(s.Spin))
 	}
-	rotation, scale, at := normalized(s.Rotation), unscaled, s.Position
+	rotation, scale, at := turn.Normalized(s.Rotation), turn.Unscaled, s.Position
 	if s.Has&world.HasScale != 0 {
 		scale = s.Scale
 	}
-	switch b := compose(rotation, scale); t {
+	switch b := turn.Compose(rotation, scale); t {
 	case wire.Transform:
 		return wire.AppendFloats(dst, t, b[0][0], b[1][0], b[2][0], b[0][1], b[1][1], b[2][1], b[0][2], b[1][2], b[2][2], at[0], at[1], at[2])
 	case wire.Basis:
@@ -126,9 +135,9 @@ func (ps places) appendMotion(dst []byte, p place, s *world.State) []byte {
 	case wire.Quat:
 		return wire.AppendFloats(dst, t, rotation[:]...)
 	case wire.Vector3:
-		return appendVector(dst, t, toEuler(rotation))
+		return appendVector(dst, t, turn.ToEuler(rotation))
 	default:
-		return wire.AppendFloats(dst, wire.Real, angleAbout(ps.pivot(), rotation))
+		return wire.AppendFloats(dst, wire.Real, float32(turn.AngleAbout(ps.pivot(), rotation)))
 	}
 }
 

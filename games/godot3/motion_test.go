@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	wire "snaprelay/games/godot3/godot3wire"
+	"snaprelay/games/internal/turn"
 	"snaprelay/world"
 )
 
@@ -56,8 +57,8 @@ func TestEveryKindOfMotionIsRebuilt(t *testing.T) {
 		if r.IntN(2) == 0 {
 			scale[r.IntN(3)] *= -1
 		}
-		q, x, y, z := fromEuler(angles), within(100), within(100), within(100)
-		b := compose(q, scale)
+		q, x, y, z := turn.FromEuler(angles), within(100), within(100), within(100)
+		b := turn.Compose(q, scale)
 		matrix := []float32{b[0][0], b[1][0], b[2][0], b[0][1], b[1][1], b[2][1], b[0][2], b[1][2], b[2][2]}
 		sin, cos := float32(math.Sin(float64(angles[1]))), float32(math.Cos(float64(angles[1])))
 		flat, deep, angle := floats(wire.Vector2, x, y), floats(wire.Vector3, x, y, z), floats(wire.Real, angles[2])
@@ -102,7 +103,7 @@ func TestWhatIsNotAPoseTravelsExactly(t *testing.T) {
 }
 
 func TestObjectsFaceAlongMinusZ(t *testing.T) {
-	if d := join(t, Settings{}).game.Describe(); d.Forward != (world.Vec3{0, 0, -1}) || d.Up != axisY {
+	if d := join(t, Settings{}).game.Describe(); d.Forward != (world.Vec3{0, 0, -1}) || d.Up != turn.Y {
 		t.Errorf("%+v", d)
 	}
 }

@@ -3,6 +3,7 @@ package godot4
 import (
 	"math"
 
+	"snaprelay/games/internal/turn"
 	"snaprelay/world"
 )
 
@@ -109,11 +110,11 @@ func restore(dst []byte, state *world.State) []byte {
 }
 
 // axisOf returns what a single angle turns about: Z in 2D, and Y in 3D.
-func axisOf(positionType byte) int {
+func axisOf(positionType byte) world.Vec3 {
 	if positionType == typeVector2 {
-		return 2
+		return turn.Z
 	}
-	return 1
+	return turn.Y
 }
 
 func finite(s *world.State) bool {
@@ -138,27 +139,37 @@ func readPosition(s *world.State, variant []byte) bool {
 		return true
 	case typeTransform2D:
 		s.Position = world.Vec3{f[4], f[5]}
-		return basis{f[0], f[2], 0, f[1], f[3], 0, 0, 0, 1}.decompose(s)
+		return readBasis(s, turn.Basis{{f[0], f[1]}, {f[2], f[3]}, turn.Z})
 	case typeTransform3D:
 		s.Position = world.Vec3(f[9:])
-		return basis(f[:9]).decompose(s)
+		return readBasis(s, turn.FromRows([9]float32(f[:9])))
 	}
 	return false
 }
 
-func readRotation(s *world.State, variant []byte, axis int) bool {
+// roundingError is how far from square a game's rotations are allowed to have drifted.
+const roundingError = 1e-3
+
+// readBasis sets a state's rotation and scale. It fails for a matrix that mirrors, shears or flattens.
+func readBasis(s *world.State, b turn.Basis) (ok bool) {
+	s.Rotation, s.Scale, ok = b.Decompose(roundingError)
+	s.Has |= world.HasScale
+	return ok && s.Scale[1] > 0
+}
+
+func readRotation(s *world.State, variant []byte, axis world.Vec3) bool {
 	switch header, f := open(variant); header {
 	case typeFloat:
-		s.Rotation = about(axis, float64(f[0]))
+		s.Rotation = turn.About(axis, float64(f[0]))
 	case typeFloat | wideFlag:
-		s.Rotation = about(axis, math.Float64frombits(le.Uint64(variant[4:])))
+		s.Rotation = turn.About(axis, math.Float64frombits(le.Uint64(variant[4:])))
 	case typeVector3:
-		s.Rotation = fromEuler(world.Vec3(f[:3]))
+		s.Rotation = turn.FromEuler(world.Vec3(f[:3]))
 	case typeQuaternion:
 		s.Rotation = world.Quat(f[:4])
-		return math.Abs(float64(f[0]*f[0]+f[1]*f[1]+f[2]*f[2]+f[3]*f[3])-1) < roundingError
+		return turn.IsUnit(s.Rotation, roundingError/2)
 	case typeBasis:
-		return basis(f[:9]).decompose(s)
+		return readBasis(s, turn.FromRows([9]float32(f[:9])))
 	default:
 		return false
 	}
@@ -178,27 +189,27 @@ func appendPosition(dst []byte, kind byte, s *world.State) []byte {
 	case typeVector2:
 		return appendFloats(dst, p[:2]...)
 	case typeTransform2D:
-		b := compose(about(2, float64(angleAbout(2, s.Rotation))), s.Scale)
-		return appendFloats(dst, b[0], b[3], b[1], b[4], p[0], p[1])
+		b := turn.Compose(turn.About(turn.Z, turn.AngleAbout(turn.Z, s.Rotation)), s.Scale)
+		return appendFloats(dst, b[0][0], b[0][1], b[1][0], b[1][1], p[0], p[1])
 	case typeTransform3D:
-		b := compose(s.Rotation, s.Scale)
+		b := turn.Compose(s.Rotation, s.Scale).Rows()
 		dst = appendFloats(dst, b[:]...)
 	}
 	return appendFloats(dst, p[:]...)
 }
 
-func appendRotation(dst []byte, kind byte, s *world.State, axis int) []byte {
+func appendRotation(dst []byte, kind byte, s *world.State, axis world.Vec3) []byte {
 	switch kind {
 	case typeFloat:
-		return appendFloats(le.AppendUint32(dst, typeFloat), angleAbout(axis, s.Rotation))
+		return appendFloats(le.AppendUint32(dst, typeFloat), float32(turn.AngleAbout(axis, s.Rotation)))
 	case typeVector3:
-		angles := toEuler(s.Rotation)
+		angles := turn.ToEuler(s.Rotation)
 		return appendFloats(le.AppendUint32(dst, typeVector3), angles[:]...)
 	case typeQuaternion:
-		q := normalized(s.Rotation)
+		q := turn.Normalized(s.Rotation)
 		return appendFloats(le.AppendUint32(dst, typeQuaternion), q[:]...)
 	case typeBasis:
-		b := compose(s.Rotation, s.Scale)
+		b := turn.Compose(s.Rotation, s.Scale).Rows()
 		return appendFloats(le.AppendUint32(dst, typeBasis), b[:]...)
 	}
 	return dst

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"snaprelay/games/internal/turn"
 	"snaprelay/world"
 )
 
@@ -119,8 +120,8 @@ func TestARecordSurvivesAsPoseAndOpaqueBytes(t *testing.T) {
 	within := func(limit float32) float32 { return (2*random.Float32() - 1) * limit }
 	for range 300 {
 		angles := world.Vec3{within(1.5), within(3), within(3)}
-		q, scale := fromEuler(angles), world.Vec3{2 + within(1), 2 + within(1), 1}
-		b, flat := compose(q, scale), compose(about(2, float64(angles[1])), scale)
+		q, scale := turn.FromEuler(angles), world.Vec3{2 + within(1), 2 + within(1), 1}
+		b, flat := turn.Compose(q, scale).Rows(), turn.Compose(turn.About(turn.Z, float64(angles[1])), scale).Rows()
 		at2, at3 := variant(typeVector2, within(99), within(99)), variant(typeVector3, within(99), within(99), within(99))
 		other := unhex("1d000000 04000000 00000000")
 		for p, bodies := range map[place][][][]byte{

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"snaprelay/games/internal/turn"
 	"snaprelay/world"
 )
 
@@ -85,17 +86,14 @@ func (s *step) extract(components []float64, found *cell, record, opaque []byte)
 
 func (g *Game) rotation(s *step, m *motion) (_ world.Quat, ok bool) {
 	if s.role == roleYaw {
-		sin, cos := math.Sincos(math.Pi * m.yaw[0] / s.turn)
-		axis := g.description.Up.Scale(float32(sin))
-		return world.Quat{axis[0], axis[1], axis[2], float32(cos)}, !math.IsNaN(sin)
+		q := turn.About(g.description.Up, 2*math.Pi*m.yaw[0]/s.turn)
+		return q, turn.IsUnit(q, unitSlack)
 	}
-	q := m.quaternion
+	q := world.Quat{float32(m.quaternion[0]), float32(m.quaternion[1]), float32(m.quaternion[2]), float32(m.quaternion[3])}
 	if s.role == roleWXYZ {
-		q = [4]float64{q[1], q[2], q[3], q[0]}
+		q = world.Quat{q[1], q[2], q[3], q[0]}
 	}
-	length := math.Sqrt(q[0]*q[0] + q[1]*q[1] + q[2]*q[2] + q[3]*q[3])
-	k := 1 / length
-	return world.Quat{float32(q[0] * k), float32(q[1] * k), float32(q[2] * k), float32(q[3] * k)}, math.Abs(length-1) <= unitSlack
+	return turn.Normalized(q), turn.IsUnit(q, unitSlack)
 }
 
 // join is the inverse of split: it appends the record for a pose and scanned opaque bytes.
@@ -136,7 +134,7 @@ func (g *Game) orient(m *motion, s *step, t *wireType, q world.Quat) {
 		m.quaternion = [4]float64{w, x, y, z}
 		return
 	}
-	yaw := math.Atan2(float64(g.description.Up.Dot(world.Vec3{q[0], q[1], q[2]})), w) / math.Pi * s.turn
+	yaw := turn.AngleAbout(g.description.Up, q) / (2 * math.Pi) * s.turn
 	if t.integer() {
 		yaw = math.Round(yaw)
 	}
