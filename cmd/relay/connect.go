@@ -24,10 +24,12 @@ func (c *connectCommand) Run() error {
 	if err != nil {
 		return badUsage(err)
 	}
-	log, err := newLogger(conf.Log{Level: c.LogLevel})
+	output, err := openLog(conf.Log{Level: c.LogLevel})
 	if err != nil {
 		return err
 	}
+	defer output.close()
+	log := output.Logger
 	return serve(log, func() (io.Closer, error) {
 		listener, err := transports.Listen(local, transports.ForGame(log))
 		if err != nil {

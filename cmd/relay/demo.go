@@ -43,10 +43,12 @@ func (c demoCommand) Run() error {
 }
 
 func showPage(page func(context.Context, string, io.Writer, zerolog.Logger) error, address, logLevel string) error {
-	log, err := newLogger(conf.Log{Level: logLevel})
+	output, err := openLog(conf.Log{Level: logLevel})
 	if err != nil {
 		return err
 	}
+	defer output.close()
+	log := output.Logger
 	err = page(untilSignalled(), address, os.Stdout, log)
 	if errors.Is(err, demo.ErrAddress) {
 		return badUsage(err)

@@ -8,25 +8,12 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
-	"time"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/term"
-
-	"snaprelay/conf"
 )
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
-func newLogger(settings conf.Log) (zerolog.Logger, error) {
-	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
-	var out io.Writer = os.Stderr
-	if isTerminal(os.Stderr) {
-		out = zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly}
-	}
-	level, err := zerolog.ParseLevel(settings.Level)
-	return zerolog.New(out).Level(level).With().Timestamp().Logger(), err
-}
 
 func stopSignals() <-chan os.Signal {
 	signals := make(chan os.Signal, 3)

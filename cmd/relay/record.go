@@ -51,10 +51,12 @@ func (c *recordCommand) Run() error {
 	for i := range cfg.Listen {
 		cfg.Listen[i].Output, cfg.Listen[i].Shaping.Rate = conf.Native, 0
 	}
-	log, err := newLogger(cfg.Log)
+	output, err := openLog(cfg.Log)
 	if err != nil {
 		return err
 	}
+	defer output.close()
+	log := output.Logger
 	stopping := untilSignalled()
 
 	// The ports come first, so that a busy one costs no file.

@@ -27,10 +27,12 @@ func (c *runCommand) Run() error {
 		return badUsage(err)
 	}
 	// This logger passes everything. The process's level, which a reload can change, does the filtering.
-	log, err := newLogger(conf.Log{Level: "debug"})
+	output, err := openLog(conf.Log{Level: "debug"})
 	if err != nil {
 		return err
 	}
+	defer output.close()
+	log := output.Logger
 	reload.Adopt(cfg, log)
 	return serve(log, func() (io.Closer, error) {
 		relay, err := server.Start(cfg, log)
@@ -39,7 +41,9 @@ func (c *runCommand) Run() error {
 		}
 		r, reloader := &running{relay: relay, log: log}, reload.New(source, relay, log)
 		if cfg.Admin.Address != "" {
-			r.admin, err = admin.Start(cfg.Admin, admin.Options{Relay: relay, Reload: reloader.Reload, Version: version, Log: log})
+			r.admin, err = admin.Start(cfg.Admin, admin.Options{
+				Relay: relay, Reload: reloader.Reload, Version: version, Log: log, DroppedLines: output.queue.Dropped,
+			})
 			if err != nil {
 				return nil, errors.Join(err, relay.Close())
 			}

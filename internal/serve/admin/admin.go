@@ -36,6 +36,8 @@ type Options struct {
 	Reload  func() (server.Reloaded, error)
 	Version string
 	Log     zerolog.Logger
+	// DroppedLines counts what the log has lost. It may be nil.
+	DroppedLines func() uint64
 }
 
 // Listener is a running admin listener.
@@ -99,7 +101,7 @@ func routes(g guard, o Options) http.Handler {
 	// Whatever is not named as public below is private.
 	private := http.NewServeMux()
 	private.Handle("/api/", newAPI(o))
-	private.Handle("GET /metrics", metricsHandler(o.Relay, o.Version))
+	private.Handle("GET /metrics", metricsHandler(o))
 	private.Handle("GET /config", config(o.Relay))
 	private.HandleFunc("/debug/pprof/", pprof.Index)
 	private.HandleFunc("/debug/pprof/profile", pprof.Profile)

@@ -15,17 +15,18 @@ import (
 	"snaprelay/world"
 )
 
-func metricsHandler(relay *server.Server, version string) http.Handler {
+func metricsHandler(o Options) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{relay, version}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collector{o.Relay, o.Version, o.DroppedLines}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
 // collector reads the relay's figures when it is scraped, so the players' loops do no work for it.
 // The values of every label come from the code or the config, and none from a player.
 type collector struct {
-	relay   *server.Server
-	version string
+	relay        *server.Server
+	version      string
+	droppedLines func() uint64
 }
 
 // Describe promises no fixed set of series, since a reload can change the listeners and the stages.
@@ -46,6 +47,9 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	out.counter("junk_total", "Datagrams and requests that were malformed or belonged to no connection.", stats.Junk, nil)
 	out.gauge("enet_allocations", "Blocks of C memory that libenet holds, which Go's own figures do not see.", float64(libenet.Allocations()), nil)
+	if c.droppedLines != nil {
+		out.counter("log_lines_dropped_total", "Log lines that standard error did not take in time.", c.droppedLines(), nil)
+	}
 	collectTotals(out, stats.Lifetime, open.tellBytes())
 	collectPresent(out, stats.Players)
 }
