@@ -11,6 +11,7 @@ import (
 	pion "github.com/pion/webrtc/v4"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/webrtc/dialect"
 	"snaprelay/world"
 )
 
@@ -29,7 +30,7 @@ type conn struct {
 	remote   netip.AddrPort
 	overhead world.Overhead
 	peer     *pion.PeerConnection
-	layout   []dataChannel
+	layout   []dialect.Channel
 	channels []*pion.DataChannel // as in layout
 	share    *share
 	release  func() // frees what the dialer holds for this connection
@@ -42,7 +43,7 @@ type conn struct {
 
 	mu         sync.Mutex
 	drained    *sync.Cond // the inbox has room, or the connection has ended
-	dialect    dialect
+	codec      codec
 	prober     *prober
 	open       bool
 	closing    bool
@@ -85,13 +86,13 @@ func (c *conn) arrive(from lane, packet []byte) {
 	c.share.pacer.received(len(packet))
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for c.layout[from].lane() == reliableLane && c.inboxBytes >= inboxLimit && c.ended == nil {
+	for laneOf(c.layout[from]) == reliableLane && c.inboxBytes >= inboxLimit && c.ended == nil {
 		c.drained.Wait()
 	}
 	if c.ended != nil || c.inboxBytes >= inboxLimit {
 		return
 	}
-	a, err := c.dialect.unpack(from, packet, time.Now())
+	a, err := c.codec.unpack(from, packet, time.Now())
 	if len(a.messages) > 0 && !c.closing {
 		for _, m := range a.messages {
 			c.inboxBytes += len(m.Data) + bookkeeping
@@ -100,7 +101,7 @@ func (c *conn) arrive(from lane, packet []byte) {
 		c.signal()
 	}
 	if err != nil {
-		c.abort(fmt.Errorf("the other end broke the protocol: %w", err))
+		c.reject(err)
 		return
 	}
 	if a.echo != nil && c.open && c.buffered(unreliableLane) < unreliableWindow+controlSlack {
@@ -127,6 +128,10 @@ func (c *conn) abort(cause error) {
 	c.stop()
 }
 
+func (c *conn) reject(cause error) {
+	c.abort(fmt.Errorf("the other end broke the protocol: %w", cause))
+}
+
 // fail is abort for callers that do not hold the lock.
 func (c *conn) fail(cause error) {
 	c.mu.Lock()
@@ -145,7 +150,7 @@ func (c *conn) Close(ctx context.Context, data uint32) {
 	if c.ended == nil && !c.closing {
 		c.closing = true
 		c.emptyInbox()
-		c.dialect.packClose(&c.batch, data)
+		c.codec.packClose(&c.batch, data)
 		c.flush()
 	}
 	for c.ended == nil && c.progress.awaited > 0 && ctx.Err() == nil {

@@ -95,7 +95,7 @@ func (d *dialer) dial(ctx context.Context, hello adapters.Hello) (*conn, error) 
 		netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), s.bound.Port()),
 		netip.AddrPortFrom(netip.IPv6Loopback(), s.bound.Port()),
 	}
-	c, err := blueprint{options: d.options, hello: hello, dialect: newFraming, servers: d.servers, share: &share{socket: s, candidates: local}}.build()
+	c, err := blueprint{options: d.options, hello: hello, codec: newFraming, servers: d.servers, share: &share{socket: s, candidates: local}}.build()
 	if err != nil {
 		return nil, errors.Join(err, s.mux.Close())
 	}

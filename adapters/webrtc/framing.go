@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"snaprelay/adapters/webrtc/dialect"
 	"snaprelay/world"
 )
 
@@ -52,7 +53,7 @@ const (
 
 var be = binary.BigEndian
 
-// framing is the relay's own dialect.
+// framing is the relay's own codec.
 type framing struct {
 	prober *prober
 
@@ -69,7 +70,7 @@ type framing struct {
 	ackOwed   bool
 }
 
-func newFraming(channels, maxMessage int, p *prober) dialect {
+func newFraming(channels, maxMessage int, p *prober) codec {
 	return &framing{
 		prober:    p,
 		sent:      make([]position, channels),
@@ -79,7 +80,9 @@ func newFraming(channels, maxMessage int, p *prober) dialect {
 	}
 }
 
-func (*framing) dataChannels() []dataChannel { return twoChannels("reliable", "unreliable") }
+func (*framing) dataChannels() []dialect.Channel {
+	return []dialect.Channel{{ID: 0, Label: "reliable", Delivery: world.Reliable}, {ID: 1, Label: "unreliable", Delivery: world.Unsequenced}}
+}
 
 func (*framing) overhead() world.Overhead {
 	return world.Overhead{Datagram: datagramHeaders, Message: messageHeader, Piece: fragmentHeader, Payload: framedPayload}

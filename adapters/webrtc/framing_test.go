@@ -18,7 +18,7 @@ const testLimit = 64 << 10
 
 func testFraming() *framing { return newFraming(3, testLimit, newProber(true)).(*framing) }
 
-func packed(d dialect, messages ...world.Message) *batch {
+func packed(d codec, messages ...world.Message) *batch {
 	b := &batch{}
 	for _, m := range messages {
 		d.pack(b, m)
@@ -26,7 +26,7 @@ func packed(d dialect, messages ...world.Message) *batch {
 	return b
 }
 
-func unpacked(t *testing.T, d dialect, from lane, packets ...packet) (messages []world.Message) {
+func unpacked(t *testing.T, d codec, from lane, packets ...packet) (messages []world.Message) {
 	t.Helper()
 	for _, p := range packets {
 		a, err := d.unpack(from, p.bytes, time.Time{})
@@ -182,20 +182,18 @@ func TestBadPacketsAreNamed(t *testing.T) {
 }
 
 func TestMessageLimitIsExact(t *testing.T) {
-	for _, build := range []func(int, int, *prober) dialect{newFraming, newTessera} {
-		for _, mode := range []world.Delivery{world.Reliable, world.Sequenced} {
-			for _, size := range []int{testLimit, testLimit + 1} {
-				to := build(1, testLimit, nil)
-				var last arrival
-				var err error
-				for l, packets := range packed(build(1, testLimit, nil), world.Message{Data: make([]byte, size), Delivery: mode, StaysUnreliable: true}).packets {
-					for _, p := range packets {
-						last, err = to.unpack(lane(l), p.bytes, time.Time{})
-					}
+	for _, mode := range []world.Delivery{world.Reliable, world.Sequenced} {
+		for _, size := range []int{testLimit, testLimit + 1} {
+			to := newFraming(1, testLimit, nil)
+			var last arrival
+			var err error
+			for l, packets := range packed(newFraming(1, testLimit, nil), world.Message{Data: make([]byte, size), Delivery: mode, StaysUnreliable: true}).packets {
+				for _, p := range packets {
+					last, err = to.unpack(lane(l), p.bytes, time.Time{})
 				}
-				if over := size > testLimit; errors.Is(err, errTooLarge) != over || (len(last.messages) == 0) != over {
-					t.Errorf("%T, %d bytes in mode %d: %d messages, %v", to, size, mode, len(last.messages), err)
-				}
+			}
+			if over := size > testLimit; errors.Is(err, errTooLarge) != over || (len(last.messages) == 0) != over {
+				t.Errorf("%T, %d bytes in mode %d: %d messages, %v", to, size, mode, len(last.messages), err)
 			}
 		}
 	}
@@ -232,24 +230,22 @@ func FuzzUnpack(f *testing.F) {
 	f.Add(unhex("15 05 0007 0000 0000 0002 04  17 05 0008 0000 0001 0002 00 cc"))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		const channels, limit = 2, 100
-		for _, build := range []func(int, int, *prober) dialect{newFraming, newTessera} {
-			d := build(channels, limit, newProber(true))
-			packed(d, world.Message{})
-			for rest := input; len(rest) > 0; {
-				end := min(len(rest), 1+int(rest[0]>>1))
-				a, err := d.unpack(lane(rest[0]&1), rest[1:end], time.Time{})
-				for _, m := range a.messages {
-					if m.Channel >= channels || len(m.Data) > limit {
-						t.Fatalf("%T delivered %d bytes on channel %d", d, len(m.Data), m.Channel)
-					}
-				}
-				if rest = rest[end:]; err != nil {
-					break
+		d := newFraming(channels, limit, newProber(true))
+		packed(d, world.Message{})
+		for rest := input; len(rest) > 0; {
+			end := min(len(rest), 1+int(rest[0]>>1))
+			a, err := d.unpack(lane(rest[0]&1), rest[1:end], time.Time{})
+			for _, m := range a.messages {
+				if m.Channel >= channels || len(m.Data) > limit {
+					t.Fatalf("%T delivered %d bytes on channel %d", d, len(m.Data), m.Channel)
 				}
 			}
-			if p := d.progress([lanes]uint64{}, time.Time{}); p.delivered > 1 {
-				t.Fatalf("%T counts %d of one message as delivered", d, p.delivered)
+			if rest = rest[end:]; err != nil {
+				break
 			}
+		}
+		if p := d.progress([lanes]uint64{}, time.Time{}); p.delivered > 1 {
+			t.Fatalf("%T counts %d of one message as delivered", d, p.delivered)
 		}
 	})
 }

@@ -8,6 +8,9 @@ import (
 
 	pion "github.com/pion/webrtc/v4"
 	"github.com/rs/zerolog"
+
+	"snaprelay/adapters"
+	"snaprelay/adapters/webrtc/dialect"
 )
 
 // refusal is why a client may not join, in words that it may be shown.
@@ -26,14 +29,8 @@ func badOffer(err error) *refusal {
 	return &refusal{http.StatusBadRequest, fmt.Sprintf("the offer is unusable: %.200s", err)}
 }
 
-// handshake is an answered offer.
-type handshake struct {
-	answer string
-	failed chan struct{} // closed if the channels never open
-}
-
-// admit answers an offer, and sees the connection through from there. The blueprint needs only its hello and dialect.
-func (l *listener) admit(r *http.Request, offer string, b blueprint) (*handshake, *refusal) {
+// admit answers an offer, and sees the connection through from there. The blueprint needs only its hello and codec.
+func (l *listener) admit(r *http.Request, offer string, b blueprint) (*dialect.Handshake, *refusal) {
 	offer, _, err := withoutCandidates(offer)
 	if err != nil {
 		return nil, badOffer(err)
@@ -55,13 +52,13 @@ func (l *listener) admit(r *http.Request, offer string, b blueprint) (*handshake
 		l.abandon(seat)
 		return nil, badOffer(err)
 	}
-	h, client := &handshake{answer: answer, failed: make(chan struct{})}, r.RemoteAddr
+	failed, client := make(chan struct{}), r.RemoteAddr
 	l.workers.Go(func() {
-		if !l.serve(c, seat, client) {
-			close(h.failed)
+		if !l.serve(c, b.wrap, seat, client) {
+			close(failed)
 		}
 	})
-	return h, nil
+	return &dialect.Handshake{Answer: answer, Failed: failed}, nil
 }
 
 func (c *conn) answer(ctx context.Context, offer string) (string, error) {
@@ -85,7 +82,7 @@ func (c *conn) answer(ctx context.Context, offer string) (string, error) {
 }
 
 // serve holds a connection's slots for as long as it needs them, and reports whether it opened.
-func (l *listener) serve(c *conn, seat *reservation, client string) (opened bool) {
+func (l *listener) serve(c *conn, wrap func(*conn) adapters.Conn, seat *reservation, client string) (opened bool) {
 	defer l.vacate(&l.peers)
 	defer c.free()
 
@@ -102,8 +99,12 @@ func (l *listener) serve(c *conn, seat *reservation, client string) (opened bool
 		}
 		return false
 	}
+	var accepted adapters.Conn = c
+	if wrap != nil {
+		accepted = wrap(c)
+	}
 	select {
-	case l.accepted <- c:
+	case l.accepted <- accepted:
 	case <-l.life.Done():
 	}
 	select {

@@ -31,10 +31,9 @@ type listener struct {
 	options  Options
 	public   netip.AddrPort
 	servers  []pion.ICEServer
-	room     *room // nil without Options.Tessera
 	socket   *socket
 	http     *http.Server
-	accepted chan *conn
+	accepted chan adapters.Conn
 	warnings warnings
 	junk     junkRequests
 
@@ -42,9 +41,9 @@ type listener struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
-	mu              sync.Mutex
-	peers, trackers int
-	pending         []*reservation // oldest first
+	mu            sync.Mutex
+	peers, visits int
+	pending       []*reservation // oldest first
 }
 
 // Listen takes offers on a TCP port, and carries all connections over the UDP port of the same number.
@@ -71,7 +70,7 @@ func Listen(address string, o Options) (adapters.Listener, error) {
 }
 
 func newListener(o Options) (l *listener, err error) {
-	l = &listener{accepted: make(chan *conn), warnings: warnings{log: o.Log}}
+	l = &listener{accepted: make(chan adapters.Conn), warnings: warnings{log: o.Log}}
 	if l.options, err = o.complete(); err != nil {
 		return nil, err
 	}
@@ -84,15 +83,11 @@ func newListener(o Options) (l *listener, err error) {
 	if err = o.checkOrigins(); err != nil {
 		return nil, err
 	}
-	if o.Tessera != nil {
-		if l.room, err = newRoom(*o.Tessera); err != nil {
-			return nil, err
-		}
+	if l.options.Dialects, err = o.allDialects(); err != nil {
+		return nil, err
 	}
-	if o.Godot != nil {
-		if l.options.Godot, err = o.Godot.complete(); err != nil {
-			return nil, err
-		}
+	if err = checkDialects(l.options.Dialects); err != nil {
+		return nil, err
 	}
 	l.http = &http.Server{
 		ReadTimeout:    requestTimeout,

@@ -17,6 +17,8 @@ import (
 	"github.com/pion/stun/v4"
 	pion "github.com/pion/webrtc/v4"
 	"github.com/rs/zerolog"
+
+	"snaprelay/adapters/webrtc/dialect"
 )
 
 const (
@@ -60,10 +62,11 @@ type Options struct {
 	HandshakeTimeout time.Duration
 	// Probe fills in Stats.Probes.
 	Probe bool
-	// Tessera makes a listener also take the engine's own web builds, at /announce.
+	// Dialects makes a listener also take games' own web builds.
+	Dialects []dialect.Dialect
+	// Tessera and Godot are shorthand: each adds one dialect.
 	Tessera *TesseraRoom
-	// Godot makes a listener also take Godot 4's web exports, at /godot.
-	Godot *GodotPeer
+	Godot   *GodotPeer
 	// Pages serves every GET that is not signalling.
 	Pages http.Handler
 	// Log receives warnings, each kind at most once in ten seconds.

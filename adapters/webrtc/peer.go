@@ -17,6 +17,7 @@ import (
 	pion "github.com/pion/webrtc/v4"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/webrtc/dialect"
 	"snaprelay/world"
 )
 
@@ -42,14 +43,15 @@ var (
 type blueprint struct {
 	options Options
 	hello   adapters.Hello
-	dialect func(channels, maxMessage int, p *prober) dialect
+	codec   func(channels, maxMessage int, p *prober) codec
 	share   *share
 	lite    bool
 	servers []pion.ICEServer
 
-	// For a dialect that cannot cut messages into pieces: the largest in each direction.
-	largestIn, largestOut int
-	allowance             allowance
+	// For a dialect: the largest packet to receive, the pace of sending, and what Accept returns.
+	largestIn int
+	pace      dialect.Pace
+	wrap      func(*conn) adapters.Conn
 }
 
 func (b blueprint) peerConnection() (*pion.PeerConnection, error) {
@@ -82,8 +84,8 @@ func (b blueprint) build() (*conn, error) {
 		ready: make(chan struct{}, 1), freed: make(chan struct{}),
 	}
 	c.drained = sync.NewCond(&c.mu)
-	c.dialect = b.dialect(b.hello.Channels, b.options.MaxMessageBytes, c.prober)
-	c.layout, c.largest, c.allowance = c.dialect.dataChannels(), cmp.Or(b.largestOut, largestMessage), b.allowance
+	c.codec = b.codec(b.hello.Channels, b.options.MaxMessageBytes, c.prober)
+	c.layout, c.allowance.Pace = c.codec.dataChannels(), b.pace
 	c.opened = make(chan struct{}, len(c.layout))
 	c.life, c.stop = context.WithCancel(context.Background())
 	context.AfterFunc(c.life, func() {
@@ -111,12 +113,12 @@ func (b blueprint) build() (*conn, error) {
 	return c, nil
 }
 
-func (c *conn) addChannel(l lane, d dataChannel) error {
-	init := pion.DataChannelInit{Negotiated: new(true), ID: new(d.id)}
-	if d.delivery != world.Reliable {
-		init.Ordered, init.MaxRetransmits = new(d.delivery == world.Sequenced), new(uint16(0))
+func (c *conn) addChannel(l lane, d dialect.Channel) error {
+	init := pion.DataChannelInit{Negotiated: new(true), ID: new(d.ID)}
+	if d.Delivery != world.Reliable {
+		init.Ordered, init.MaxRetransmits = new(d.Delivery == world.Sequenced), new(uint16(0))
 	}
-	channel, err := c.peer.CreateDataChannel(d.label, &init)
+	channel, err := c.peer.CreateDataChannel(d.Label, &init)
 	if err != nil {
 		return err
 	}
@@ -146,13 +148,13 @@ func (c *conn) establish(ctx context.Context) error {
 		return err
 	}
 	c.remote = netip.AddrPortFrom(ip.Unmap(), pair.Remote.Port)
-	c.overhead = c.dialect.overhead()
+	c.overhead = c.codec.overhead()
 	c.overhead.Datagram += udpAndIPHeaders(c.remote)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.open = true
-	c.share.pacer.start(c.dialect.shortestPacket())
+	c.share.pacer.start(c.codec.shortestPacket())
 	c.predicted = c.share.wire.Load() // the handshake is not charged to the player's budget
 	c.advance()
 	return nil

@@ -45,7 +45,7 @@ func (p *prober) next(now time.Time) (id uint16, due bool) {
 // answer settles a probe, and counts the unsettled ones before it as lost.
 func (p *prober) answer(id uint16, now time.Time) { p.settle(id, now, &p.probes.Lost) }
 
-// answerThrough settles a probe and all before it as answered, for a dialect that cannot tell them apart.
+// answerThrough settles a probe and all before it as answered, for a codec that cannot tell them apart.
 func (p *prober) answerThrough(id uint16, now time.Time) { p.settle(id, now, &p.probes.Answered) }
 
 func (p *prober) settle(id uint16, now time.Time, skipped *uint64) {

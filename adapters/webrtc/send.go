@@ -27,7 +27,6 @@ const (
 
 // sender is the sending half of a conn.
 type sender struct {
-	largest      int // message
 	allowance    allowance
 	batch        batch
 	queue        []packet // flushed, and waiting for the reliable window
@@ -45,18 +44,28 @@ type sender struct {
 }
 
 func (c *conn) Send(m world.Message) error {
-	if int(m.Channel) >= c.hello.Channels || len(m.Data) > c.largest {
+	if int(m.Channel) >= c.hello.Channels || len(m.Data) > largestMessage {
 		return adapters.ErrUnsendable
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err := c.take(m.Delivery, len(m.Data), m.Delivery == world.Reliable); err != nil {
+		return err
+	}
+	c.codec.pack(&c.batch, m)
+	c.predict(len(m.Data))
+	return nil
+}
+
+// take counts a message that is about to be packed, or says why it cannot be.
+func (c *conn) take(delivery world.Delivery, size int, travelsReliably bool) error {
 	if c.ended != nil {
 		return c.ended
 	}
 	// A large unreliable message may travel on either lane, so it needs room on both.
 	needs := [lanes]bool{
-		reliableLane:   m.Delivery == world.Reliable || len(m.Data) > c.overhead.Payload,
-		unreliableLane: m.Delivery != world.Reliable,
+		reliableLane:   travelsReliably || size > c.overhead.Payload,
+		unreliableLane: delivery != world.Reliable,
 	}
 	for l := range lanes {
 		if needs[l] && c.full(l) {
@@ -65,14 +74,12 @@ func (c *conn) Send(m world.Message) error {
 			return adapters.ErrFull
 		}
 	}
-	c.dialect.pack(&c.batch, m)
 	if needs[reliableLane] {
 		c.progress.awaited++
 	}
-	if m.Delivery == world.Reliable {
-		c.allowance.charge(time.Now(), len(m.Data))
+	if delivery == world.Reliable {
+		c.allowance.charge(time.Now(), size)
 	}
-	c.predict(len(m.Data))
 	return nil
 }
 
@@ -87,7 +94,7 @@ func (c *conn) full(l lane) bool {
 // buffered is what pion has yet to send or to see acknowledged.
 func (c *conn) buffered(l lane) (bytes int) {
 	for i, channel := range c.channels {
-		if c.layout[i].lane() == l {
+		if laneOf(c.layout[i]) == l {
 			bytes += int(channel.BufferedAmount())
 		}
 	}
@@ -118,7 +125,7 @@ func (c *conn) Flush() {
 	}
 	if c.buffered(unreliableLane) < unreliableWindow {
 		if id, due := c.prober.next(time.Now()); due {
-			c.dialect.packProbe(&c.batch, id)
+			c.codec.packProbe(&c.batch, id)
 		}
 	}
 	c.flush()
@@ -142,10 +149,10 @@ func (c *conn) flush() {
 
 // write gives a failure a moment, in which the reliable lane's reader can hand over the last messages.
 func (c *conn) write(to lane, packet []byte) {
-	packet = c.dialect.pad(packet)
+	packet = c.codec.pad(packet)
 	switch err := c.channels[to].Send(packet); {
 	case err == nil:
-		c.written[c.layout[to].lane()] += uint64(len(packet))
+		c.written[laneOf(c.layout[to])] += uint64(len(packet))
 	case c.broken == nil:
 		c.broken = time.AfterFunc(linger, func() { c.fail(err) })
 	}
@@ -169,7 +176,7 @@ func (c *conn) advance() {
 	}
 	canAck := c.buffered(reliableLane) < reliableWindow+controlSlack
 	if canAck {
-		if ack := c.dialect.takeAck(); ack != nil {
+		if ack := c.codec.takeAck(); ack != nil {
 			c.write(reliableLane, ack)
 		}
 	}
@@ -180,7 +187,7 @@ func (c *conn) advance() {
 		finished[l] = c.written[l] - min(c.written[l], uint64(c.buffered(l)))
 	}
 	before := c.progress
-	c.progress = c.dialect.progress(finished, time.Now())
+	c.progress = c.codec.progress(finished, time.Now())
 	if c.progress.delivered > before.delivered || c.closing && c.progress.awaited == 0 {
 		c.signal()
 	}

@@ -41,12 +41,8 @@ func (l *listener) routes() http.Handler {
 	routes.Handle("POST "+connectPath, l.guard(l.connect))
 	routes.Handle("GET "+connectPath, l.guard(l.describe))
 	routes.Handle("OPTIONS "+connectPath, l.guard(preflight))
-	if l.room != nil {
-		routes.Handle("GET /announce", l.guard(l.track))
-	}
-	if l.options.Godot != nil {
-		routes.Handle("POST "+godotPath, l.guard(l.joinGodot))
-		routes.Handle("OPTIONS "+godotPath, l.guard(preflight))
+	for _, d := range l.options.Dialects {
+		l.routeDialect(routes, d)
 	}
 	if l.options.Pages != nil {
 		routes.Handle("GET /", l.options.Pages)
@@ -120,36 +116,39 @@ func (l *listener) describe(w http.ResponseWriter, _ *http.Request) *refusal {
 	return nil
 }
 
-// readOffer fills in a request, of which version is a field.
-func readOffer(w http.ResponseWriter, r *http.Request, request any, version *int) *refusal {
+func readRequest(w http.ResponseWriter, r *http.Request) ([]byte, *refusal) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestSignal))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is larger than %d bytes", largestSignal)}
+		return nil, &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is larger than %d bytes", largestSignal)}
+	} else if err != nil {
+		return nil, notAnOffer(err)
 	}
-	if err == nil {
-		err = json.Unmarshal(body, request)
-	}
-	switch {
-	case err != nil:
-		return &refusal{http.StatusBadRequest, fmt.Sprintf("the request is not the JSON of an offer: %.200s", err)}
-	case *version != protocolVersion:
-		return &refusal{http.StatusBadRequest, fmt.Sprintf("this relay speaks version %d of the protocol, not %d", protocolVersion, *version)}
-	}
-	return nil
+	return body, nil
+}
+
+func notAnOffer(err error) *refusal {
+	return &refusal{http.StatusBadRequest, fmt.Sprintf("the request is not the JSON of an offer: %.200s", err)}
 }
 
 func (l *listener) connect(w http.ResponseWriter, r *http.Request) *refusal {
-	var request connectRequest
-	if refused := readOffer(w, r, &request, &request.Version); refused != nil {
+	body, refused := readRequest(w, r)
+	if refused != nil {
 		return refused
+	}
+	var request connectRequest
+	if err := json.Unmarshal(body, &request); err != nil {
+		return notAnOffer(err)
+	}
+	if request.Version != protocolVersion {
+		return &refusal{http.StatusBadRequest, fmt.Sprintf("this relay speaks version %d of the protocol, not %d", protocolVersion, request.Version)}
 	}
 	hello := adapters.Hello{Data: request.Data, Channels: request.Channels}
 	if err := checkHello(hello); err != nil {
 		return &refusal{http.StatusBadRequest, err.Error()}
 	}
-	h, refused := l.admit(r, request.SDP, blueprint{hello: hello, dialect: newFraming})
+	h, refused := l.admit(r, request.SDP, blueprint{hello: hello, codec: newFraming})
 	if refused == nil {
-		respond(w, connectResponse{SDP: h.answer})
+		respond(w, connectResponse{SDP: h.Answer})
 	}
 	return refused
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/adapters/webrtc"
+	"snaprelay/adapters/webrtc/dialect"
 )
 
 type response struct {
@@ -248,6 +249,9 @@ func TestBadOptions(t *testing.T) {
 		"turn:user:password":    {ICEServers: []string{"turn:127.0.0.1"}},
 		"TLS certificate":       {CertFile: "missing.pem"},
 		"room code":             {Tessera: &webrtc.TesseraRoom{Game: "Demo", Code: "A-B"}},
+		"/connect is taken":     {Dialects: []dialect.Dialect{{Path: "/connect"}}},
+		"of the form /name":     {Dialects: []dialect.Dialect{{Path: "/{x"}}},
+		"has no Visit":          {Dialects: []dialect.Dialect{{Path: "/join"}}},
 		"negative":              {MaxPending: -1},
 	} {
 		_, err := webrtc.Listen("127.0.0.1:0", o)

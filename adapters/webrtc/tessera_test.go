@@ -15,6 +15,8 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/webrtc"
+	"snaprelay/adapters/webrtc/dialect"
+	"snaprelay/games/tessera/tesseraweb"
 	"snaprelay/world"
 )
 
@@ -159,4 +161,19 @@ func TestTesseraWebBuildJoins(t *testing.T) {
 			p.expect(t, 0, []byte{0}, small)
 		})
 	}
+}
+
+func TestADialectEndsTheConnectionOverABadPacket(t *testing.T) {
+	listener := listen(t, webrtc.Options{HandshakeTimeout: patience, Dialects: []dialect.Dialect{must(tesseraweb.Room("Demo", "A"))(t)}})
+	p := joinRoom(t, listener, "tessera:Demo:A")
+	conn := owned(t, must(listener.Accept(patient(t)))(t))
+	p.send(t, 0, []byte{0, 7})
+	p.send(t, 0, []byte{3})
+	p.send(t, 0, []byte{0, 8})
+	got, err := receive(t, conn, 2)
+	wantError(t, err, "broke the protocol: a packet on r starts with 3")
+	if got, _ = conn.Receive(got); len(got) != 1 {
+		t.Errorf("%d messages came, want the one before the bad packet", len(got))
+	}
+	wantError(t, conn.Send(world.Message{}), "broke the protocol")
 }

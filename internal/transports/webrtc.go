@@ -4,6 +4,8 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/webrtc"
 	"snaprelay/conf"
+	"snaprelay/games/godot4/godot4web"
+	"snaprelay/games/tessera/tesseraweb"
 	"snaprelay/web"
 )
 
@@ -16,10 +18,18 @@ func listenWebRTC(e conf.Endpoint, o Options) (adapters.Listener, error) {
 		MaxPeers: o.MaxPeers, MaxMessageBytes: o.MaxMessageBytes, Probe: o.Probe, Pages: web.Handler(o.Frames), Log: o.Log,
 	}
 	if room := w.TesseraRoom; room != (conf.TesseraRoom{}) {
-		options.Tessera = &webrtc.TesseraRoom{Game: room.Game, Code: room.Code}
+		d, err := tesseraweb.Room(room.Game, room.Code)
+		if err != nil {
+			return nil, err
+		}
+		options.Dialects = append(options.Dialects, d)
 	}
 	if peer := w.GodotPeer; peer.On {
-		options.Godot = &webrtc.GodotPeer{Channels: peer.Channels, BufferBytes: peer.BufferBytes}
+		d, err := godot4web.Peer(peer.Channels, peer.BufferBytes)
+		if err != nil {
+			return nil, err
+		}
+		options.Dialects = append(options.Dialects, d)
 	}
 	return webrtc.Listen(e.Address, options)
 }

@@ -1,4 +1,4 @@
-package webrtc
+package tesseraweb
 
 import (
 	"encoding/json"
@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"snaprelay/adapters/webrtc/dialect"
 )
 
 // demoHash is the SHA-1 of "tessera:Demo:ABC234", fc3a041b..., as a page's JSON spells it.
@@ -15,12 +17,12 @@ const demoAnnounce = `{"action":"announce","info_hash":` + demoHash + `,"peer_id
 	`{"offer_id":"a","offer":{"type":"offer","sdp":"first"}},{"offer_id":"b","offer":{"type":"offer","sdp":"second"}}]}`
 
 func demoVisit(t testing.TB) *visit {
-	r, err := newRoom(TesseraRoom{Game: "Demo", Code: "abc234"})
+	r, err := newRoom("Demo", "abc234")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &visit{room: r, admit: func(offer string) (*handshake, *refusal) {
-		return &handshake{answer: "to " + offer, failed: make(chan struct{})}, nil
+	return &visit{room: r, admit: func(offer string, _ dialect.Plan) (*dialect.Handshake, *dialect.Refusal) {
+		return &dialect.Handshake{Answer: "to " + offer, Failed: make(chan struct{})}, nil
 	}}
 }
 
@@ -34,7 +36,9 @@ func TestTrackerAnswersOneOfferAtATime(t *testing.T) {
 		if repeat, _ := v.reply([]byte(demoAnnounce)); repeat != nil {
 			t.Fatalf("a repeat got %+v", repeat)
 		}
-		close(v.current.failed)
+		failed := make(chan struct{})
+		close(failed)
+		v.current.Failed = failed
 	}
 }
 

@@ -3,10 +3,11 @@ package webrtc
 import (
 	"time"
 
+	"snaprelay/adapters/webrtc/dialect"
 	"snaprelay/world"
 )
 
-// lane is a place in a dialect's list of data channels. The first two are in every list, and
+// lane is a place in a codec's list of data channels. The first two are in every list, and
 // any further channel shares the windows and the accounts of the one that is as reliable as itself.
 type lane int
 
@@ -27,27 +28,16 @@ const (
 	bookkeeping = 256
 )
 
-// dataChannel is one that both ends create in advance.
-type dataChannel struct {
-	id       uint16
-	label    string
-	delivery world.Delivery
-}
-
-func (d dataChannel) lane() lane {
-	if d.delivery == world.Reliable {
+func laneOf(d dialect.Channel) lane {
+	if d.Delivery == world.Reliable {
 		return reliableLane
 	}
 	return unreliableLane
 }
 
-func twoChannels(reliable, unreliable string) []dataChannel {
-	return []dataChannel{{0, reliable, world.Reliable}, {1, unreliable, world.Unsequenced}}
-}
-
-// dialect turns messages into data-channel packets and back. It does no I/O, and runs under its connection's lock.
-type dialect interface {
-	dataChannels() []dataChannel
+// codec turns messages into data-channel packets and back. It does no I/O, and runs under its connection's lock.
+type codec interface {
+	dataChannels() []dialect.Channel
 	// overhead leaves the UDP and IP headers out.
 	overhead() world.Overhead
 	// shortestPacket is the least that pad returns.
@@ -77,7 +67,7 @@ type arrival struct {
 type progress struct {
 	delivered uint64
 	awaited   int  // packed for the reliable lane and not acknowledged, in messages
-	watching  bool // the dialect needs to hear of SCTP's progress without a packet to prompt it
+	watching  bool // the codec needs to hear of SCTP's progress without a packet to prompt it
 }
 
 // packet is one data-channel message.
