@@ -50,7 +50,7 @@ type Shaper struct {
 func New(now time.Time, s Settings, conn adapters.Conn, source Source, queueBytes int, counters *world.Counters) *Shaper {
 	overhead := conn.Overhead()
 	shaper := &Shaper{
-		writer:   writer{conn: conn, overhead: overhead, limit: overhead.Payload},
+		writer:   writer{conn: conn, overhead: overhead},
 		bucket:   bucket{at: now},
 		ticker:   ticker{start: now, last: now.Add(-time.Hour)},
 		queue:    queue{limit: queueBytes, counters: counters},
@@ -69,7 +69,7 @@ func (s *Shaper) Configure(now time.Time, settings Settings) {
 	first, rateChanged := s.bucket.rate == 0, settings.Rate != s.settings.Rate
 	s.settings, s.queue.sorted = settings.InForce(""), len(settings.Lanes) > 0
 	if s.state != nil {
-		s.state.packetBytes = min(settings.PacketBytes, s.writer.limit)
+		s.state.packetBytes = min(settings.PacketBytes, s.writer.overhead.Payload)
 	}
 	switch {
 	case s.state == nil && settings.Rate == 0:
@@ -92,7 +92,7 @@ func (s *Shaper) setRate(rate float64) {
 	s.bucket.rate = rate
 	s.upkeep.rate, s.upkeep.depth = rate*upkeepShare, rate*upkeepShare
 	s.queue.tolerated = int(min(rate, highestRate) * unreliableLifetime.Seconds() / 2)
-	s.bucket.depth = max(rate*burstTime.Seconds(), float64(s.writer.limit)/2)
+	s.bucket.depth = max(rate*burstTime.Seconds(), float64(s.writer.overhead.Payload)/2)
 	if s.state != nil {
 		s.state.setRate(rate)
 	}
@@ -217,7 +217,7 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 // paid for in instalments, so that state keeps flowing in between.
 func (s *Shaper) payFor(now time.Time, m *queued) error {
 	due := s.writer.cost(len(m.Data)) - m.paid
-	if instalment := 2 * s.writer.limit; due > instalment && float64(due) > s.bucket.tokens {
+	if instalment := 2 * s.writer.overhead.Payload; due > instalment && float64(due) > s.bucket.tokens {
 		m.paid += instalment
 		s.spendOnMessages(instalment)
 		return nil

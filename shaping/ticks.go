@@ -75,7 +75,7 @@ func (s *Shaper) pumpOnePacket(now time.Time) (time.Time, error) {
 }
 
 func (s *Shaper) fillOnePacket(now time.Time) error {
-	l, size := s.state, min(cmp.Or(s.settings.PacketBytes, DefaultPacketBytes), s.writer.limit)
+	l, size := s.state, min(cmp.Or(s.settings.PacketBytes, DefaultPacketBytes), s.writer.overhead.Payload)
 	affordable := s.bucket.earnedBy(now.Add(cmp.Or(s.settings.SendInterval, idleTick))) - s.writer.overhead.Datagram - s.writer.overhead.Message
 	if s.link.QueueTime > longestQueue {
 		affordable = 0

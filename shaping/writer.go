@@ -9,46 +9,28 @@ import (
 type writer struct {
 	conn     adapters.Conn
 	overhead world.Overhead
-	limit    int // of a datagram's messages, with the overhead of all but the first
-	used     int // of the open datagram
+	left     int // in the open datagram, for messages with their headers
 	open     bool
 	payload  uint64
 	reliable uint64 // messages that the transport has accepted
 }
 
-// room returns the largest message that can join the open datagram.
-func (w *writer) room() int {
-	if !w.open {
-		return w.limit
-	}
-	return w.limit - w.used - w.overhead.Message
-}
-
 // cost returns the wire bytes of a message of this size, if it were sent now.
 func (w *writer) cost(size int) int {
-	if w.open && size <= w.room() {
-		return size + w.overhead.Message
-	}
-	pieces := max(1, (size+w.overhead.Payload-1)/w.overhead.Payload)
-	if pieces > 1 {
-		return size + pieces*(w.overhead.Datagram+w.overhead.Piece)
-	}
-	return size + w.overhead.Datagram + w.overhead.Message
+	wire, _ := w.overhead.Append(size, w.left)
+	return wire
 }
 
 // send returns the message's cost.
 func (w *writer) send(m world.Message) (int, error) {
-	if len(m.Data) > w.room() {
+	if len(m.Data)+w.overhead.Message > w.left {
 		w.flush()
 	}
-	cost := w.cost(len(m.Data))
+	cost, left := w.overhead.Append(len(m.Data), w.left)
 	if err := w.conn.Send(m); err != nil {
 		return 0, err
 	}
-	if w.open {
-		w.used += w.overhead.Message
-	}
-	w.used, w.open = w.used+len(m.Data), true
+	w.left, w.open = left, true
 	if w.payload += uint64(len(m.Data)); m.Delivery == world.Reliable {
 		w.reliable++
 	}
@@ -58,6 +40,6 @@ func (w *writer) send(m world.Message) (int, error) {
 func (w *writer) flush() {
 	if w.open {
 		w.conn.Flush()
-		w.used, w.open = 0, false
+		w.left, w.open = 0, false
 	}
 }

@@ -50,28 +50,33 @@ type conn struct {
 	ended    *adapters.Ended
 }
 
+// Overhead returns what ENet adds to messages on a connection with this MTU.
+func Overhead(mtu int, checksummed bool) world.Overhead {
+	checksum := 0
+	if checksummed {
+		checksum = libenet.ChecksumSize
+	}
+	return world.Overhead{
+		Datagram: udpAndIPHeaders + libenet.HeaderSize + checksum,
+		Message:  libenet.UnreliableSize,
+		Piece:    libenet.FragmentSize,
+		Payload:  mtu - libenet.TimedHeaderSize - libenet.FragmentSize - checksum,
+	}
+}
+
 // newConn takes over a slot at its connect event.
 func newConn(e *endpoint, s *slot, data uint32) *conn {
 	if e.options.MTU != 0 {
 		s.peer.LimitMTU(e.options.MTU) // libenet 1.3.17 adopts the caller's MTU, whatever its own
-	}
-	checksum := 0
-	if e.options.Checksum {
-		checksum = libenet.ChecksumSize
 	}
 	s.conn = &conn{
 		endpoint: e,
 		slot:     s,
 		hello:    adapters.Hello{Data: data, Channels: s.peer.Channels()},
 		remote:   s.peer.Address(),
-		overhead: world.Overhead{
-			Datagram: udpAndIPHeaders + libenet.HeaderSize + checksum,
-			Message:  libenet.UnreliableSize,
-			Piece:    libenet.FragmentSize,
-			Payload:  s.peer.MTU() - libenet.TimedHeaderSize - libenet.FragmentSize - checksum,
-		},
-		ready: make(chan struct{}, 1),
-		gone:  make(chan struct{}),
+		overhead: Overhead(s.peer.MTU(), e.options.Checksum),
+		ready:    make(chan struct{}, 1),
+		gone:     make(chan struct{}),
 	}
 	e.conns++
 	return s.conn

@@ -27,18 +27,8 @@ type staged struct {
 func (b *batch) add(s staged, size int, o world.Overhead) {
 	b.packets = append(b.packets, s)
 	b.bytes += size
-	switch {
-	case size+o.Message <= b.room:
-		b.wire += size + o.Message
-		b.room -= size + o.Message
-	case size <= o.Payload:
-		b.wire += size + o.Message + o.Datagram
-		b.room = o.Payload - size
-	default:
-		pieces := (size + o.Payload - 1) / o.Payload
-		b.wire += size + pieces*(o.Datagram+o.Piece)
-		b.room = 0
-	}
+	wire, room := o.Append(size, b.room)
+	b.wire, b.room = b.wire+wire, room
 }
 
 func flagsOf(m world.Message) libenet.Flags {

@@ -102,19 +102,8 @@ func (c *conn) buffered(l lane) (bytes int) {
 }
 
 func (c *conn) predict(size int) {
-	o := c.overhead
-	switch {
-	case size+o.Message <= c.room:
-		c.predicted += uint64(size + o.Message)
-		c.room -= size + o.Message
-	case size <= o.Payload:
-		c.predicted += uint64(size + o.Message + o.Datagram)
-		c.room = o.Payload - size
-	default:
-		pieces := (size + o.Payload - 1) / o.Payload
-		c.predicted += uint64(size + pieces*(o.Datagram+o.Piece))
-		c.room = 0
-	}
+	wire, room := c.overhead.Append(size, c.room)
+	c.predicted, c.room = c.predicted+uint64(wire), room
 }
 
 func (c *conn) Flush() {

@@ -50,7 +50,7 @@ func (c *Conn) sendChunks(m world.Message, scratch *[]byte) (int, error) {
 			c.unfinished++ // some chunks are queued, so the message is lost and not refused
 			break
 		}
-		wire += wireBytes(overhead, len(chunk.Data))
+		wire += overhead.Cost(len(chunk.Data))
 	}
 	return wire, nil
 }

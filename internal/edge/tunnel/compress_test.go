@@ -38,13 +38,13 @@ func TestAnyMessageArrivesAsItLeftAndItsCostIsAccountedFor(t *testing.T) {
 				to.expect(raw, m)
 				wire := 0
 				for _, r := range raw {
-					wire += wireBytes(tapeOverhead, len(r.Data))
+					wire += tapeOverhead.Cost(len(r.Data))
 				}
 				if len(raw) == 1 && len(raw[0].Data) > size+1 {
 					t.Fatalf("%d bytes grew to %d", size, len(raw[0].Data))
 				}
 				after := from.Stats()
-				accounted := wireBytes(tapeOverhead, size+1) + int(after.Upkeep-before.Upkeep) - int(after.Saved-before.Saved)
+				accounted := tapeOverhead.Cost(size+1) + int(after.Upkeep-before.Upkeep) - int(after.Saved-before.Saved)
 				inPieces := m.Delivery == world.Reliable && size > pieceBytes // each may leave a datagram partly filled
 				if wire != accounted && (!inPieces || wire < accounted || wire > accounted+len(raw)*64) {
 					t.Fatalf("%s took %d bytes, and %d are accounted for", describe(m), wire, accounted)

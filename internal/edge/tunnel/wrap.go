@@ -31,7 +31,7 @@ func (c *Conn) wrap(kind byte, m world.Message) (err error) {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
 	overhead, body := c.Conn.Overhead(), m.Data
-	predicted := wireBytes(overhead, 1+len(body))
+	predicted := overhead.Cost(1+len(body))
 	stays := m.Delivery != world.Reliable && (m.StaysUnreliable || kind == kindFrame) && 1+len(body) > overhead.Payload
 
 	if kind <= kindLast && c.compressor != nil && len(body) >= leastCompressed && len(body) <= mostExpanded {
@@ -45,7 +45,7 @@ func (c *Conn) wrap(kind byte, m world.Message) (err error) {
 	w.envelope = append(append(w.envelope[:0], kind), body...)
 	m.Data = w.envelope
 
-	actual := wireBytes(overhead, len(m.Data))
+	actual := overhead.Cost(len(m.Data))
 	if stays && len(m.Data) > overhead.Payload {
 		actual, err = c.sendChunks(m, &w.scratch)
 	} else {
@@ -60,12 +60,4 @@ func (c *Conn) wrap(kind byte, m world.Message) (err error) {
 	c.saved += uint64(max(predicted-actual, 0))
 	c.upkeep += uint64(max(actual-predicted, 0))
 	return nil
-}
-
-// wireBytes is what an Overhead predicts for a message that is sent on its own.
-func wireBytes(o world.Overhead, size int) int {
-	if size <= o.Payload {
-		return size + o.Datagram + o.Message
-	}
-	return size + (size+o.Payload-1)/o.Payload*(o.Datagram+o.Piece)
 }

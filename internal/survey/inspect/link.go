@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/enet"
 	"snaprelay/frame"
-	"snaprelay/internal/lab/libenet"
 	"snaprelay/world"
 )
 
@@ -15,18 +15,12 @@ const (
 	// roundTrip is that of the link in an estimate, which loses nothing and has no cap.
 	roundTrip = 80 * time.Millisecond
 
-	udpAndIPBytes = 28
-	enetMTU       = 1400
-	ackBytes      = 8
-	probeBytes    = 6 // a ping, and the send time that it adds to the header
+	enetMTU    = 1400
+	ackBytes   = 8
+	probeBytes = 6 // a ping, and the send time that it adds to the header
 )
 
-var enetOverhead = world.Overhead{
-	Datagram: udpAndIPBytes + libenet.HeaderSize,
-	Message:  libenet.UnreliableSize,
-	Piece:    libenet.FragmentSize,
-	Payload:  enetMTU - libenet.TimedHeaderSize - libenet.FragmentSize,
-}
+var enetOverhead = enet.Overhead(enetMTU, false)
 
 // meter counts the wire bytes of messages, as ENet would pack them.
 type meter struct {
@@ -36,19 +30,8 @@ type meter struct {
 }
 
 func (m *meter) add(size int) {
-	o := m.overhead
-	if size > o.Payload {
-		pieces := (size + o.Payload - 1) / o.Payload
-		m.bytes += int64(size + pieces*(o.Datagram+o.Piece))
-		m.room = pieces*o.Payload - size
-		return
-	}
-	if size+o.Message > m.room {
-		m.bytes += int64(o.Datagram)
-		m.room = o.Payload + o.Piece
-	}
-	m.bytes += int64(size + o.Message)
-	m.room -= size + o.Message
+	wire, room := m.overhead.Append(size, m.room)
+	m.bytes, m.room = m.bytes+int64(wire), room
 }
 
 func (m *meter) flush() { m.room = 0 }
@@ -58,7 +41,7 @@ func (m *meter) acknowledge(message world.Message) int {
 	if message.Delivery != world.Reliable {
 		return 0
 	}
-	size := m.overhead.Datagram + ackBytes*(1+len(message.Data)/m.overhead.Payload)
+	size := m.overhead.Datagram + ackBytes*m.overhead.Pieces(len(message.Data))
 	m.bytes += int64(size)
 	return size
 }
