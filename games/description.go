@@ -24,6 +24,9 @@ type Description struct {
 	// RepeatsRest says that the client would let a late reliable state replace a
 	// newer one, so a resting state is repeated unreliably instead.
 	RepeatsRest bool
+	// RestInterval is the longest between two such repeats while the budget allows, for a state that is
+	// Pushable. If its object is not dormant, it is repeated in every round. Zero: seldom.
+	RestInterval time.Duration
 
 	// The words that rules may use.
 	Formats []string // beyond auto and keep

@@ -96,5 +96,11 @@ func (s *Scheduler) scheduleRefresh(u world.Update, e *entry) {
 	}
 	// Objects that were sent together are spread over the second half of the wait.
 	spread := uint64(u.Object.Key) * 0x9E3779B97F4A7C15 >> 56
-	e.refreshAt = e.sentAt + e.refresh - time.Duration(uint64(e.refresh)*spread/512)
+	wait := e.refresh - time.Duration(uint64(e.refresh)*spread/512)
+	if most := s.scale.RestInterval; most > 0 && u.Final && u.Object.State.Pushable {
+		if wait = min(wait, most); !u.Object.Treatment.Dormant {
+			wait = 0
+		}
+	}
+	e.refreshAt = e.sentAt + wait
 }

@@ -23,6 +23,8 @@ type Scale struct {
 	LongestSilence time.Duration
 	// RepeatsRest says that no state may travel reliably.
 	RepeatsRest bool
+	// RestInterval is the longest between two repeats of a resting state that is Pushable.
+	RestInterval time.Duration
 }
 
 // ToleranceIn returns the tolerance in a game's units.

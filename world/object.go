@@ -38,6 +38,7 @@ type State struct {
 	Scale    Vec3
 	Has      Fields
 	Asleep   bool   // the host says that the object is at rest
+	Pushable bool   // the client may move the object by itself, and only a state puts it back
 	Opaque   []byte // the fields that are not motion; any change to them is owed
 	Record   []byte // the whole record, as the host sent it
 }

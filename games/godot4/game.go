@@ -1,7 +1,5 @@
 // Package godot4 reads the high-level multiplayer of Godot 4, and shapes the
 // state that its MultiplayerSynchronizer nodes send.
-//
-// It is experimental: it follows the engine's source, and has not met the running engine.
 package godot4
 
 import (
@@ -81,7 +79,9 @@ func Describe() games.Description {
 		// A synchronizer that misses half the range of the SYNC counter takes fresh records for stale ones.
 		LongestSilence: time.Minute,
 		RepeatsRest:    true,
-		Kinds:          []string{kindServer, kindRelayed},
+		// The host's repeats are all that holds a body in place against the client's own physics.
+		RestInterval: 250 * time.Millisecond,
+		Kinds:        []string{kindServer, kindRelayed},
 	}
 }
 
@@ -135,7 +135,11 @@ const nowhere = -1
 func (g *game) placeOf(path string, scene, synchronizer int) place {
 	for i, p := range g.Poses {
 		if indexOr(p.Scene, scene) == scene && indexOr(p.Synchronizer, synchronizer) == synchronizer && g.paths[i].MatchString(path) {
-			return place{indexOr(p.Position, nowhere), indexOr(p.Rotation, nowhere)}
+			found := place{position: indexOr(p.Position, nowhere), rotation: indexOr(p.Rotation, nowhere)}
+			if p.Position != nil && p.matchesAll() {
+				found.guess = guessFor(synchronizer)
+			}
+			return found
 		}
 	}
 	return unplaced

@@ -12,8 +12,9 @@ const standInKey = 0
 
 // player follows an own node that the client moves itself, and that the host therefore never sends it.
 type player struct {
-	places  map[uint32]place // by the net ids that the client uses
-	standIn *world.Object    // has a pose and never a state
+	places  map[uint32]*place // by the net ids that the client uses
+	standIn *world.Object     // has a pose and never a state
+	located bool              // by a record that is no mere direction
 }
 
 // Greet implements games.Greeter. A client's connect data is its peer id.
@@ -47,16 +48,18 @@ func (s *session) ReadInput(m world.Message) {
 
 func (p *player) remember(id uint32, where place) {
 	if p.places == nil || len(p.places) >= mostPerPeer {
-		p.places = map[uint32]place{}
+		p.places = map[uint32]*place{}
 	}
-	p.places[id] = where
+	p.places[id] = &where
 }
 
-func (s *session) movePlayer(p place, body []byte) {
-	s.state.Record = append(appendAddress(s.state.Record[:0], 0, 0), body...)
-	if p.read(&s.state); s.state.Has&world.HasPose == 0 {
+func (s *session) movePlayer(p *place, body []byte) {
+	s.state.Record = append(appendAddress(s.state.Record[:0], serverID, 0), body...)
+	found, doubtful := p.locate(&s.state)
+	if !found || doubtful && s.player.located {
 		return
 	}
+	s.player.located = !doubtful
 	if s.player.standIn == nil {
 		var err error
 		if s.player.standIn, err = s.table.Add(standInKey, world.Traits{}); err != nil {

@@ -8,9 +8,12 @@ import (
 )
 
 // place says which properties of a body are the position and the rotation.
-type place struct{ position, rotation int }
+type place struct {
+	position, rotation int
+	guess              guess
+}
 
-var unplaced = place{nowhere, nowhere}
+var unplaced = place{position: nowhere, rotation: nowhere}
 
 // A state's Opaque is two slots and then its Record without the two Variants of the pose.
 // A slot is a Variant's type and the offset where it was cut out, or zeros.
@@ -22,7 +25,7 @@ const (
 // span is one property within a record.
 type span struct{ start, end int }
 
-func (p place) find(record []byte) (position, rotation span, ok bool) {
+func (p *place) find(record []byte) (position, rotation span, ok bool) {
 	r := reader{rest: record[addressBytes:], offset: addressBytes}
 	for i := 0; i <= max(p.position, p.rotation) && !r.failed; i++ {
 		start := r.offset
@@ -37,14 +40,29 @@ func (p place) find(record []byte) (position, rotation span, ok bool) {
 	return position, rotation, p.position != nowhere && !r.failed && r.offset <= math.MaxUint16
 }
 
+// holdsPlace reports whether any property could be where a body is, whatever the config says.
+func holdsPlace(record []byte) bool {
+	for r := (reader{rest: record[addressBytes:]}); len(r.rest) > 0 && !r.failed; r.skipPacked() {
+		switch r.rest[0] {
+		case typeVector2, typeVector3, typeTransform2D, typeTransform3D:
+			return true
+		}
+	}
+	return false
+}
+
 // read fills in a state from its Record. A record that has no pose in that place, or one that could
 // not be written back, is left without: it then travels as it is whenever it changes.
-func (p place) read(state *world.State) {
+func (p *place) read(state *world.State) {
 	record := state.Record
 	*state = world.State{Stamp: state.Stamp, Record: record, Opaque: state.Opaque[:0], Pose: world.Pose{Rotation: world.Identity}}
+	state.Pushable = holdsPlace(record)
 	position, rotation, ok := p.find(record)
-	if !ok {
+	if !ok || !p.believes(originOf(state), record[position.start:position.end], record[rotation.start:rotation.end]) {
 		return
+	}
+	if p.rotation == nowhere {
+		rotation = span{}
 	}
 	posed := *state
 	positionType, rotationType := record[position.start], byte(0)

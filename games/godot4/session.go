@@ -149,6 +149,9 @@ func (s *session) update(from *origin, id uint32, sent uint16, stamp *world.Stam
 	s.heard(sync)
 	sync.time = sent
 	s.state.Stamp, s.state.Record = stamp, append(appendAddress(s.state.Record[:0], from.id, id), body...)
+	if sync.own {
+		sync.place.trust()
+	}
 	sync.place.read(&s.state)
 	s.table.Update(o, &s.state)
 	if sync.own && o.State.Has&world.HasPose != 0 && (s.table.Anchor == nil || s.table.Anchor == s.player.standIn) {

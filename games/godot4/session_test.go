@@ -57,7 +57,7 @@ func newRig(t testing.TB, s Settings, radius float32) *rig {
 	r := &rig{t: t, now: time.Unix(1000, 0)}
 	r.session = g.Join(world.NewTable(1<<13, settings.Treat()), world.Deviation{}).(*session)
 	r.Greet(77)
-	scale := policy.Scale{UnitsPerMetre: 1, TickRate: d.TickRate, LongestSilence: d.LongestSilence, RepeatsRest: d.RepeatsRest}
+	scale := policy.Scale{UnitsPerMetre: 1, TickRate: d.TickRate, LongestSilence: d.LongestSilence, RepeatsRest: d.RepeatsRest, RestInterval: d.RestInterval}
 	r.scheduler = policy.NewScheduler(r.now, settings, scale, r.table, r.session)
 	return r
 }

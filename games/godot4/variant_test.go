@@ -89,7 +89,7 @@ func posed(p place, body ...[]byte) *world.State {
 }
 
 func TestReadingAPoseDoesNotAllocate(t *testing.T) {
-	p := place{2, 3}
+	p := place{position: 2, rotation: 3}
 	state := posed(p, properties["Dictionary[s, i]"], properties["strings"], variant(typeVector3, 1, 2, 3), variant(typeVector3, 0, 1, 0))
 	if n := testing.AllocsPerRun(10, func() { p.read(state) }); n != 0 || state.Position != (world.Vec3{1, 2, 3}) {
 		t.Errorf("%v allocations, position %v", n, state.Position)
@@ -103,11 +103,11 @@ func TestRotationsFollowTheEnginesConventions(t *testing.T) {
 		got  *world.State
 		want world.Quat
 	}{
-		"2D angle":       {posed(place{0, 1}, at2, variant(typeFloat, quarter)), world.Quat{0, 0, h, h}},
-		"Transform2D":    {posed(place{0, nowhere}, variant(typeTransform2D, 0, 1, -1, 0, 0, 0)), world.Quat{0, 0, h, h}},
-		"yaw":            {posed(place{0, 1}, at3, variant(typeFloat, quarter)), world.Quat{0, h, 0, h}},
-		"Basis":          {posed(place{0, 1}, at3, variant(typeBasis, 0, 0, 1, 0, 1, 0, -1, 0, 0)), world.Quat{0, h, 0, h}},
-		"pitch then yaw": {posed(place{0, 1}, at3, variant(typeVector3, quarter, quarter, 0)), world.Quat{0.5, 0.5, -0.5, 0.5}},
+		"2D angle":       {posed(place{position: 0, rotation: 1}, at2, variant(typeFloat, quarter)), world.Quat{0, 0, h, h}},
+		"Transform2D":    {posed(place{position: 0, rotation: nowhere}, variant(typeTransform2D, 0, 1, -1, 0, 0, 0)), world.Quat{0, 0, h, h}},
+		"yaw":            {posed(place{position: 0, rotation: 1}, at3, variant(typeFloat, quarter)), world.Quat{0, h, 0, h}},
+		"Basis":          {posed(place{position: 0, rotation: 1}, at3, variant(typeBasis, 0, 0, 1, 0, 1, 0, -1, 0, 0)), world.Quat{0, h, 0, h}},
+		"pitch then yaw": {posed(place{position: 0, rotation: 1}, at3, variant(typeVector3, quarter, quarter, 0)), world.Quat{0.5, 0.5, -0.5, 0.5}},
 	} {
 		if c.got.Has&world.HasPose == 0 || c.got.Rotation.Angle(c.want) > 1e-5 {
 			t.Errorf("%s: %v, want %v", name, c.got.Rotation, c.want)
@@ -125,10 +125,10 @@ func TestARecordSurvivesAsPoseAndOpaqueBytes(t *testing.T) {
 		at2, at3 := variant(typeVector2, within(99), within(99)), variant(typeVector3, within(99), within(99), within(99))
 		other := unhex("1d000000 04000000 00000000")
 		for p, bodies := range map[place][][][]byte{
-			{0, 1}: {{at2, variant(typeFloat, angles[1])}, {at3, variant(typeVector3, angles[:]...), other}},
-			{1, 0}: {{variant(typeQuaternion, q[:]...), at3}},
-			{3, 1}: {{other, variant(typeBasis, b[:]...), other, at3}},
-			{1, nowhere}: {
+			{position: 0, rotation: 1}: {{at2, variant(typeFloat, angles[1])}, {at3, variant(typeVector3, angles[:]...), other}},
+			{position: 1, rotation: 0}: {{variant(typeQuaternion, q[:]...), at3}},
+			{position: 3, rotation: 1}: {{other, variant(typeBasis, b[:]...), other, at3}},
+			{position: 1, rotation: nowhere}: {
 				{other, variant(typeTransform3D, append(b[:], 1, 2, 3)...), other},
 				{other, variant(typeTransform2D, flat[0], flat[3], flat[1], flat[4], 5, 6)},
 			},
@@ -160,7 +160,7 @@ func alike(a, b []byte) bool {
 
 func TestAnAnglesWidthIsNotAnOpaqueChange(t *testing.T) {
 	at := variant(typeVector2, 1, 2)
-	narrow, wide := posed(place{1, 0}, variant(typeFloat, 0.5), at), posed(place{1, 0}, properties["float64"], at)
+	narrow, wide := posed(place{position: 1, rotation: 0}, variant(typeFloat, 0.5), at), posed(place{position: 1, rotation: 0}, properties["float64"], at)
 	if len(wide.Opaque) == 0 || !bytes.Equal(narrow.Opaque, wide.Opaque) {
 		t.Errorf("%x and %x", narrow.Opaque, wide.Opaque)
 	}
@@ -175,7 +175,7 @@ func TestWhatCouldNotBeWrittenBackHasNoPose(t *testing.T) {
 		"double":   properties["double Vector2"],
 		"text":     properties["string"],
 	} {
-		if state := posed(place{0, nowhere}, property); state.Has != 0 || len(state.Opaque) > 0 {
+		if state := posed(place{position: 0, rotation: nowhere}, property); state.Has != 0 || len(state.Opaque) > 0 {
 			t.Errorf("%s: %+v", name, state)
 		}
 	}
@@ -187,7 +187,7 @@ func FuzzPose(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body []byte, position, rotation uint8) {
 		restore(nil, &world.State{Opaque: body})
-		p := place{int(position), int(rotation) - 1}
+		p := place{position: int(position), rotation: int(rotation) - 1}
 		state := posed(p, body)
 		if p.position == p.rotation || state.Has == 0 || state.Has&world.HasScale != 0 {
 			return

@@ -28,7 +28,7 @@ func BuildGame(g conf.Game) (games.Game, json.RawMessage, error) {
 // ScaleOf relates a game's units to the config's.
 func ScaleOf(game games.Game) policy.Scale {
 	d := game.Describe()
-	return policy.Scale{UnitsPerMetre: d.UnitsPerMetre, TickRate: d.TickRate, Forward: d.Forward, LongestSilence: d.LongestSilence, RepeatsRest: d.RepeatsRest}
+	return policy.Scale{UnitsPerMetre: d.UnitsPerMetre, TickRate: d.TickRate, Forward: d.Forward, LongestSilence: d.LongestSilence, RepeatsRest: d.RepeatsRest, RestInterval: d.RestInterval}
 }
 
 // FrameSettings returns the settings of a game's frames under a policy.
