@@ -42,6 +42,23 @@ type InputReader interface {
 	ReadInput(world.Message)
 }
 
+// InputEditor is a Session that changes some of the player's messages on their way to the host.
+type InputEditor interface {
+	// EditInput may replace the message's data.
+	EditInput(*world.Message)
+}
+
+// Usher is a Session with forwarded messages that the client must have before the state that follows them.
+type Usher interface {
+	// GoesAhead reports whether the message that was last decoded is one.
+	GoesAhead() bool
+}
+
+// Overhearer is a Rebuilder that learns from the host's other messages, as they pass to the client.
+type Overhearer interface {
+	Overhear(world.Message)
+}
+
 // Retuner is a Session that must hear when the tolerance or the table's rules have changed.
 type Retuner interface {
 	Retune(tolerance world.Deviation)

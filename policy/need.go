@@ -43,7 +43,7 @@ func (s *Scheduler) need(now time.Duration, o *world.Object, e *entry, view worl
 }
 
 func (s *Scheduler) reason(now time.Duration, o *world.Object, e *entry, view world.View) need {
-	anyChange := s.stages.Owed != OwedVisible || s.tolerance == world.Deviation{}
+	anyChange := s.stages.Owed != OwedVisible || s.tolerance == world.Deviation{} || s.rechecked(o)
 	wrong := !view.Deviation.Within(s.tolerance) || view.Behind && anyChange
 	switch {
 	case view.Barred:
@@ -52,6 +52,8 @@ func (s *Scheduler) reason(now time.Duration, o *world.Object, e *entry, view wo
 		return needFirstState
 	case view.Missing || wrong || view.Due || e.forced || s.owesRepeat(o, e):
 		return needCorrection
+	case s.owesRecheck(now, o, e):
+		return needSettling
 	case view.Coasting:
 		return needNothing
 	case !view.Settled && (now-e.changedAt >= restAfter || now-e.sentAt >= calmAfter):

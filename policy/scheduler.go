@@ -49,6 +49,8 @@ type Scheduler struct {
 	entries world.Notes[entry]
 	ranking ranking
 	unsure  bool // what was quiet under other settings may not be now
+
+	shortUntil time.Duration // the budget has been too small for what is owed
 }
 
 // entry is what the scheduler remembers of one object. Times count from Scheduler.start.
@@ -77,6 +79,7 @@ type entry struct {
 	nextAt    time.Duration // by its frequency
 	wait      time.Duration // the same, as it adapts
 	sentTick  uint32
+	plannedIn uint64 // the send tick
 
 	origin world.Vec3 // where its first state put it
 }
@@ -128,7 +131,8 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 		s.noteChange(now, o, e)
 	}
 	silent := s.scale.LongestSilence > 0 && now-e.sentAt >= s.scale.LongestSilence/2
-	if !s.relevant(now, o, e) && !silent {
+	outside := !s.relevant(now, o, e) && !silent
+	if outside && !s.owesParting(o, e) {
 		e.fate, e.owed, e.pending = world.OutOfRange, false, false
 		return
 	}
@@ -144,9 +148,12 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 	if silent && !view.Barred {
 		need, update.Final = needNow, s.table.Still(o)
 	}
+	if outside {
+		need, update.Final, update.Reliable = needNow, true, !s.scale.RepeatsRest
+	}
 	if need == needNothing {
 		e.fate, e.owed, e.pending = world.WithinTolerance, false, false
-		e.quiet = view.Settled && !view.Barred && (s.stages.Owed != OwedRepeated || e.dormant || int(e.repeats) >= s.stages.Repeats)
+		e.quiet = view.Settled && !view.Barred && !s.rechecked(o) && (s.stages.Owed != OwedRepeated || e.dormant || int(e.repeats) >= s.stages.Repeats)
 		return
 	}
 	if update.Waking = !e.owed; update.Waking {
@@ -159,6 +166,7 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 	if need != needNow && !e.pending && !s.rateAllows(now, o, e) {
 		return
 	}
+	s.foreseeGap(now, &update, e, need)
 	e.pending = true
 	s.chooseProperties(&update, e, view)
 	s.ranking.add(update, need, s.score(now, o, e, need, view), e, now-e.owedSince)

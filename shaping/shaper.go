@@ -33,6 +33,7 @@ type Shaper struct {
 	writer     writer
 	bucket     bucket
 	upkeep     bucket
+	ahead      bucket
 	queue      queue
 	state      *stateLane // nil if everything passes through
 	estimator  *estimator // nil if nothing is shaped
@@ -91,6 +92,7 @@ func (s *Shaper) Configure(now time.Time, settings Settings) {
 func (s *Shaper) setRate(rate float64) {
 	s.bucket.rate = rate
 	s.upkeep.rate, s.upkeep.depth = rate*upkeepShare, rate*upkeepShare
+	s.ahead.rate, s.ahead.depth = rate*aheadShare, rate*aheadShare/10
 	s.queue.tolerated = int(min(rate, highestRate) * unreliableLifetime.Seconds() / 2)
 	s.bucket.depth = max(rate*burstTime.Seconds(), float64(s.writer.overhead.Payload)/2)
 	if s.state != nil {

@@ -39,6 +39,8 @@ type Update struct {
 	// Waking says that the object was not owed until this round, so the client
 	// may need to be told when its movement began.
 	Waking bool
+	// Sparse warns a client that minds gaps: the next update may be more than a round away.
+	Sparse bool
 	// Omit names the properties that stay as the client has them.
 	Omit [Properties]bool
 }

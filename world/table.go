@@ -19,6 +19,8 @@ type Table struct {
 	Anchor *Object
 	// Facing is the unit direction in which the player looks, or zero if the game does not tell.
 	Facing Vec3
+	// Habits is kept by the game.
+	Habits Habits
 	// Counters is shared by everything that works for this player.
 	Counters Counters
 

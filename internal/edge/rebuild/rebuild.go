@@ -50,6 +50,9 @@ func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
 	unacked := 0
 	for _, m := range c.inbox {
 		if m.Channel != frame.Channel {
+			if overhearer, ok := c.rebuilder.(games.Overhearer); ok {
+				overhearer.Overhear(m)
+			}
 			into = append(into, m)
 			continue
 		}

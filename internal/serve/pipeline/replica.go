@@ -102,6 +102,9 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 	if verdict == games.Forward {
 		r.reliable = number
 		r.totals.Bytes.AfterPolicy += uint64(len(m.Data))
+		if usher, ok := r.session.(games.Usher); ok && usher.GoesAhead() {
+			return shaper.ForwardAhead(now, m)
+		}
 		return shaper.Forward(now, m)
 	}
 	if newest := r.table.Newest(); newest != r.stamp {

@@ -65,6 +65,11 @@ func (p *Player) fromPlayer(now time.Time, m world.Message) error {
 	if p.state != nil && p.state.input != nil {
 		p.state.input.ReadInput(m)
 	}
+	if p.state != nil {
+		if editor, ok := p.state.session.(games.InputEditor); ok {
+			editor.EditInput(&m)
+		}
+	}
 	return p.host.shaper.Forward(now, m)
 }
 

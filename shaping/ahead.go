@@ -1,0 +1,32 @@
+package shaping
+
+import (
+	"fmt"
+	"time"
+
+	"snaprelay/world"
+)
+
+// aheadShare is the part of the rate that may go ahead of the leads.
+const aheadShare = 0.5
+
+// ForwardAhead is Forward for a message that the client must have before the next lead. Like
+// a lead it leaves at once and overdraws the bucket. A reliable one, or one beyond their share, waits its turn.
+func (s *Shaper) ForwardAhead(now time.Time, m world.Message) error {
+	s.ahead.refill(now)
+	if m.Delivery == world.Reliable || !s.ahead.solvent() {
+		return s.Forward(now, m)
+	}
+	cost, err := s.writer.send(m)
+	switch {
+	case err == nil:
+		s.bucket.refill(now)
+		s.charge(cost)
+		s.ahead.charge(cost)
+	case refusal(err):
+		s.counters[world.Refused]++
+	default:
+		return fmt.Errorf("send %d bytes on channel %d: %w", len(m.Data), m.Channel, err)
+	}
+	return nil
+}
