@@ -26,6 +26,9 @@ fi
 echo "go vet"
 go vet ./...
 
+echo "exported API"
+scripts/check-api.sh
+
 echo "js/wasm build"
 # shellcheck disable=SC2086 # a list of patterns
 CGO_ENABLED=0 GOOS=js GOARCH=wasm go build $portable
