@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"snaprelay/frame"
-	"snaprelay/internal/edge/tunnel"
+	"snaprelay/frame/compress"
 	"snaprelay/world"
 )
 
@@ -25,14 +25,14 @@ type Dictionary struct {
 
 // outputKeys is the output, and the keys that frames alone use.
 func (s *schema) outputKeys(l *Listener) []key {
-	compressed := func() bool { return l.Output == Frames && l.MessageCompression != tunnel.Uncompressed }
+	compressed := func() bool { return l.Output == Frames && l.MessageCompression != compress.None }
 	return []key{
 		value("output", &l.Output, oneOf(Native, Frames)).checked(func(*node) {
 			if l.Output == Frames {
-				l.MessageCompression = tunnel.Zstd
+				l.MessageCompression = compress.Zstd
 			}
 		}),
-		value("message_compression", &l.MessageCompression, oneOf(tunnel.Zstd, tunnel.S2, tunnel.Uncompressed)).shownIf(l.Output == Frames),
+		value("message_compression", &l.MessageCompression, oneOf(compress.Zstd, compress.S2, compress.None)).shownIf(l.Output == Frames),
 		value("dictionary", &l.Dictionary.File, s.path()).shownIf(compressed() && l.Dictionary.File != "").checked(func(n *node) {
 			if compressed() {
 				l.Dictionary.read(n)
@@ -45,11 +45,11 @@ func (d *Dictionary) read(n *node) {
 	f, err := os.Open(d.File)
 	if err == nil {
 		defer f.Close()
-		d.Data, err = io.ReadAll(io.LimitReader(f, tunnel.MaxDictionaryBytes+1))
+		d.Data, err = io.ReadAll(io.LimitReader(f, compress.MaxDictionaryBytes+1))
 	}
 	if err != nil {
 		n.fail("%s", printable(err.Error()))
-	} else if err := tunnel.CheckDictionary(d.Data); err != nil {
+	} else if _, err := compress.DictionaryContent(d.Data); err != nil {
 		n.fail("%q %v", d.File, err)
 	}
 }
@@ -97,7 +97,7 @@ func (s *schema) unusedWithoutFrames(root *node) (warnings []Problem) {
 			const reason = "unless this listener has output: frames"
 			warn(written, reason, "message_compression", "dictionary")
 			warnOfPolicy(written, reason)
-		} else if l.MessageCompression == tunnel.Uncompressed {
+		} else if l.MessageCompression == compress.None {
 			warn(written, "while message_compression is none", "dictionary")
 		}
 	}

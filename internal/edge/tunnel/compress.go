@@ -7,18 +7,18 @@ import (
 
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
+
+	"snaprelay/frame/compress"
 )
 
 // The ways to compress messages.
 const (
-	Zstd         = "zstd"
-	S2           = "s2"
-	Uncompressed = "none"
+	Zstd         = compress.Zstd
+	S2           = compress.S2
+	Uncompressed = compress.None
 )
 
 const (
-	// MaxDictionaryBytes leaves room for what zstd --train makes by default.
-	MaxDictionaryBytes = 128 << 10
 	// mostExpanded bounds what one message or piece may decompress to.
 	mostExpanded = 2 << 20
 	// leastCompressed is the size below which nothing gets smaller.
@@ -26,8 +26,7 @@ const (
 )
 
 var (
-	zstdMagic       = []byte{0x28, 0xB5, 0x2F, 0xFD}
-	dictionaryMagic = []byte{0x37, 0xA4, 0x30, 0xEC}
+	zstdMagic = []byte{0x28, 0xB5, 0x2F, 0xFD}
 
 	errExpands = fmt.Errorf("it expands to more than %d bytes", mostExpanded)
 )
@@ -47,45 +46,21 @@ func (w Welcome) Compressing(method string, dictionary []byte) (_ Welcome, err e
 		return w, nil
 	}
 	w.Compression, w.Dictionary = method, dictionary
-	if err := CheckDictionary(dictionary); err != nil && len(dictionary) > 0 {
-		return w, fmt.Errorf("the dictionary %w", err)
+	var content []byte
+	if len(dictionary) > 0 {
+		if content, err = compress.DictionaryContent(dictionary); err != nil {
+			return w, fmt.Errorf("the dictionary %w", err)
+		}
 	}
 	switch method {
 	case Zstd:
-		w.compressor, err = newZstd(dictionary)
+		w.compressor, err = newZstd(dictionary, len(content) < len(dictionary))
 	case S2:
-		w.compressor, err = newS2(dictionary)
+		w.compressor = newS2(content)
 	default:
 		err = fmt.Errorf("the compression %.40q is unknown", method)
 	}
 	return w, err
-}
-
-// CheckDictionary accepts a trained zstd dictionary, or any other bytes as raw content.
-// Its errors continue a sentence that starts with the dictionary's name.
-func CheckDictionary(dictionary []byte) error {
-	if len(dictionary) > MaxDictionaryBytes {
-		return fmt.Errorf("is larger than %d KiB", MaxDictionaryBytes>>10)
-	}
-	content, err := contentOf(dictionary)
-	if err != nil {
-		return fmt.Errorf("starts as a trained zstd dictionary does, and is damaged: %w", err)
-	}
-	if len(content) < s2.MinDictSize {
-		return fmt.Errorf("holds fewer than %d bytes", s2.MinDictSize)
-	}
-	return nil
-}
-
-func contentOf(dictionary []byte) ([]byte, error) {
-	if !bytes.HasPrefix(dictionary, dictionaryMagic) {
-		return dictionary, nil
-	}
-	trained, err := zstd.InspectDictionary(dictionary)
-	if err != nil {
-		return nil, err
-	}
-	return trained.Content(), nil
 }
 
 // zstdCompressor makes zstd frames without their magic number, which would cost a short message its gain.
@@ -94,10 +69,10 @@ type zstdCompressor struct {
 	decoder *zstd.Decoder
 }
 
-func newZstd(dictionary []byte) (compressor, error) {
-	encoding := []zstd.EOption{zstd.WithEncoderCRC(false), zstd.WithWindowSize(2 * MaxDictionaryBytes), zstd.WithLowerEncoderMem(true)}
+func newZstd(dictionary []byte, trained bool) (compressor, error) {
+	encoding := []zstd.EOption{zstd.WithEncoderCRC(false), zstd.WithWindowSize(2 * compress.MaxDictionaryBytes), zstd.WithLowerEncoderMem(true)}
 	decoding := []zstd.DOption{zstd.WithDecoderMaxMemory(mostExpanded), zstd.WithDecoderConcurrency(0)}
-	if bytes.HasPrefix(dictionary, dictionaryMagic) {
+	if trained {
 		encoding, decoding = append(encoding, zstd.WithEncoderDict(dictionary)), append(decoding, zstd.WithDecoderDicts(dictionary))
 	} else if len(dictionary) > 0 {
 		encoding, decoding = append(encoding, zstd.WithEncoderDictRaw(0, dictionary)), append(decoding, zstd.WithDecoderDictRaw(0, dictionary))
@@ -131,17 +106,13 @@ type s2Compressor struct {
 }
 
 //nolint:staticcheck // S2 is part of the protocol, and its successor has another format
-func newS2(dictionary []byte) (compressor, error) {
-	if len(dictionary) == 0 {
-		return s2Compressor{s2.Encode, s2.Decode}, nil
-	}
-	content, err := contentOf(dictionary)
-	if err != nil {
-		return nil, err
+func newS2(content []byte) compressor {
+	if len(content) == 0 {
+		return s2Compressor{s2.Encode, s2.Decode}
 	}
 	// S2 takes the last 64 KiB, which is where a trainer puts what is most common.
 	d := s2.MakeDict(bytes.Clone(content), nil)
-	return s2Compressor{d.Encode, d.Decode}, nil
+	return s2Compressor{d.Encode, d.Decode}
 }
 
 func (s s2Compressor) compress(scratch, plain []byte) []byte {

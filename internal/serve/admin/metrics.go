@@ -9,7 +9,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"snaprelay/internal/lab/libenet"
 	"snaprelay/internal/serve/pipeline"
 	"snaprelay/internal/serve/server"
 	"snaprelay/world"
@@ -17,7 +16,7 @@ import (
 
 func metricsHandler(o Options) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{o.Relay, o.Version, o.DroppedLines}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collector{o.Relay, o.Version, o.DroppedLines, o.ENetAllocations}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
@@ -27,6 +26,7 @@ type collector struct {
 	relay        *server.Server
 	version      string
 	droppedLines func() uint64
+	allocations  func() int
 }
 
 // Describe promises no fixed set of series, since a reload can change the listeners and the stages.
@@ -46,7 +46,11 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 		out.counter("refusals_total", "Connections that did not become players.", n, prometheus.Labels{"reason": string(reason)})
 	}
 	out.counter("junk_total", "Datagrams and requests that were malformed or belonged to no connection.", stats.Junk, nil)
-	out.gauge("enet_allocations", "Blocks of C memory that libenet holds, which Go's own figures do not see.", float64(libenet.Allocations()), nil)
+	allocations := 0
+	if c.allocations != nil {
+		allocations = c.allocations()
+	}
+	out.gauge("enet_allocations", "Blocks of C memory that libenet holds, which Go's own figures do not see.", float64(allocations), nil)
 	if c.droppedLines != nil {
 		out.counter("log_lines_dropped_total", "Log lines that standard error did not take in time.", c.droppedLines(), nil)
 	}
