@@ -12,7 +12,7 @@ import (
 
 type inspectCommand struct {
 	File   string `arg:"" help:"A file from relay record."`
-	Game   string `enum:",tessera,godot3,godot4,none" default:"" placeholder:"NAME" help:"Read the traffic as tessera, godot3, godot4 or none, instead of recognising it."`
+	Game   string `enum:",${draftable},none" default:"" placeholder:"NAME" help:"Read the traffic as ${draftable} or none, instead of recognising it."`
 	Config string `short:"c" placeholder:"FILE" help:"Check this config against the traffic and estimate its saving, instead of the draft's."`
 	Draft  string `placeholder:"FILE" help:"Write the drafted config here instead of printing it."`
 	Force  bool   `help:"Replace the draft's file if it exists."`
@@ -68,7 +68,7 @@ func (c *inspectCommand) print(report *inspect.Report) error {
 
 func (c *inspectCommand) saveDraft(text string) error {
 	if text == "" {
-		return errors.New("there is no draft: that takes traffic of Tessera or Godot; docs/games/layout.md says how to describe another game")
+		return fmt.Errorf("there is no draft: that takes traffic of %s; docs/games/layout.md says how to describe another game", inspect.Titles())
 	}
 	file, err := create(c.Draft, 0o644, c.Force)
 	if err != nil {

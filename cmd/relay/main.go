@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"snaprelay/internal/survey/inspect"
 )
 
 const (
@@ -48,7 +51,7 @@ func execute(args []string) int {
 		kong.Name("relay"),
 		kong.Description("Snaprelay: a bandwidth-shaping sidecar for an unmodified game host."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Vars{"version": versionLine()},
+		kong.Vars{"version": versionLine(), "draftable": strings.Join(inspect.Games(), ", ")},
 		kong.Groups{"relay": "Relay settings (it runs once for each combination of values):"},
 	)
 	command, err := parser.Parse(args)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"snaprelay/games"
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 	"snaprelay/games/internal/records"
 	"snaprelay/games/internal/turn"
 	"snaprelay/world"

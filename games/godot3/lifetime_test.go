@@ -3,7 +3,7 @@ package godot3
 import (
 	"testing"
 
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 	"snaprelay/world"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 )
 
 // longestID bounds an id that is text, and the path of a node that has state.

@@ -3,7 +3,7 @@ package godot3
 import (
 	"math"
 
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 	"snaprelay/games/internal/turn"
 	"snaprelay/world"
 )

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 	"snaprelay/games/internal/turn"
 	"snaprelay/world"
 )

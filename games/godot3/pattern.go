@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 )
 
 // word says what a value means.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 	"snaprelay/world"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 	"snaprelay/world"
 )
 

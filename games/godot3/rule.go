@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 )
 
 // longestText bounds each text of a rule.

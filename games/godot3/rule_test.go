@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"snaprelay/games"
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 	"snaprelay/world"
 )
 

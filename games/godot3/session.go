@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"snaprelay/games"
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 	"snaprelay/games/internal/records"
 	"snaprelay/world"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"snaprelay/games"
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 	"snaprelay/world"
 )
 

@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"snaprelay/conf"
+	"snaprelay/games/draft"
 	"snaprelay/internal/serve/pipeline"
 	"snaprelay/internal/survey/recording"
 )
@@ -35,32 +36,34 @@ func Inspect(file io.ReaderAt, size int64, o Options) (*Report, error) {
 	if o.Game == "" && o.Config != nil && o.Config.Game.Name != conf.NoGame {
 		report.Game = o.Config.Game.Name
 	}
-	d := dialectOf(report.Game)
-	if g, ok := d.(*godot3); ok {
-		if err := g.study(src); err != nil {
+	d := drafterOf(report.Game)
+	var reader draft.Reader
+	if d.NewReader != nil {
+		reader = d.NewReader()
+		if err := study(src, reader); err != nil {
 			return nil, err
 		}
 	}
-	header, err := survey(src, d, report)
+	header, err := survey(src, reader, report)
 	if err != nil {
 		return nil, err
 	}
-	if d != nil && report.Down.Total.Messages > 0 {
-		report.Draft = draft(header, d, false)
+	if reader != nil && report.Down.Total.Messages > 0 {
+		report.Draft = draftConfig(header, d.name, reader, false)
 	}
 	switch {
 	case o.Config != nil:
 		err = report.try(src, d, "your config", o.Config)
 	case report.Draft != "":
 		err = report.tryDraft(src, d, "the draft", report.Draft)
-		if bold := draft(header, d, true); err == nil && bold != report.Draft {
+		if bold := draftConfig(header, d.name, reader, true); err == nil && bold != report.Draft {
 			err = report.tryDraft(src, d, "the draft with its opt-ins", bold)
 		}
 	}
 	return report, err
 }
 
-func (r *Report) tryDraft(src source, d dialect, name, text string) error {
+func (r *Report) tryDraft(src source, d drafter, name, text string) error {
 	cfg, err := conf.Parse("draft", []byte(text))
 	if err != nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s needs an edit before it can be used: %v", name, err))
@@ -69,7 +72,7 @@ func (r *Report) tryDraft(src source, d dialect, name, text string) error {
 	return r.try(src, d, name, cfg)
 }
 
-func (r *Report) try(src source, d dialect, name string, cfg *conf.Config) error {
+func (r *Report) try(src source, d drafter, name string, cfg *conf.Config) error {
 	game, _, err := pipeline.BuildGame(cfg.Game)
 	if err != nil {
 		return err
@@ -80,11 +83,11 @@ func (r *Report) try(src source, d dialect, name string, cfg *conf.Config) error
 		if trial.Fit, err = checkFit(src, game, cfg, &objects); err != nil {
 			return err
 		}
-		if d == nil {
+		if d.NewReader == nil {
 			r.Down.Objects = objects.rows()
 		}
 	}
-	if trial.Estimate, err = estimate(src, game, cfg, d != nil && d.flushesEachMessage()); err != nil {
+	if trial.Estimate, err = estimate(src, game, cfg, d.FlushesEachMessage); err != nil {
 		return err
 	}
 	r.Trials = append(r.Trials, trial)

@@ -11,55 +11,24 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/goccy/go-yaml"
 	"github.com/rs/zerolog"
-	"pgregory.net/rapid"
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/memory"
 	"snaprelay/conf"
 	"snaprelay/games/tessera/tesserawire"
 	"snaprelay/internal/lab/sim"
+	"snaprelay/internal/lab/tape"
 	"snaprelay/internal/serve/server"
 	"snaprelay/internal/survey/recording"
 	"snaprelay/world"
 )
-
-var header = recording.Header{
-	Upstream: recording.Link{Address: "127.0.0.1:7777", Compression: "range"},
-	Listen:   recording.Link{Address: "127.0.0.1:7778", Checksum: true},
-}
 
 func must[T any](v T, err error) T {
 	if err != nil {
 		panic(err)
 	}
 	return v
-}
-
-// tape is a recording of one player, made up by a test.
-type tape struct {
-	file   bytes.Buffer
-	writer *recording.Writer
-	now    time.Duration
-}
-
-const ownPeer = 4711
-
-func newTape() *tape {
-	t := new(tape)
-	t.writer = must(recording.NewWriter(&t.file, header, math.MaxInt64))
-	t.writer.Add(recording.Entry{Kind: recording.Joined, Player: 1, Hello: adapters.Hello{Data: ownPeer, Channels: 3}})
-	return t
-}
-
-func (t *tape) send(channel uint8, delivery world.Delivery, data []byte) {
-	t.writer.Add(recording.Entry{Kind: recording.FromHost, Player: 1, At: t.now, Message: world.Message{Data: data, Channel: channel, Delivery: delivery}})
-}
-
-func (t *tape) bytes() []byte {
-	must(t.writer.Close())
-	return t.file.Bytes()
 }
 
 func inspected(file []byte, o Options) *Report {
@@ -82,7 +51,7 @@ func playTessera(t *testing.T, config string) (file []byte, wire int) {
 		host := sim.StartHost(upstream, sim.HostOptions{Trace: sim.Scene{Props: 80, Players: 2, Duration: length, Seed: 3}.Trace(), Clients: 1, Rest: time.Second})
 		defer host.Close()
 		var out bytes.Buffer
-		writer := must(recording.NewWriter(&out, header, math.MaxInt64))
+		writer := must(recording.NewWriter(&out, tape.Header, math.MaxInt64))
 		delay := memory.Link{Delay: roundTrip / 2}
 		port := memory.Listen(memory.Options{ToListener: delay, ToDialer: delay, Probe: strings.Contains(config, "tessera")})
 		cfg := must(conf.Parse("test", []byte(config)))
@@ -133,12 +102,12 @@ func TestTesseraEstimatesAgreeWithRuns(t *testing.T) {
 }
 
 func godot4Tape() []byte {
-	tape := newTape()
+	made := tape.New()
 	sync := []byte{6, 1, 0, 9, 0, 0, 0, 2, 0, 0, 0, 0x02, 5}
-	tape.send(1, world.Unsequenced, sync)
-	tape.send(1, world.Unsequenced, append([]byte{7, 3, 5, 0, 0, 0}, sync...))
-	tape.send(0, world.Reliable, []byte{0x80, 4, 2})
-	return tape.bytes()
+	made.Send(1, world.Unsequenced, sync)
+	made.Send(1, world.Unsequenced, append([]byte{7, 3, 5, 0, 0, 0}, sync...))
+	made.Send(0, world.Reliable, []byte{0x80, 4, 2})
+	return made.Bytes()
 }
 
 func TestGodot4IsRecognised(t *testing.T) {
@@ -150,12 +119,12 @@ func TestGodot4IsRecognised(t *testing.T) {
 }
 
 func TestUnknownTrafficIsCountedAndGetsNoDraft(t *testing.T) {
-	tape := newTape()
+	made := tape.New()
 	for i := range 500 {
-		tape.now += time.Duration(i) * time.Minute // silences are skipped, not replayed
-		tape.send(0, world.Sequenced, bytes.Repeat([]byte{byte(i % 9)}, 30))
+		made.Now += time.Duration(i) * time.Minute // silences are skipped, not replayed
+		made.Send(0, world.Sequenced, bytes.Repeat([]byte{byte(i % 9)}, 30))
 	}
-	r := inspected(tape.bytes(), Options{})
+	r := inspected(made.Bytes(), Options{})
 	if r.Game != conf.NoGame || r.Draft != "" || named(r.Down.Types, "first byte 0x05").Messages != 55 {
 		t.Error(r.Text())
 	}
@@ -163,11 +132,11 @@ func TestUnknownTrafficIsCountedAndGetsNoDraft(t *testing.T) {
 
 func TestTextFromARecordingStaysText(t *testing.T) {
 	const prefab = "a\"}\nlog: {level: debug}\x1b[2J\u202e\xff"
-	tape := newTape()
-	tape.send(0, world.Reliable, tesserawire.Spawn{ID: 1 << 30, Prefab: prefab}.Append(nil))
+	made := tape.New()
+	made.Send(0, world.Reliable, tesserawire.Spawn{ID: 1 << 30, Prefab: prefab}.Append(nil))
 	snapshot := tesserawire.AppendID(tesserawire.AppendHeader(nil, tesserawire.TypeSnapshot, tesserawire.Header{}, 1), 1<<30)
-	tape.send(1, world.Sequenced, tesserawire.AppendBody(snapshot, tesserawire.Full, new(tesserawire.Body), false))
-	r := inspected(tape.bytes(), Options{})
+	made.Send(1, world.Sequenced, tesserawire.AppendBody(snapshot, tesserawire.Full, new(tesserawire.Body), false))
+	r := inspected(made.Bytes(), Options{})
 	for _, text := range []string{r.Text(), r.Draft} {
 		if strings.ContainsAny(text, "\x1b\u202e") || strings.Contains(text, "\nlog") || !strings.Contains(text, `\nlog: {level: debug}\x1b`) {
 			t.Errorf("%q", text)
@@ -175,23 +144,10 @@ func TestTextFromARecordingStaysText(t *testing.T) {
 	}
 }
 
-func TestQuotedTextIsReadBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.String().Draw(t, "text")
-		var got map[string]string
-		if err := yaml.Unmarshal([]byte("key: "+quote(text)), &got); err != nil || len(got) != 1 || got["key"] != text {
-			t.Fatalf("%s is read as %q, %v", quote(text), got, err)
-		}
-	})
-}
-
 func FuzzInspect(f *testing.F) {
 	f.Add(godot4Tape())
-	for _, game := range godot3Games {
-		f.Add(game.record(8))
-	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		for _, game := range []string{"tessera", "godot3", "godot4"} {
+		for _, game := range Games() {
 			r, err := Inspect(bytes.NewReader(file), int64(len(file)), Options{Game: game})
 			if err == nil && strings.ContainsAny(r.Text()+r.Draft, "\x1b\r\x00") {
 				t.Fatalf("%q", r.Text()+r.Draft)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"snaprelay/conf"
+	"snaprelay/internal/lab/tape"
 	"snaprelay/world"
 )
 
@@ -30,13 +31,13 @@ listen: [{address: "127.0.0.1:7778"}]
 `
 
 func TestALayoutIsCheckedAgainstTheTraffic(t *testing.T) {
-	tape := newTape()
-	tape.send(0, world.Reliable, []byte("hello"))
+	made := tape.New()
+	made.Send(0, world.Reliable, []byte("hello"))
 	for tick := range byte(40) {
-		tape.now += 50 * time.Millisecond
-		tape.send(1, world.Sequenced, []byte{200, 1, tick, 0, 7, tick, 0, 0, 0, 0, 0})
+		made.Now += 50 * time.Millisecond
+		made.Send(1, world.Sequenced, []byte{200, 1, tick, 0, 7, tick, 0, 0, 0, 0, 0})
 	}
-	file := tape.bytes()
+	file := made.Bytes()
 
 	r := inspected(file, Options{Config: must(conf.Parse("right", []byte(layoutConfig)))})
 	if fit := r.Trials[0].Fit; fit.State.Messages != 40 || fit.Passed.Messages != 1 || named(r.Down.Objects, "id 7").Messages != 40 || !strings.Contains(r.Text(), "It fits") {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"snaprelay/games/draft"
 	"snaprelay/internal/survey/recording"
 	"snaprelay/world"
 )
@@ -16,21 +17,21 @@ type ledger struct {
 	channels, types, methods, objects, fragmented tally
 }
 
-func (l *ledger) add(m world.Message, is meaning) {
+func (l *ledger) add(m world.Message, is draft.Meaning) {
 	size := len(m.Data)
 	switch {
-	case is.kind != "":
+	case is.Type != "":
 	case size == 0:
-		is.kind = "empty"
+		is.Type = "empty"
 	default:
-		is.kind = fmt.Sprintf("first byte 0x%02x", m.Data[0])
+		is.Type = fmt.Sprintf("first byte 0x%02x", m.Data[0])
 	}
 	l.total.add(size)
 	l.channels.add(fmt.Sprintf("%d, %s", m.Channel, deliveryNames[m.Delivery]), size)
-	l.types.add(is.kind, size)
-	name := is.kind
-	if is.method != "" {
-		name += " " + is.method
+	l.types.add(is.Type, size)
+	name := is.Type
+	if is.Method != "" {
+		name += " " + is.Method
 		l.methods.add(name, size)
 	}
 	if isReliableFragments(m) {
@@ -67,8 +68,8 @@ func (p *presence) see(e recording.Entry) {
 	}
 }
 
-// survey fills in where the bytes go. The dialect may be nil.
-func survey(src source, d dialect, report *Report) (recording.Header, error) {
+// survey fills in where the bytes go. The reader may be nil.
+func survey(src source, reader draft.Reader, report *Report) (recording.Header, error) {
 	var down, up ledger
 	var present presence
 	p, err := src.each(func(e recording.Entry) error {
@@ -77,9 +78,9 @@ func survey(src source, d dialect, report *Report) (recording.Header, error) {
 		if e.Kind == recording.FromPlayer {
 			l = &up
 		}
-		var is meaning
-		if d != nil {
-			is = d.read(e, l.objects.add)
+		var is draft.Meaning
+		if reader != nil {
+			is = reader.Read(eventOf(e), l.objects.add)
 		}
 		if e.Kind == recording.Joined {
 			report.Players++

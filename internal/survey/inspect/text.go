@@ -11,6 +11,11 @@ import (
 // shownRows is how many rows of each table are printed. The JSON has them all.
 const shownRows = 8
 
+// page is text being written.
+type page struct{ strings.Builder }
+
+func (s *page) line(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
+
 // printable escapes whatever a terminal might act on.
 func printable(text string) string {
 	quoted := strconv.Quote(text)
@@ -21,12 +26,12 @@ func rate(bytesPerSecond int) string { return humanize.SIWithDigits(float64(byte
 
 // Text returns the report for a terminal, without the draft.
 func (r *Report) Text() string {
-	var s sheet
+	var s page
 	switch r.Recognised {
 	case r.Game:
 		s.line("Game: %s, recognised by its traffic", r.Game)
 	case "":
-		s.line("Game: %s (the traffic is not recognised as Tessera, Godot 3 or Godot 4)", r.Game)
+		s.line("Game: %s (the traffic is not recognised as %s)", r.Game, Titles())
 	default:
 		s.line("Game: %s, but the traffic looks like %s", r.Game, r.Recognised)
 	}
@@ -42,7 +47,7 @@ func (r *Report) Text() string {
 	return s.String()
 }
 
-func (r *Report) direction(s *sheet, title string, d Direction) {
+func (r *Report) direction(s *page, title string, d Direction) {
 	if d.Total.Messages == 0 {
 		return
 	}
@@ -72,7 +77,7 @@ func (r *Report) direction(s *sheet, title string, d Direction) {
 
 func percent(part, whole int64) float64 { return 100 * float64(part) / float64(max(whole, 1)) }
 
-func (t Trial) write(s *sheet) {
+func (t Trial) write(s *page) {
 	limit := "no rate"
 	if t.Rate > 0 {
 		limit = "rate " + rate(t.Rate)

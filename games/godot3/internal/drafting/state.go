@@ -1,4 +1,4 @@
-package inspect
+package drafting
 
 import (
 	"maps"
@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 )
 
 const (

@@ -1,15 +1,16 @@
-package inspect
+package drafting
 
 import (
 	"slices"
 	"strconv"
 	"time"
 
-	wire "snaprelay/games/godot3/godot3wire"
-	"snaprelay/internal/survey/recording"
+	"snaprelay/games/draft"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 )
 
 const (
+	maxLives = 1 << 17
 	// State may pass the call that creates or removes its object by overtake, and be nearby away from it.
 	overtake = 100 * time.Millisecond
 	nearby   = slowestPeriod + overtake
@@ -27,11 +28,11 @@ type lifeKey struct {
 
 type life struct{ first, last time.Duration }
 
-func (l lives) see(group string, e recording.Entry, id string) {
+func (l lives) see(group string, e draft.Event, id string) {
 	for _, key := range []lifeKey{{group, e.Player, ""}, {group, e.Player, id}} {
 		if known, ok := l[key]; ok {
 			l[key] = life{known.first, e.At}
-		} else if len(l) < maxRows {
+		} else if len(l) < maxLives {
 			l[key] = life{e.At, e.At}
 		}
 	}

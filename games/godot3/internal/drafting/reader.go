@@ -1,12 +1,14 @@
-package inspect
+// Package drafting finds the state among a Godot 3 game's recorded calls, and drafts the rules for it.
+package drafting
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 	"time"
 
-	wire "snaprelay/games/godot3/godot3wire"
-	"snaprelay/internal/survey/recording"
+	"snaprelay/games/draft"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 	"snaprelay/world"
 )
 
@@ -14,6 +16,8 @@ const (
 	// unreliableChannel is where Godot puts unreliable calls, which arrive flagged reliable if they are large.
 	unreliableChannel = 2
 
+	maxFollowed     = 8 // players
+	maxNameBytes    = 200
 	maxMethods      = 1024
 	methodBudget    = 2 << 20 // bytes of samples
 	samplesBudget   = 64 << 20
@@ -23,8 +27,8 @@ const (
 
 var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,99}$`)
 
-// godot3 reads Godot 3's high-level multiplayer API.
-type godot3 struct {
+// reader reads Godot 3's high-level multiplayer API.
+type reader struct {
 	paths   map[[2]uint32]*wire.Paths // by player and entry kind
 	peers   map[uint32]uint32         // of the first players
 	methods []*method                 // that the host calls, in the order of first use
@@ -58,48 +62,45 @@ type sample struct {
 	args   wire.List
 }
 
-func newGodot3() *godot3 {
-	return &godot3{paths: map[[2]uint32]*wire.Paths{}, peers: map[uint32]uint32{}, byKey: map[methodKey]*method{}, lives: lives{}}
+// NewReader returns a reader for one recording.
+func NewReader() draft.Reader {
+	return &reader{paths: map[[2]uint32]*wire.Paths{}, peers: map[uint32]uint32{}, byKey: map[methodKey]*method{}, lives: lives{}}
 }
 
-func (*godot3) flushesEachMessage() bool { return true }
-
-// study samples the host's calls and finds the state among them, so that read can name the objects in it.
-func (g *godot3) study(src source) error {
-	_, err := src.each(func(e recording.Entry) error {
-		if m, node, ok := g.parse(e); ok && node != "" && e.Kind == recording.FromHost {
-			g.sample(e, &m, node)
-		}
-		return nil
-	})
-	clear(g.paths)
-	for _, m := range g.methods {
-		if m.unreliable {
-			m.state = findState(m, g.peers)
+// Study samples the host's calls and finds the state among them, so that Read can name the objects in it.
+func (r *reader) Study(recording iter.Seq[draft.Event]) {
+	for e := range recording {
+		if m, node, ok := r.parse(e); ok && node != "" && e.Kind == draft.FromHost {
+			r.sample(e, &m, node)
 		}
 	}
-	return err
+	clear(r.paths)
+	for _, m := range r.methods {
+		if m.unreliable {
+			m.state = findState(m, r.peers)
+		}
+	}
 }
 
 // parse returns a message, and its node if it is a call or set on a known one.
-func (g *godot3) parse(e recording.Entry) (m wire.Message, node string, ok bool) {
+func (r *reader) parse(e draft.Event) (m wire.Message, node string, ok bool) {
 	switch {
-	case e.Kind == recording.Joined && len(g.peers) < maxReplayed:
-		g.peers[e.Player] = e.Hello.Data
-	case isParting(e):
-		delete(g.paths, [2]uint32{e.Player, uint32(recording.FromHost)})
-		delete(g.paths, [2]uint32{e.Player, uint32(recording.FromPlayer)})
+	case e.Kind == draft.Joined && len(r.peers) < maxFollowed:
+		r.peers[e.Player] = e.ConnectData
+	case e.Kind == draft.Left:
+		delete(r.paths, [2]uint32{e.Player, uint32(draft.FromHost)})
+		delete(r.paths, [2]uint32{e.Player, uint32(draft.FromPlayer)})
 	}
 	m, err := wire.Parse(e.Message.Data)
 	if err != nil || e.Message.Channel == wire.SystemChannel {
 		return m, "", false
 	}
 	side := [2]uint32{e.Player, uint32(e.Kind)}
-	if g.paths[side] == nil {
-		g.paths[side] = new(wire.Paths)
+	if r.paths[side] == nil {
+		r.paths[side] = new(wire.Paths)
 	}
-	if g.paths[side].Learn(&m) == nil && (m.Command == wire.Call || m.Command == wire.Set) {
-		node, _ = g.paths[side].Node(&m)
+	if r.paths[side].Learn(&m) == nil && (m.Command == wire.Call || m.Command == wire.Set) {
+		node, _ = r.paths[side].Node(&m)
 	}
 	return m, node, true
 }
@@ -120,45 +121,45 @@ func withoutDigit(r rune) rune {
 }
 
 // sample keeps the first uses of each method: of an unreliable one toward a single player, so that they form a series.
-func (g *godot3) sample(e recording.Entry, m *wire.Message, node string) {
-	if _, followed := g.peers[e.Player]; !followed || len(node) > maxNameBytes || strings.ContainsAny(node, "*<>") {
+func (r *reader) sample(e draft.Event, m *wire.Message, node string) {
+	if _, followed := r.peers[e.Player]; !followed || len(node) > maxNameBytes || strings.ContainsAny(node, "*<>") {
 		return
 	}
 	key := keyOf(e.Message, m, node)
-	known := g.byKey[key]
+	known := r.byKey[key]
 	if known == nil {
-		if len(g.methods) == maxMethods || !identifier.Match(m.Name) || g.kept > samplesBudget {
+		if len(r.methods) == maxMethods || !identifier.Match(m.Name) || r.kept > samplesBudget {
 			return
 		}
 		known = &method{methodKey: key}
-		g.byKey[key], g.methods = known, append(g.methods, known)
+		r.byKey[key], r.methods = known, append(r.methods, known)
 	} else if known.full || key.unreliable && known.samples[0].player != e.Player {
 		return
 	}
 	cost := len(e.Message.Data) + sampleEntryCost
 	known.samples = append(known.samples, sample{e.Player, e.At, node, m.Args})
-	known.bytes, g.kept = known.bytes+cost, g.kept+cost
-	known.full = g.kept > samplesBudget || known.bytes > methodBudget && len(known.samples) >= leastSamples
+	known.bytes, r.kept = known.bytes+cost, r.kept+cost
+	known.full = r.kept > samplesBudget || known.bytes > methodBudget && len(known.samples) >= leastSamples
 }
 
-func (g *godot3) read(e recording.Entry, object func(string, int)) meaning {
-	m, node, ok := g.parse(e)
+func (r *reader) Read(e draft.Event, object func(string, int)) draft.Meaning {
+	m, node, ok := r.parse(e)
 	if !ok {
 		if _, err := wire.ParseNotice(e.Message.Data); err == nil && e.Message.Channel == wire.SystemChannel {
-			return meaning{kind: "peer joined or left"}
+			return draft.Meaning{Type: "peer joined or left"}
 		}
-		return meaning{}
+		return draft.Meaning{}
 	}
-	is := meaning{kind: m.Command.String(), method: string(m.Name), telling: node != ""}
+	is := draft.Meaning{Type: m.Command.String(), Method: string(m.Name), Telling: node != ""}
 	if node == "" {
 		return is
 	}
 	size := len(e.Message.Data)
-	if known := g.byKey[keyOf(e.Message, &m, node)]; known != nil && known.state != nil && e.Kind == recording.FromHost {
-		_, followed := g.peers[e.Player]
+	if known := r.byKey[keyOf(e.Message, &m, node)]; known != nil && known.state != nil && e.Kind == draft.FromHost {
+		_, followed := r.peers[e.Player]
 		known.state.objects(&m, node, size, func(id string, bytes int) {
 			if followed {
-				g.lives.see(known.state.node, e, id)
+				r.lives.see(known.state.node, e, id)
 			}
 			if known.state.id != nil {
 				object(node+" id "+id, bytes)

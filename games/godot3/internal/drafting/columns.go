@@ -1,9 +1,9 @@
-package inspect
+package drafting
 
 import (
 	"slices"
 
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 	"snaprelay/world"
 )
 

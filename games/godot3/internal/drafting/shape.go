@@ -1,11 +1,11 @@
-package inspect
+package drafting
 
 import (
 	"slices"
 	"strconv"
 	"strings"
 
-	wire "snaprelay/games/godot3/godot3wire"
+	wire "snaprelay/games/godot3/internal/godot3wire"
 )
 
 const (
