@@ -63,7 +63,7 @@ func load(files *token.FileSet, folder string) (public []*types.Package, err err
 		return nil, errors.New("the module does not build")
 	}
 	for _, p := range loaded {
-		if p.Name != "main" && p.Types.Scope().Len() > 0 && !slices.Contains(strings.Split(p.PkgPath, "/"), "internal") {
+		if p.Name != "main" && p.Types.Scope().Len() > 0 && !isInternal(p.Types) {
 			public = append(public, p.Types)
 		}
 	}
@@ -81,17 +81,32 @@ func compare(released, current []*types.Package) []apidiff.Change {
 	return changes
 }
 
-// bringBackMovedTypes gives a type that moved behind an alias its released name and package.
-// apidiff takes such a move for a break, and would not look at the type's fields and methods.
+// bringBackMovedTypes treats a type behind an alias as declared where importers name it.
+// apidiff takes a move for a break, and would not look at the type's fields and methods.
 func bringBackMovedTypes(before, after *types.Package) {
 	for _, name := range before.Scope().Names() {
-		was, _ := before.Scope().Lookup(name).(*types.TypeName)
-		is, _ := after.Scope().Lookup(name).(*types.TypeName)
-		if was == nil || is == nil || !was.Exported() || was.IsAlias() {
+		was, is := namedType(before, name), namedType(after, name)
+		if was == nil || is == nil || was.Obj().Pkg() != before && !isInternal(was.Obj().Pkg()) {
 			continue
 		}
-		if moved, ok := types.Unalias(is.Type()).(*types.Named); ok && moved.Obj().Pkg() != after && moved.TypeArgs().Len() == 0 {
-			*moved.Obj() = *types.NewTypeName(is.Pos(), after, name, moved)
+		for home, named := range map[*types.Package]*types.Named{before: was, after: is} {
+			if named.Obj().Pkg() != home {
+				*named.Obj() = *types.NewTypeName(token.NoPos, home, name, named)
+			}
 		}
 	}
+}
+
+// namedType returns the declared type that an exported name stands for, or nil.
+func namedType(p *types.Package, name string) *types.Named {
+	if object, ok := p.Scope().Lookup(name).(*types.TypeName); ok && object.Exported() {
+		if named, ok := types.Unalias(object.Type()).(*types.Named); ok && named.Obj().Pkg() != nil && named.TypeArgs().Len() == 0 {
+			return named
+		}
+	}
+	return nil
+}
+
+func isInternal(p *types.Package) bool {
+	return slices.Contains(strings.Split(p.Path(), "/"), "internal")
 }

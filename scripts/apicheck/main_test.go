@@ -72,3 +72,13 @@ func TestOnlyWhatBreaksAnImporterIsABreak(t *testing.T) {
 		})
 	}
 }
+
+func TestATypeMayComeOutFromBehindItsAlias(t *testing.T) {
+	for declaration, breaks := range map[string]int{point: 0, strings.Replace(point, "X int", "", 1): 1} {
+		released := module(t, token.NewFileSet(), map[string]string{"a": alias + rest, "a/internal/b": point})
+		changes := compare(released, module(t, token.NewFileSet(), map[string]string{"a": declaration + rest}))
+		if len(changes) != breaks {
+			t.Errorf("%s: got %v", declaration, changes)
+		}
+	}
+}
