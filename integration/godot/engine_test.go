@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"snaprelay/integration/internal/arena"
 	"snaprelay/integration/internal/program"
 )
 
@@ -23,11 +24,7 @@ func startEngine(t testing.TB, args ...string) engine {
 	t.Helper()
 	path, err := exec.LookPath(cmp.Or(os.Getenv("GODOT3"), "godot3-server"))
 	if err != nil {
-		const advice = "Godot 3 is missing: install Debian's godot3-server, or name a headless build in $GODOT3"
-		if os.Getenv("CI") != "" {
-			t.Fatal(advice)
-		}
-		t.Skip(advice)
+		arena.Missing(t, "Godot 3 is missing: install Debian's godot3-server, or name a headless build in $GODOT3")
 	}
 	return engine{program.Start(t, path, append([]string{"--path", "../../testdata/godot3"}, args...)...), t}
 }
@@ -35,24 +32,13 @@ func startEngine(t testing.TB, args ...string) engine {
 // expectNoErrors looks at what the engine has logged so far.
 func (e engine) expectNoErrors() {
 	e.t.Helper()
-	if lines := e.Lines("ERROR"); len(lines) > 0 {
-		e.t.Errorf("the engine logged %q", lines[0])
-	}
-}
-
-// freePort returns an address for a program that cannot choose its own and say which.
-func freePort(t testing.TB) netip.AddrPort {
-	t.Helper()
-	socket, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	must(t, err)
-	must(t, socket.Close())
-	return socket.LocalAddr().(*net.UDPAddr).AddrPort()
+	arena.ExpectNoErrors(e.t, "the engine", e.Process)
 }
 
 // serve starts the game's server, and waits until its port is open.
 func serve(t testing.TB, args ...string) (engine, netip.AddrPort) {
 	t.Helper()
-	address := freePort(t)
+	address := arena.FreePort(t)
 	e := startEngine(t, append(args, "--role=server", "--seconds=600", fmt.Sprint("--port=", address.Port()))...)
 	socket, err := net.DialUDP("udp4", nil, net.UDPAddrFromAddrPort(address))
 	must(t, err)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"snaprelay/conf"
+	"snaprelay/integration/internal/arena"
 	"snaprelay/internal/lab/netem"
 )
 
@@ -17,7 +18,7 @@ type guest struct {
 
 func join(t testing.TB, door netip.AddrPort, args ...string) guest {
 	t.Helper()
-	proxy := link(t, door, nearby, nearby, 1)
+	proxy := arena.Link(t, door, nearby, nearby, 1)
 	return guest{play(t, proxy.Addr(), 600, args...), proxy}
 }
 

@@ -2,21 +2,18 @@ package godot
 
 import (
 	"fmt"
-	"net/netip"
-	"os"
-	"path/filepath"
-	"regexp"
 	"testing"
 	"time"
 
 	"snaprelay/conf"
+	"snaprelay/integration/internal/arena"
+	"snaprelay/integration/internal/program"
 	"snaprelay/internal/lab/bench"
 )
 
 const (
 	homeBoxes   = 256
 	homeSeconds = 8
-	direct      = "direct"
 )
 
 // BenchmarkHomeLink plays 256 boxes over the home link in each mode, directly and through
@@ -29,12 +26,12 @@ func BenchmarkHomeLink(b *testing.B) {
 		b.Run(mode, func(b *testing.B) {
 			var unshaped float64 // the most that the game sends when nothing holds it back
 			b.Run("unshaped", func(b *testing.B) {
-				_, wire := playOver(b, bench.Clean, mode, direct, 3, 0)
+				_, wire := playOver(b, bench.Clean, mode, arena.Direct, 3, 0)
 				unshaped = max(unshaped, wire)
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(wire/1000, "kB/s")
 			})
-			for _, route := range []string{direct, conf.Native, conf.Frames} {
+			for _, route := range arena.Routes {
 				b.Run(route, func(b *testing.B) {
 					seed++
 					r, wire := playOver(b, bench.Home, mode, route, homeSeconds, seed)
@@ -56,35 +53,20 @@ func BenchmarkHomeLink(b *testing.B) {
 // playOver runs one game. It returns the client's result, and the wire bytes a second that were offered to the link.
 func playOver(t testing.TB, l bench.Link, mode, route string, seconds int, seed uint64) (result, float64) {
 	host, address := serve(t, fmt.Sprint("--boxes=", homeBoxes), "--mode="+mode)
-	if route != direct {
-		p := relay(t, "run", "--config", exampleOnLoopback(t), "--upstream", address.String())
-		defer stop(t, p)
-		var listener struct{ Address netip.AddrPort }
-		p.Read(`"output":"`+route, &listener)
-		address = listener.Address
+	var p *program.Process
+	if route != arena.Direct {
+		p = arena.Relay(t, "run", "--config", arena.OnLoopback(t, example), "--upstream", address.String())
+		defer arena.Stop(t, p)
 	}
-	proxy := link(t, address, l.Up, l.Down, seed)
-	door := proxy.Addr()
-	if route == conf.Frames {
-		door = connectTo(t, door)
-	}
+	door, proxy := arena.Door(t, route, address, p, l, seed)
 	client := play(t, door, seconds)
 	wire := traffic(t, proxy, time.Second)
 	r, rate := client.result(), wire()
-	if route != direct {
+	if route != arena.Direct {
 		if client.expectPlayed(homeBoxes + 1); r.ServerClosed {
 			t.Error("the client was disconnected")
 		}
 		host.expectNoErrors()
 	}
 	return r, rate
-}
-
-// exampleOnLoopback returns a copy of the example config whose listeners take any free port.
-func exampleOnLoopback(t testing.TB) string {
-	text, err := os.ReadFile(example)
-	must(t, err)
-	file := filepath.Join(t.TempDir(), "relay.yaml")
-	must(t, os.WriteFile(file, regexp.MustCompile(`0\.0\.0\.0:\d+`).ReplaceAll(text, []byte(anyPort)), 0o600))
-	return file
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"snaprelay/integration/internal/arena"
 	"snaprelay/integration/internal/program"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/internal/survey/inspect"
@@ -26,7 +27,7 @@ func stock(_ testing.TB, address netip.AddrPort) netip.AddrPort { return address
 // playThrough runs a client while a second comes and goes, and then stops the relay. It returns the first one's wire bytes a second.
 func playThrough(t *testing.T, p *program.Process, wayIn func(testing.TB, netip.AddrPort) netip.AddrPort) int {
 	t.Helper()
-	proxy := link(t, p.Address(), netem.Link{}, netem.Link{}, 1)
+	proxy := arena.Link(t, p.Address(), netem.Link{}, netem.Link{}, 1)
 	door := wayIn(t, proxy.Addr())
 	first := join(t, door)
 	first.playOn()
@@ -34,7 +35,7 @@ func playThrough(t *testing.T, p *program.Process, wayIn func(testing.TB, netip.
 	wire := traffic(t, proxy, 0)
 	first.playOn()
 	rate := wire()
-	stop(t, p)
+	arena.Stop(t, p)
 
 	// While recording, ENet's throttle may starve objects, as it does without a relay.
 	shaped := len(p.Lines("recording")) == 0
@@ -57,13 +58,13 @@ func TestRecordInspectAndRunTheDraft(t *testing.T) {
 			file, config := filepath.Join(t.TempDir(), "game.rec"), filepath.Join(t.TempDir(), "relay.yaml")
 			server, host := serve(t, boxesOption, "--mode="+mode)
 
-			unshaped := playThrough(t, relay(t, "record", "--upstream", host.String(), "--listen", anyPort, "--out", file), stock)
+			unshaped := playThrough(t, arena.Relay(t, "record", "--upstream", host.String(), "--listen", anyPort, "--out", file), stock)
 			if info, err := os.Stat(file); err != nil || info.Mode().Perm() != 0o600 {
 				t.Errorf("the recording is not private: %v, %v", info, err)
 			}
 
 			var report inspect.Report
-			inspecting := relay(t, "inspect", file, "--json", "--draft", config)
+			inspecting := arena.Relay(t, "inspect", file, "--json", "--draft", config)
 			inspecting.ExpectSuccess()
 			must(t, json.Unmarshal([]byte(inspecting.String()), &report))
 			if report.Recognised != "godot3" || len(report.Notes) > 0 || len(report.Down.Objects) < boxes {
@@ -79,10 +80,10 @@ func TestRecordInspectAndRunTheDraft(t *testing.T) {
 			edited := optIn.ReplaceAll(draft, []byte("$1"))
 			must(t, os.WriteFile(config, edited, 0o600))
 
-			native := playThrough(t, relay(t, "run", "--config", config, fmt.Sprintf("--rate=%dB/s", budget)), stock)
+			native := playThrough(t, arena.Relay(t, "run", "--config", config, fmt.Sprintf("--rate=%dB/s", budget)), stock)
 
 			must(t, os.WriteFile(config, []byte(strings.Replace(string(edited), "output: native", "output: frames", 1)), 0o600))
-			frames := playThrough(t, relay(t, "run", "--config", config), connectTo)
+			frames := playThrough(t, arena.Relay(t, "run", "--config", config), arena.Connect)
 
 			trial := report.Trials[len(report.Trials)-1]
 			e := trial.Estimate

@@ -57,14 +57,6 @@ func startRelay(t testing.TB, host netip.AddrPort, change func(*conf.Config)) *r
 	return r
 }
 
-func link(t testing.TB, to netip.AddrPort, up, down netem.Link, seed uint64) *netem.Proxy {
-	t.Helper()
-	proxy, err := netem.NewProxy(to, up, down, seed)
-	must(t, err)
-	t.Cleanup(proxy.Close)
-	return proxy
-}
-
 // route returns the address at which a client with some compression gets an output.
 func (r *rig) route(output, compression string) netip.AddrPort {
 	r.t.Helper()

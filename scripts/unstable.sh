@@ -1,0 +1,56 @@
+#!/bin/sh
+# Runs a program of Debian unstable, which has Godot 4, on an older Debian. Nothing is installed.
+#   unstable.sh --fetch            unpacks the packages under $UNSTABLE (about 700 MB), unless they are there
+#   unstable.sh PROGRAM ARGS...    runs one of their programs
+#   unstable.sh --command PROGRAM  prints the command that would, a word on each line
+# Status 69 says that the packages could not be had when they were last fetched: unstable moves.
+set -eu
+. "$(dirname "$0")/common.sh"
+root=${UNSTABLE:-${XDG_CACHE_HOME:-$HOME/.cache}/snaprelay-unstable}
+
+unavailable() {
+	echo "*** The packages of Debian unstable cannot be had. The tests with real Godot 4 are SKIPPED. ***" >&2
+	touch "$root/.unavailable"
+	exit 69
+}
+
+apt_unstable() {
+	apt-get -qq -o "Dir::Etc::sourcelist=$scratch/sources.list" -o "Dir::Etc::sourceparts=$scratch/none" \
+		-o "Dir::State::lists=$scratch/lists" -o "Dir::State::status=$scratch/status" -o "Dir::Cache=$scratch/cache" "$@" >&2
+}
+
+fetch() {
+	new_scratch
+	mkdir -p "$root" "$scratch/lists/partial" "$scratch/cache/archives/partial" "$scratch/none"
+	rm -f "$root/.unavailable"
+	: >"$scratch/status"
+	has apt-get || unavailable
+	[ -n "$(mirror)" ] || as_root apt-get update -qq || unavailable
+	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(mirror) sid main" >"$scratch/sources.list"
+	apt_unstable update || unavailable
+	apt_unstable install -y --download-only --no-install-recommends godot || unavailable
+	for package in "$scratch"/cache/archives/*.deb; do dpkg-deb -x "$package" "$root"; done
+	touch "$root/.ready"
+}
+
+# shellcheck disable=SC2016 # apt expands it
+mirror() { apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1; }
+
+[ $# -gt 0 ] || fail "Usage: $0 --fetch | [--command] PROGRAM ARGS..."
+if [ "$1" = --fetch ]; then
+	[ -e "$root/.ready" ] || fetch
+	exit
+fi
+[ ! -e "$root/.unavailable" ] || unavailable
+[ -e "$root/.ready" ] || fail "Run $0 --fetch first."
+
+run="exec"
+if [ "$1" = --command ]; then
+	run='printf %s\n'
+	shift
+fi
+program=$1
+shift
+libraries=$root/usr/lib/$(uname -m)-linux-gnu
+for loader in "$libraries"/ld-linux*.so.*; do break; done
+$run "$loader" --library-path "$libraries:$libraries/pulseaudio" "$root/usr/bin/$program" "$@"

@@ -1,0 +1,220 @@
+# The connection, the clock, the events and the verdict. A game extends this and replicates its crates.
+extends Node
+
+const Motion := preload("res://motion.gd")
+const REST := 3.0 # the last seconds, in which nothing moves
+const WARM_UP := 2.0
+const EVENTS_PER_SECOND := 10
+const COMPRESSION := {
+	none = ENetConnection.COMPRESS_NONE, range = ENetConnection.COMPRESS_RANGE_CODER,
+	fastlz = ENetConnection.COMPRESS_FASTLZ, zlib = ENetConnection.COMPRESS_ZLIB, zstd = ENetConnection.COMPRESS_ZSTD,
+}
+
+var args := {role = "server", port = 7777, crates = 300, seconds = 12.0, compression = "none", fps = 30, auth = false, near = 1e9, players = 1, stay = false}
+var peer := ENetMultiplayerPeer.new()
+var epoch := 0.0 # the wall clock when the match began
+var done := false
+
+var events_sent := 0
+var next_event := -1
+var events_missing := 0
+var events_out_of_order := 0
+var joined_at := 0.0
+var sampled_at := 0.0
+var frames := 0
+var frames_at_rest := 0
+var ages: Array[float] = []
+var errors: Array[float] = []
+var echoes: Array[float] = []
+var far_fresh := {} # second -> [fresh, all], of moving crates beyond --near
+var throttles: Array[float] = []
+
+
+# What a game provides.
+func serve(_t: float) -> void: pass
+func shown_crates() -> Dictionary: return {} # id -> node with where(), faces() and health
+func viewpoint() -> Vector3: return Vector3.ZERO
+func extras() -> Dictionary: return {}
+
+
+func _ready() -> void:
+	for arg in OS.get_cmdline_user_args():
+		var key := arg.trim_prefix("--").get_slice("=", 0)
+		if not args.has(key):
+			push_error("unknown argument " + arg)
+			return get_tree().quit(2)
+		var value := arg.get_slice("=", 1)
+		args[key] = value in ["1", "true"] if args[key] is bool else type_convert(value, typeof(args[key]))
+	Engine.max_fps = args.fps
+	if args.auth:
+		multiplayer.auth_callback = func(id: int, data: PackedByteArray) -> void:
+			if data.get_string_from_utf8() == "hello":
+				multiplayer.complete_auth(id)
+		multiplayer.auth_timeout = 10
+		multiplayer.peer_authenticating.connect(func(id: int) -> void: multiplayer.send_auth(id, "hello".to_utf8_buffer()))
+	var serving: bool = args.role == "server"
+	if serving:
+		peer.set_bind_ip("127.0.0.1")
+	if (peer.create_server(args.port) if serving else peer.create_client("127.0.0.1", args.port)) != OK:
+		return get_tree().quit(1)
+	peer.host.compress(COMPRESSION[args.compression])
+	multiplayer.multiplayer_peer = peer
+	if serving:
+		multiplayer.peer_connected.connect(greet)
+		print("listening")
+	else:
+		multiplayer.server_disconnected.connect(give_up.bind("disconnected"))
+		multiplayer.connection_failed.connect(give_up.bind("connection failed"))
+		get_tree().create_timer(45).timeout.connect(func() -> void: if epoch == 0: give_up("never welcomed"))
+
+
+func clock() -> float:
+	return Time.get_unix_time_from_system() - epoch if epoch > 0 else 0.0
+
+
+func stop_time() -> float:
+	return args.seconds - REST
+
+
+func greet(id: int) -> void:
+	if epoch > 0:
+		welcome.rpc_id(id, epoch, args.seconds, args.crates, events_sent)
+	elif multiplayer.get_peers().size() >= args.players:
+		epoch = Time.get_unix_time_from_system()
+		welcome.rpc(epoch, args.seconds, args.crates, events_sent)
+		print("began")
+
+
+@rpc("reliable")
+func welcome(started: float, seconds: float, crates: int, first_event: int) -> void:
+	epoch = started
+	args.seconds = seconds
+	args.crates = crates
+	next_event = first_event
+	joined_at = clock()
+
+
+@rpc("reliable")
+func event(number: int) -> void:
+	if number < next_event:
+		events_out_of_order += 1
+		return
+	events_missing += number - next_event
+	next_event = number + 1
+
+
+@rpc("any_peer", "reliable")
+func ping(sent: float) -> void:
+	pong.rpc_id(multiplayer.get_remote_sender_id(), sent)
+
+
+@rpc("reliable")
+func pong(sent: float) -> void:
+	echoes.append(clock() - sent)
+
+
+func _process(_delta: float) -> void:
+	if done:
+		return
+	var t := clock()
+	if t > stop_time():
+		frames_at_rest += 1
+	if args.role == "server":
+		serve(minf(t, stop_time()))
+		while events_sent < int(minf(t, stop_time()) * EVENTS_PER_SECOND):
+			event.rpc(events_sent)
+			events_sent += 1
+		if t > WARM_UP and t < stop_time():
+			frames += 1
+			for link in peer.host.get_peers():
+				throttles.append(link.get_statistic(ENetPacketPeer.PEER_PACKET_THROTTLE) / ENetPacketPeer.PACKET_THROTTLE_SCALE)
+		elif t > stop_time() and frames > 0:
+			# ENet discards the rest of the unreliable messages, before sending, when the round trip varies.
+			print(JSON.stringify({fps = roundi(frames / (stop_time() - WARM_UP)), unthrottled_percent = roundi(100 * mean(throttles))}))
+			frames = 0
+		if t > args.seconds + 3 and not args.stay:
+			get_tree().quit()
+	elif t > args.seconds + minf(joined_at / 4, 1): # the engine logs an error when two peers leave at once
+		if frames_at_rest >= (REST - 0.5) * args.fps: # counted in frames, so that a stalled machine gets its time
+			report()
+	elif epoch > 0 and t > joined_at + WARM_UP and t < stop_time():
+		frames += 1
+		if t - sampled_at > 0.07:
+			sampled_at = t
+			ping.rpc_id(1, t)
+			sample(t)
+
+
+func sample(t: float) -> void:
+	var crates := shown_crates()
+	var eye := viewpoint()
+	for id: int in crates:
+		if not Motion.is_moving(id, t):
+			continue
+		var truth := Motion.place(id, Motion.angle(id, t))
+		var shown: Vector3 = crates[id].where()
+		var age := Motion.age(id, t, shown)
+		var distance := truth.distance_to(eye)
+		if distance < args.near:
+			ages.append(age)
+			errors.append(shown.distance_to(truth))
+		elif distance > 2 * args.near and Motion.is_moving(id, t - 0.7):
+			var tally: Array = far_fresh.get_or_add(int(t), [0, 0])
+			tally[0] += int(age < 0.5)
+			tally[1] += 1
+
+
+func report() -> void:
+	done = true
+	var crates := shown_crates()
+	var wrong := 0
+	for id: int in crates:
+		var a := Motion.angle(id, stop_time())
+		var truth := Motion.place(id, a)
+		if truth.distance_to(viewpoint()) < args.near:
+			var crate: Node = crates[id]
+			var off: float = crate.where().distance_to(truth)
+			if off > 0.005 or not crate.faces(a) or crate.health != Motion.health(id, stop_time()):
+				wrong += 1
+				print("wrong: crate %d, %d mm off, facing %s, health off by %d" % [id, off * 1000, crate.faces(a), crate.health - Motion.health(id, stop_time())])
+	ages.sort()
+	var received := peer.host.pop_statistic(ENetConnection.HOST_TOTAL_RECEIVED_DATA) + 28 * peer.host.pop_statistic(ENetConnection.HOST_TOTAL_RECEIVED_PACKETS)
+	var verdict := {
+		age_ms = roundi(mean(ages) * 1000), age_median_ms = roundi(median(ages) * 1000),
+		age_p99_ms = roundi(ages[int(ages.size() * 0.99)] * 1000) if ages else 0,
+		error_mm = roundi(mean(errors) * 1000), samples = ages.size(),
+		crates_seen = crates.size(), crates_expected = args.crates, wrong_at_rest = wrong,
+		events_missing = events_missing + int(stop_time() * EVENTS_PER_SECOND) - next_event, events_out_of_order = events_out_of_order,
+		echo_ms = roundi(mean(echoes) * 1000), echoes = echoes.size(),
+		fps = roundi(frames / maxf(stop_time() - joined_at - WARM_UP, 0.1)),
+		received_bytes_per_s = roundi(received / maxf(clock() - joined_at, 0.1)),
+	}
+	if far_fresh:
+		verdict.far_fresh_percent = far_fresh.values().map(func(tally: Array) -> int: return roundi(100.0 * tally[0] / tally[1]))
+	verdict.merge(extras())
+	print(JSON.stringify(verdict, "", false))
+	if not args.stay:
+		get_tree().quit()
+
+
+func give_up(why: String) -> void:
+	if not done:
+		done = true
+		print(JSON.stringify({failed = why, at = clock()}))
+		get_tree().quit(1)
+
+
+func _exit_tree() -> void:
+	peer.close()
+
+
+static func median(values: Array[float]) -> float:
+	values.sort()
+	return values[values.size() >> 1] if values else 0.0
+
+
+static func mean(values: Array[float]) -> float:
+	var sum := 0.0
+	for value in values:
+		sum += value
+	return sum / maxi(values.size(), 1)
