@@ -1,4 +1,4 @@
-# A Godot 4 game that uses MultiplayerSynchronizer. Experimental: see docs/games/godot4.md.
+# A Godot 4 game that uses MultiplayerSynchronizer. See docs/games/godot4.md.
 version: 1
 game:
   name: godot4             # enough alone; the rest adds ranking by error, the radius and prediction

@@ -21,7 +21,7 @@ func NewReader() draft.Reader { return reader{} }
 func (reader) Study(iter.Seq[draft.Event]) {}
 
 func (reader) Draft(s *draft.Sheet) {
-	s.Remark = "experimental; docs/games/godot4.md says how to add positions"
+	s.Remark = "docs/games/godot4.md says how to add positions"
 }
 
 func (reader) Read(e draft.Event, object func(string, int)) draft.Meaning {
