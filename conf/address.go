@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"snaprelay/conf/keys"
 )
 
 const anyHost = "0.0.0.0"
@@ -22,9 +24,9 @@ var (
 )
 
 // address is HOST:PORT. A listener may leave out the host, or ask for any free port with 0.
-func address(example string, listening bool) syntax[string] {
+func address(example string, listening bool) keys.Syntax[string] {
 	expected := "HOST:PORT, such as " + example
-	return syntax[string]{expected, func(text string) (string, error) {
+	return keys.Syntax[string]{Expected: expected, Parse: func(text string) (string, error) {
 		host, portText, err := net.SplitHostPort(strings.ToLower(text))
 		if err != nil || host == "" && !listening {
 			return "", errors.New("is not " + expected)
@@ -43,26 +45,26 @@ func address(example string, listening bool) syntax[string] {
 			return "", errors.New("has neither an IPv4 address nor a host name before the port")
 		}
 		return fmt.Sprintf("%s:%d", host, port), nil
-	}, asIs[string]}
+	}, Format: keys.AsIs[string]}
 }
 
 // ParseAddress reads HOST:PORT as upstream.address does.
-func ParseAddress(text string) (string, error) { return hostAddress.parseAlone(text) }
+func ParseAddress(text string) (string, error) { return hostAddress.ParseAlone(text) }
 
 // ParseListenAddress reads HOST:PORT as a listener's address does.
-func ParseListenAddress(text string) (string, error) { return listenAddress.parseAlone(text) }
+func ParseListenAddress(text string) (string, error) { return listenAddress.ParseAlone(text) }
 
 // checkPorts refuses listeners that share a port or would forward to themselves.
-func (s *schema) checkPorts(root *node) {
-	written := root.get("listen").elements()
+func (s *schema) checkPorts(root *keys.Node) {
+	written := root.Get("listen").Elements()
 	for i, l := range s.Listen {
-		at := written[i].get("address")
+		at := written[i].Get("address")
 		if Reaches(s.Upstream.Address, l.Address) {
-			at.fail("the relay would forward to itself: upstream.address %s is this listener", s.Upstream.Address)
+			at.Fail("the relay would forward to itself: upstream.address %s is this listener", s.Upstream.Address)
 		}
 		for j, earlier := range s.Listen[:i] {
 			if collide(earlier.Address, l.Address) {
-				at.fail("the port is already taken by listen[%d]", j)
+				at.Fail("the port is already taken by listen[%d]", j)
 			}
 		}
 	}

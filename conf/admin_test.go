@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"snaprelay/conf/keys"
 )
 
 func TestAdminIsOffUnlessItHasAnAddress(t *testing.T) {
@@ -51,7 +53,7 @@ func TestAdminTokenComesFromAFileOrAVariable(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectEqual(t, c.Admin, Admin{"0.0.0.0:9091", Secret{Value: "another " + testSecret}})
-	if printed, _ := c.YAML(); strings.Contains(string(printed), testSecret) || !strings.Contains(string(printed), "token: "+hidden) {
+	if printed, _ := c.YAML(); strings.Contains(string(printed), testSecret) || !strings.Contains(string(printed), "token: "+keys.Hidden) {
 		t.Errorf("printed:\n%s", printed)
 	}
 }

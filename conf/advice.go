@@ -6,57 +6,53 @@ import (
 	"slices"
 	"time"
 
+	"snaprelay/conf/keys"
+
 	"github.com/dustin/go-humanize"
 
 	"snaprelay/frame"
-	"snaprelay/games/layout"
 	"snaprelay/policy"
 	"snaprelay/shaping"
 )
 
-const (
-	// usualRound is the time between a host's rounds, which a config does not give. It is Tessera's default.
-	usualRound = 50 * time.Millisecond
-	// interpolatedRounds is how far behind the host Tessera's client shows the world.
-	interpolatedRounds = 2
-)
+// usualRound stands for the time between a host's rounds, which a config does not give.
+const usualRound = 50 * time.Millisecond
 
 // gap is the time that one setting puts between two updates of a moving object.
 type gap struct {
-	setting *node
+	setting *keys.Node
 	length  time.Duration
 }
 
 // beyondTheClient finds the rules that a player's end cannot take.
-func (s *schema) beyondTheClient(root *node) (warnings []Problem) {
+func (s *schema) beyondTheClient(root *keys.Node) (warnings []Problem) {
 	game, _, err := s.Game.Build()
 	if game == nil || err != nil {
 		return nil
 	}
 	d := game.Describe()
-	warn := func(n *node, format string, args ...any) {
+	warn := func(n *keys.Node, format string, args ...any) {
 		// Listeners that inherit a setting share its warning.
-		if p := n.problem(format, args...); !slices.Contains(warnings, p) {
+		if p := n.Problem(format, args...); !slices.Contains(warnings, p) {
 			warnings = append(warnings, p)
 		}
 	}
 	for i, l := range s.Listen {
-		setting := func(name string) *node {
-			return cmp.Or(written(root, i, "policy", name), written(root, i, "policy", "preset"), root.get("game"))
+		setting := func(name string) *keys.Node {
+			return cmp.Or(written(root, i, "policy", name), written(root, i, "policy", "preset"), root.Get("game"))
 		}
-		if described, ok := s.Game.Settings.(layout.Settings); ok && !described.Client.Omission {
+		advice := s.Game.advice(l)
+		if advice.NoSelection != "" {
 			for _, name := range []string{"radius", "bands", "rules"} {
 				if n := written(root, i, "policy", name); n != nil {
-					warn(n, "has no effect: without the layout's client.omission, every snapshot is sent whole")
+					warn(n, "has no effect: %s", advice.NoSelection)
 				}
 			}
 			continue
 		}
-		stockTessera := s.Game.Name == "tessera" && l.Output == Native
 		for r, rule := range l.Policy.Rules {
-			if stockTessera && rule.Treatment.Format == "quantized_body" && !s.Game.QuantizedBody {
-				warn(setting("rules").elements()[r].get("format"), "sends a kind of record that not every Tessera client reads; "+
-					"if yours all do, set game.quantized_body: true")
+			if why := objection(advice.Format, rule.Treatment.Format); why != "" {
+				warn(setting("rules").Elements()[r].Get("format"), "%s", why)
 			}
 		}
 		for _, g := range gaps(l.Policy, d.TickRate, setting) {
@@ -65,14 +61,12 @@ func (s *schema) beyondTheClient(root *node) (warnings []Problem) {
 				warn(g.setting, "asks for up to %v between updates, and this game's client goes at most %v without one, so the relay will send them sooner",
 					length, d.LongestSilence)
 			}
-			if stockTessera && length > interpolatedRounds*usualRound {
-				warn(g.setting, "puts up to %v between updates, and Tessera's client interpolates over %d rounds (%v by default), "+
-					"so objects will pause and jump; output: frames fills such gaps", length, interpolatedRounds, interpolatedRounds*usualRound)
+			if why := objection(advice.Gap, length); why != "" {
+				warn(g.setting, "%s", why)
 			}
 		}
-		if tick := l.sendInterval(); stockTessera && l.pacing() == shaping.PacingPacket && tick > usualRound {
-			warn(setting("send_rate"), "with packet pacing sends one packet in %v, which starves the clock of Tessera's client: "+
-				"it needs one in each of the host's rounds (%v by default)", tick.Round(time.Millisecond), usualRound)
+		if why := objection(advice.PacketInterval, l.sendInterval()); why != "" && l.pacing() == shaping.PacingPacket {
+			warn(setting("send_rate"), "%s", why)
 		}
 		longest := l.Policy.LongestInterval(policy.Scale{TickRate: d.TickRate}, usualRound).Round(time.Millisecond)
 		// An update can be late by as much again, so the threshold is passed well before the interval reaches it.
@@ -84,38 +78,45 @@ func (s *schema) beyondTheClient(root *node) (warnings []Problem) {
 	return warnings
 }
 
+func objection[T any](ask func(T) string, setting T) string {
+	if ask == nil {
+		return ""
+	}
+	return ask(setting)
+}
+
 func (l Listener) pacing() shaping.Pacing      { return l.Shaping.InForce(l.Policy.Preset).Pacing }
 func (l Listener) sendInterval() time.Duration { return l.Policy.InForce().SendInterval(0) }
 
 // gaps lists the settings of a policy that slow objects down. setting finds where a key was written.
-func gaps(p policy.Settings, tickRate float32, setting func(name string) *node) (found []gap) {
+func gaps(p policy.Settings, tickRate float32, setting func(name string) *keys.Node) (found []gap) {
 	stages := p.InForce()
 	tick := stages.SendInterval(usualRound)
-	add := func(n *node, slows bool, length time.Duration) {
+	add := func(n *keys.Node, slows bool, length time.Duration) {
 		if slows {
 			found = append(found, gap{n, length})
 		}
 	}
 	seconds := func(s float32) time.Duration { return time.Duration(float64(s) * float64(time.Second)) }
 	// The frequency gate adds up to a round, to keep objects from falling due together.
-	addFrequency := func(n *node, hertz float32) { add(n, hertz > 0, seconds(1/hertz)+usualRound) }
+	addFrequency := func(n *keys.Node, hertz float32) { add(n, hertz > 0, seconds(1/hertz)+usualRound) }
 
 	add(setting("send_rate"), stages.SendRate > 0, tick)
 	addFrequency(setting("frequency"), stages.Frequency)
 	for i, band := range p.Bands {
-		add(setting("bands").elements()[i].get("divisor"), band.Divisor > 1, time.Duration(band.Divisor)*tick)
+		add(setting("bands").Elements()[i].Get("divisor"), band.Divisor > 1, time.Duration(band.Divisor)*tick)
 	}
 	for i, rule := range p.Rules {
-		n, t := setting("rules").elements()[i], rule.Treatment
-		add(n.get("interval"), t.Interval > 0, seconds(float32(t.Interval)/tickRate))
-		add(n.get("divisor"), t.Divisor > 1, time.Duration(t.Divisor)*tick)
-		addFrequency(n.get("frequency"), t.Frequency)
+		n, t := setting("rules").Elements()[i], rule.Treatment
+		add(n.Get("interval"), t.Interval > 0, seconds(float32(t.Interval)/tickRate))
+		add(n.Get("divisor"), t.Divisor > 1, time.Duration(t.Divisor)*tick)
+		addFrequency(n.Get("frequency"), t.Frequency)
 	}
 	return found
 }
 
 // unusedStages finds the keys that serve a choice which no listener with them has made.
-func (s *schema) unusedStages(root *node) (warnings []Problem) {
+func (s *schema) unusedStages(root *keys.Node) (warnings []Problem) {
 	repeated := func(l Listener) bool { return l.Policy.InForce().Owed == policy.OwedRepeated || s.Game.Name == NoGame }
 	for _, k := range []struct {
 		section, name, needs string
@@ -126,15 +127,15 @@ func (s *schema) unusedStages(root *node) (warnings []Problem) {
 		{"shaping", "event_tries", "shaping.pacing is packet", func(l Listener) bool { return l.pacing() == shaping.PacingPacket }},
 		{"shaping", "snapshot_rate", "game.name names a game", func(l Listener) bool { return s.Game.Name != NoGame || l.Shaping.SnapshotRate == 0 }},
 	} {
-		var nodes []*node
-		used := map[*node]bool{}
+		var nodes []*keys.Node
+		used := map[*keys.Node]bool{}
 		for i, l := range s.Listen {
 			n := written(root, i, k.section, k.name)
 			nodes, used[n] = append(nodes, n), used[n] || k.used(l)
 		}
 		for _, n := range nodes {
 			if n != nil && !used[n] {
-				warnings, used[n] = append(warnings, n.problem("has no effect unless %s", k.needs)), true
+				warnings, used[n] = append(warnings, n.Problem("has no effect unless %s", k.needs)), true
 			}
 		}
 	}

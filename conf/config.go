@@ -34,15 +34,6 @@ type Log struct {
 	Level string // debug, info, warn or error
 }
 
-// Game says how to read the host's messages.
-type Game struct {
-	// Settings is the game's own part of the config, as games/catalog reads it from JSON. It may be nil.
-	Settings      any
-	Name          string // none or tessera
-	QuantizedBody bool   // Tessera clients read that record kind
-	PlainParts    bool   // compressed_frames is off: some Tessera client has no range coder
-}
-
 // The outputs.
 const (
 	Native = "native"

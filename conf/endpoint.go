@@ -3,6 +3,8 @@ package conf
 import (
 	"fmt"
 	"time"
+
+	"snaprelay/conf/keys"
 )
 
 // The transports.
@@ -54,38 +56,38 @@ func (e Endpoint) uses(transport string) bool {
 	return e.Transport == transport || e.Carrier() == transport
 }
 
-func (s *schema) upstreamKeys(e *Endpoint) []key {
+func (s *schema) upstreamKeys(e *Endpoint) []keys.Key {
 	return s.endpointKeys(e, hostAddress, s.webrtcDialerKeys(e))
 }
 
-func (s *schema) listenerKeys(e *Endpoint) []key {
+func (s *schema) listenerKeys(e *Endpoint) []keys.Key {
 	return s.endpointKeys(e, listenAddress, s.webrtcListenerKeys(e))
 }
 
-func (s *schema) endpointKeys(e *Endpoint, address syntax[string], webrtc []key) []key {
-	keys := []key{
-		value("transport", &e.Transport, oneOf(ENet, WebRTC, Steam)),
-		value("address", &e.Address, address).required("expected " + address.expected),
+func (s *schema) endpointKeys(e *Endpoint, address keys.Syntax[string], webrtc []keys.Key) []keys.Key {
+	own := []keys.Key{
+		keys.Value("transport", &e.Transport, keys.OneOf(ENet, WebRTC, Steam)),
+		keys.Value("address", &e.Address, address).Required("expected " + address.Expected),
 	}
 	// The carrier comes first, since it decides which other keys apply. The bounds are Steam's own.
-	keys = append(keys, s.onlyFor(e, Steam,
-		value("carrier", &e.Steam.Carrier, oneOf(ENet, WebRTC)),
-		value("send_rate", &e.Steam.SendRate, sendRate),
-		value("send_buffer", &e.Steam.SendBuffer, size(4<<10, 256<<20)),
-		value("nagle", &e.Steam.Nagle, duration(time.Microsecond, 20*time.Millisecond).orZero("off")),
+	own = append(own, s.onlyFor(e, Steam,
+		keys.Value("carrier", &e.Steam.Carrier, keys.OneOf(ENet, WebRTC)),
+		keys.Value("send_rate", &e.Steam.SendRate, sendRate),
+		keys.Value("send_buffer", &e.Steam.SendBuffer, keys.Size(4<<10, 256<<20)),
+		keys.Value("nagle", &e.Steam.Nagle, keys.Duration(time.Microsecond, 20*time.Millisecond).OrZero("off")),
 	)...)
-	keys = append(keys, s.onlyFor(e, ENet,
-		value("compression", &e.Compression, compression),
-		value("checksum", &e.Checksum, boolean),
-		value("mtu", &e.MTU, size(minMTU, maxMTU).orZero("default")),
+	own = append(own, s.onlyFor(e, ENet,
+		keys.Value("compression", &e.Compression, compression),
+		keys.Value("checksum", &e.Checksum, keys.Boolean),
+		keys.Value("mtu", &e.MTU, keys.Size(minMTU, maxMTU).OrZero("default")),
 	)...)
-	return append(keys, s.onlyFor(e, WebRTC, webrtc...)...)
+	return append(own, s.onlyFor(e, WebRTC, webrtc...)...)
 }
 
 // onlyFor marks keys that one transport alone uses. Under another they are valid, and give a warning.
-func (s *schema) onlyFor(e *Endpoint, transport string, keys ...key) []key {
-	for i, k := range keys {
-		keys[i] = k.shownIf(e.uses(transport)).checked(func(n *node) {
+func (s *schema) onlyFor(e *Endpoint, transport string, own ...keys.Key) []keys.Key {
+	for i, k := range own {
+		own[i] = k.ShownIf(e.uses(transport)).Checked(func(n *keys.Node) {
 			if e.uses(transport) {
 				return
 			}
@@ -93,8 +95,8 @@ func (s *schema) onlyFor(e *Endpoint, transport string, keys ...key) []key {
 			if actual == Steam {
 				actual = fmt.Sprintf("%s over %s", Steam, e.Carrier())
 			}
-			s.unused = append(s.unused, n.problem("has no effect: it is a setting of %s, and the transport is %s", transport, actual))
+			s.unused = append(s.unused, n.Problem("has no effect: it is a setting of %s, and the transport is %s", transport, actual))
 		})
 	}
-	return keys
+	return own
 }

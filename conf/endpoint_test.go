@@ -111,7 +111,7 @@ func TestTransportRefusalsNameTheCause(t *testing.T) {
 		"token_secret_file: empty, token_secret: " + testSecret: "cannot be given together",
 	} {
 		_, err := loadFiles(t, map[string]string{
-			"relay.yaml": withListener("transport: webrtc, " + keys), "empty": "\n", "large": strings.Repeat("x", maxSecretBytes+1),
+			"relay.yaml": withListener("transport: webrtc, " + keys), "empty": "\n", "large": strings.Repeat("x", 4<<10+1),
 		})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\n got %v\nwant %s", keys, err, want)

@@ -1,11 +1,11 @@
 package conf
 
 import (
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"snaprelay/conf/keys"
 
 	"snaprelay/frame"
 	"snaprelay/frame/compress"
@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	maxGap     = duration(10*time.Millisecond, 10*time.Second)
-	inactivity = duration(10*time.Millisecond, 5*time.Minute).orZero("auto")
+	maxGap     = keys.Duration(10*time.Millisecond, 10*time.Second)
+	inactivity = keys.Duration(10*time.Millisecond, 5*time.Minute).OrZero("auto")
 )
 
 // Dictionary primes the compression of messages. The zero value is none.
@@ -24,75 +24,71 @@ type Dictionary struct {
 }
 
 // outputKeys is the output, and the keys that frames alone use.
-func (s *schema) outputKeys(l *Listener) []key {
+func (s *schema) outputKeys(l *Listener) []keys.Key {
 	compressed := func() bool { return l.Output == Frames && l.MessageCompression != compress.None }
-	return []key{
-		value("output", &l.Output, oneOf(Native, Frames)).checked(func(*node) {
+	return []keys.Key{
+		keys.Value("output", &l.Output, keys.OneOf(Native, Frames)).Checked(func(*keys.Node) {
 			if l.Output == Frames {
 				l.MessageCompression = compress.Zstd
 			}
 		}),
-		value("message_compression", &l.MessageCompression, oneOf(compress.Zstd, compress.S2, compress.None)).shownIf(l.Output == Frames),
-		value("dictionary", &l.Dictionary.File, s.path()).shownIf(compressed() && l.Dictionary.File != "").checked(func(n *node) {
+		keys.Value("message_compression", &l.MessageCompression, keys.OneOf(compress.Zstd, compress.S2, compress.None)).ShownIf(l.Output == Frames),
+		keys.Value("dictionary", &l.Dictionary.File, s.doc.Path()).ShownIf(compressed() && l.Dictionary.File != "").Checked(func(n *keys.Node) {
 			if compressed() {
-				l.Dictionary.read(n)
+				l.Dictionary.load(n)
 			}
 		}),
 	}
 }
 
-func (d *Dictionary) read(n *node) {
-	f, err := os.Open(d.File)
-	if err == nil {
-		defer f.Close()
-		d.Data, err = io.ReadAll(io.LimitReader(f, compress.MaxDictionaryBytes+1))
-	}
-	if err != nil {
-		n.fail("%s", printable(err.Error()))
+func (d *Dictionary) load(n *keys.Node) {
+	var err error
+	if d.Data, err = keys.ReadFile(d.File, compress.MaxDictionaryBytes); err != nil {
+		n.Fail("%s", keys.Printable(err.Error()))
 	} else if _, err := compress.DictionaryContent(d.Data); err != nil {
-		n.fail("%q %v", d.File, err)
+		n.Fail("%q %v", d.File, err)
 	}
 }
 
 // strategyKey is one name or a list of them.
-func strategyKey(t *world.Treatment) key {
+func strategyKey(t *world.Treatment) keys.Key {
 	names := strings.Split(t.Strategy, ",")
-	k := values("strategy", &names, len(frame.Strategies()), oneOf(frame.Strategies()...)).checked(func(n *node) {
+	k := keys.Values("strategy", &names, len(frame.Strategies()), keys.OneOf(frame.Strategies()...)).Checked(func(n *keys.Node) {
 		if len(names) == 0 {
-			n.fail("is empty; expected %s", alternatives(frame.Strategies()))
+			n.Fail("is empty; expected %s", keys.Alternatives(frame.Strategies()))
 		} else if len(names) > 1 && slices.Contains(names, frame.Off) {
-			n.fail("%s cannot be listed with other strategies", frame.Off)
+			n.Fail("%s cannot be listed with other strategies", frame.Off)
 		}
 		t.Strategy = strings.Join(names, ",")
 	})
 	if len(names) == 1 {
-		k.show = func() any { return t.Strategy }
+		k.Show = func() any { return t.Strategy }
 	}
 	return k
 }
 
 // unusedWithoutFrames finds the settings of frames that reach no listener with that output.
-func (s *schema) unusedWithoutFrames(root *node) (warnings []Problem) {
-	warn := func(holder *node, reason string, names ...string) {
+func (s *schema) unusedWithoutFrames(root *keys.Node) (warnings []Problem) {
+	warn := func(holder *keys.Node, reason string, names ...string) {
 		for _, name := range names {
-			if n := holder.get(name); n != nil {
-				warnings = append(warnings, n.problem("has no effect %s", reason))
+			if n := holder.Get(name); n != nil {
+				warnings = append(warnings, n.Problem("has no effect %s", reason))
 			}
 		}
 	}
-	warnOfPolicy := func(holder *node, reason string) {
+	warnOfPolicy := func(holder *keys.Node, reason string) {
 		if s.Game.Name == NoGame {
 			return // the whole section has a warning
 		}
-		warn(holder.get("policy"), reason, "inactivity_threshold")
-		for _, rule := range holder.get("policy").get("rules").elements() {
+		warn(holder.Get("policy"), reason, "inactivity_threshold")
+		for _, rule := range holder.Get("policy").Get("rules").Elements() {
 			warn(rule, reason, "strategy", "max_gap", "max_properties", "properties")
 		}
 	}
 	if !slices.ContainsFunc(s.Listen, func(l Listener) bool { return l.Output == Frames }) {
 		warnOfPolicy(root, "unless a listener has output: frames")
 	}
-	for i, written := range root.get("listen").elements() {
+	for i, written := range root.Get("listen").Elements() {
 		if l := s.Listen[i]; l.Output != Frames {
 			const reason = "unless this listener has output: frames"
 			warn(written, reason, "message_compression", "dictionary")

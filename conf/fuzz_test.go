@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"snaprelay/conf/keys"
 )
 
 // expectPrintedSettingsReadBack checks that what `relay check` prints is the same config.
@@ -18,7 +20,7 @@ func expectPrintedSettingsReadBack(t *testing.T, c *Config) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if strings.Contains(string(printed), hidden) {
+	if strings.Contains(string(printed), keys.Hidden) {
 		return
 	}
 	again, err := Parse("printed", printed)

@@ -15,7 +15,7 @@ func TestGodot4SettingsSurvivePrinting(t *testing.T) {
 	}
 	_, settings, err := c.Game.Build()
 	const want = `{"units_per_metre":1,"own_node":"{id}","poses":[{"path":"*/Input"},{"scene":1,"position":0},{"position":0,"rotation":1}]}`
-	if err != nil || string(settings) != want || !strings.Contains(c.Game.Caveat(), "experimental") {
+	if err != nil || string(settings) != want || c.Game.Caveat() != "" {
 		t.Errorf("settings %s, error %v, caveat %q", settings, err, c.Game.Caveat())
 	}
 	printed, err := c.YAML()

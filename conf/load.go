@@ -2,11 +2,9 @@ package conf
 
 import (
 	"fmt"
-	"io"
-	"maps"
-	"os"
 	"path/filepath"
-	"slices"
+
+	"snaprelay/conf/keys"
 
 	"github.com/goccy/go-yaml"
 )
@@ -40,19 +38,14 @@ func Load(path string, o Overrides) (*Config, error) {
 func LoadWithFiles(path string, o Overrides) (*Config, []string, error) {
 	s := newSchema(filepath.Dir(path))
 	c, err := s.load(path, o)
-	return c, s.files, err
+	return c, s.doc.Files, err
 }
 
 func (s *schema) load(path string, o Overrides) (*Config, error) {
 	if path == "" {
 		return s.parse("", nil, o)
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the config: %w", err)
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	data, err := keys.ReadFile(path, keys.MaxFileBytes)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the config: %w", err)
 	}
@@ -62,22 +55,21 @@ func (s *schema) load(path string, o Overrides) (*Config, error) {
 // YAML returns the settings in force, defaults included, as a config file. Secrets are hidden.
 func (c *Config) YAML() ([]byte, error) {
 	s := schema{Config: c}
-	return yaml.MarshalWithOptions(s.root().show(), yaml.IndentSequence(true))
+	return yaml.MarshalWithOptions(s.root().Show(), yaml.IndentSequence(true))
 }
 
 func (s *schema) parse(name string, data []byte, o Overrides) (*Config, error) {
-	var found report
-	root := readTree(name, data, &found)
+	root := s.doc.Parse(name, data)
 	if root == nil {
-		return nil, found.err()
+		return nil, s.doc.Err()
 	}
 	o.apply(root)
-	s.root().read(root)
+	s.root().Read(root)
 	s.checkPorts(root)
 	s.checkAdminPort(root)
-	s.checkLayout(root)
+	s.checkGame(root)
 	s.checkPriorities(root)
-	if err := found.err(); err != nil {
+	if err := s.doc.Err(); err != nil {
 		return nil, err
 	}
 	s.Warnings = append(s.withoutEffect(root), s.beyondTheClient(root)...)
@@ -85,47 +77,42 @@ func (s *schema) parse(name string, data []byte, o Overrides) (*Config, error) {
 }
 
 // apply writes the overrides into the tree, where they are validated like the rest.
-func (o Overrides) apply(root *node) {
+func (o Overrides) apply(root *keys.Node) {
 	if o.Game != "" {
-		game := root.ensure("game")
-		if game.kind != scalarNode {
-			game = game.ensure("name")
+		game := root.Ensure("game")
+		if !game.IsValue() {
+			game = game.Ensure("name")
 		}
-		game.override("--game or RELAY_GAME", o.Game)
+		game.Override("--game or RELAY_GAME", o.Game)
 	}
 	if o.Upstream != "" {
-		root.ensure("upstream").ensure("address").override("--upstream or RELAY_UPSTREAM", o.Upstream)
+		root.Ensure("upstream").Ensure("address").Override("--upstream or RELAY_UPSTREAM", o.Upstream)
 	}
 	if o.Listen != "" {
-		root.ensure("listen").ensureFirst().ensure("address").override("--listen or RELAY_LISTEN", o.Listen)
+		root.Ensure("listen").EnsureFirst().Ensure("address").Override("--listen or RELAY_LISTEN", o.Listen)
 	}
 	if o.Rate != "" {
-		root.ensure("shaping").ensure("rate").override("--rate or RELAY_RATE", o.Rate)
-		for _, listener := range root.get("listen").elements() {
-			listener.get("shaping").remove("rate")
+		root.Ensure("shaping").Ensure("rate").Override("--rate or RELAY_RATE", o.Rate)
+		for _, listener := range root.Get("listen").Elements() {
+			listener.Get("shaping").Remove("rate")
 		}
 	}
 	if o.LogLevel != "" {
-		root.ensure("log").ensure("level").override("--log-level or RELAY_LOG_LEVEL", o.LogLevel)
+		root.Ensure("log").Ensure("level").Override("--log-level or RELAY_LOG_LEVEL", o.LogLevel)
 	}
 	if o.Admin != "" {
-		root.ensure("admin").ensure("address").override("--admin or RELAY_ADMIN", o.Admin)
+		root.Ensure("admin").Ensure("address").Override("--admin or RELAY_ADMIN", o.Admin)
 	}
 	if o.AdminToken != "" {
-		root.ensure("admin").ensure("token").override("RELAY_ADMIN_TOKEN", o.AdminToken)
-		root.get("admin").remove("token_file")
+		root.Ensure("admin").Ensure("token").Override("RELAY_ADMIN_TOKEN", o.AdminToken)
+		root.Get("admin").Remove("token_file")
 	}
 }
 
 // ParseUpstream reads the keys of the upstream section from somewhere other than
 // a file. The source stands for that place in messages.
-func ParseUpstream(source string, keys map[string]string) (Endpoint, error) {
-	var found report
-	root := &node{kind: mapNode, source: source, report: &found}
-	for _, name := range slices.Sorted(maps.Keys(keys)) {
-		root.ensure(name).override(source, keys[name])
-	}
+func ParseUpstream(source string, texts map[string]string) (Endpoint, error) {
 	s := newSchema("")
-	readSection(root, s.upstreamKeys(&s.Upstream))
-	return s.Upstream, found.err()
+	keys.Section("", s.upstreamKeys(&s.Upstream)...).Read(s.doc.Map(source, texts))
+	return s.Upstream, s.doc.Err()
 }

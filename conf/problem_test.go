@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"snaprelay/conf/keys"
 )
 
 func TestEveryProblemIsReportedAtOnce(t *testing.T) {
@@ -64,7 +66,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"# nothing\n", "listen: is missing"},
 		{"- a\n", "found a list"},
 		{"\x00\x01", "not text"},
-		{strings.Repeat("#", maxFileBytes+1), "larger than 256 KiB"},
+		{strings.Repeat("#", keys.MaxFileBytes+1), "larger than 256 KiB"},
 		{strings.Repeat("k", 300) + ": 1", "longer than 256 B"},
 		{strings.Repeat("[", 10_000), "nested too deeply"},
 		{strings.Repeat("- ", 10_000), "nested too deeply"},

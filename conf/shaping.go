@@ -6,55 +6,57 @@ import (
 	"slices"
 	"strings"
 
+	"snaprelay/conf/keys"
+
 	"snaprelay/shaping"
 )
 
 const maxLanes = 64
 
 // shapingSection prints the values that are in force under a preset.
-func shapingSection(s *shaping.Settings, preset string) key {
+func shapingSection(s *shaping.Settings, preset string) keys.Key {
 	force := s.InForce(preset)
-	return section("shaping",
-		value("rate", &s.Rate, rate),
-		value("packet_bytes", &s.PacketBytes, size(shaping.MinPacketBytes, shaping.MaxPacketBytes)),
+	return keys.Section("shaping",
+		keys.Value("rate", &s.Rate, rate),
+		keys.Value("packet_bytes", &s.PacketBytes, keys.Size(shaping.MinPacketBytes, shaping.MaxPacketBytes)),
 		showing("pacing", &s.Pacing, force.Pacing, word(shaping.PacingEven, shaping.PacingTick, shaping.PacingPacket)),
 		showing("on_full", &s.OnFull, force.OnFull, word(shaping.OnFullStop, shaping.OnFullSkip)),
-		value("snapshot_rate", &s.SnapshotRate, rate),
-		showing("event_tries", &s.EventTries, force.EventTries, whole[int]("tries", 1, 100)).shownIf(force.Pacing == shaping.PacingPacket),
-		list("lanes", &s.Lanes, maxLanes, func() shaping.LaneRule { return shaping.LaneRule{} }, laneSection),
+		keys.Value("snapshot_rate", &s.SnapshotRate, rate),
+		showing("event_tries", &s.EventTries, force.EventTries, keys.Whole[int]("tries", 1, 100)).ShownIf(force.Pacing == shaping.PacingPacket),
+		keys.List("lanes", &s.Lanes, maxLanes, func() shaping.LaneRule { return shaping.LaneRule{} }, laneSection),
 	)
 }
 
-func laneSection(r *shaping.LaneRule) key {
-	return section("",
-		section("match",
-			value("channel", &r.Channel, laneChannel).shownIf(r.Channel != nil),
-			value("prefix", &r.Prefix, lanePrefix).shownIf(r.Prefix != nil),
-		).required("write match: {} for a rule that applies to every message"),
-		value("lane", &r.Lane, lane).required("expected "+lane.expected),
+func laneSection(r *shaping.LaneRule) keys.Key {
+	return keys.Section("",
+		keys.Section("match",
+			keys.Value("channel", &r.Channel, laneChannel).ShownIf(r.Channel != nil),
+			keys.Value("prefix", &r.Prefix, lanePrefix).ShownIf(r.Prefix != nil),
+		).Required("write match: {} for a rule that applies to every message"),
+		keys.Value("lane", &r.Lane, lane).Required("expected "+lane.Expected),
 	)
 }
 
 var laneNames = []string{shaping.LaneScene: "scene", shaping.LaneCommands: "commands", shaping.LaneEvents: "events"}
 
-var lane = syntax[shaping.Lane]{alternatives(laneNames), func(text string) (shaping.Lane, error) {
-	name, err := oneOf(laneNames...).parse(text)
+var lane = keys.Syntax[shaping.Lane]{Expected: keys.Alternatives(laneNames), Parse: func(text string) (shaping.Lane, error) {
+	name, err := keys.OneOf(laneNames...).Parse(text)
 	return shaping.Lane(slices.Index(laneNames, name)), err
-}, func(l shaping.Lane) any { return laneNames[l] }}
+}, Format: func(l shaping.Lane) any { return laneNames[l] }}
 
-var laneChannel = syntax[*uint8]{"a channel from 0 to 254", func(text string) (*uint8, error) {
-	n, err := whole[int]("channels", 0, 254).parse(text)
+var laneChannel = keys.Syntax[*uint8]{Expected: "a channel from 0 to 254", Parse: func(text string) (*uint8, error) {
+	n, err := keys.Whole[int]("channels", 0, 254).Parse(text)
 	return new(uint8(n)), err
-}, func(channel *uint8) any { return *channel }}
+}, Format: func(channel *uint8) any { return *channel }}
 
 const expectedPrefix = `bytes in hexadecimal, two digits each, such as "05 ff"`
 
 var hexMarks = strings.NewReplacer("0x", "", " ", "", ":", "")
 
-var lanePrefix = syntax[[]byte]{expectedPrefix, func(text string) ([]byte, error) {
+var lanePrefix = keys.Syntax[[]byte]{Expected: expectedPrefix, Parse: func(text string) ([]byte, error) {
 	prefix, err := hex.DecodeString(hexMarks.Replace(strings.ToLower(text)))
 	if err != nil || len(prefix) == 0 {
 		return nil, errors.New("is not " + expectedPrefix)
 	}
 	return prefix, nil
-}, func(prefix []byte) any { return quoted(hex.EncodeToString(prefix)) }}
+}, Format: func(prefix []byte) any { return keys.Quoted(hex.EncodeToString(prefix)) }}

@@ -7,6 +7,7 @@ package tessera
 import (
 	"snaprelay/games"
 	wire "snaprelay/games/tessera/tesserawire"
+	"snaprelay/rangecoder"
 	"snaprelay/world"
 )
 
@@ -16,7 +17,7 @@ type Game struct {
 	QuantizedBody bool
 	// PlainParts turns compressed frames off, for a client that has no range coder.
 	PlainParts bool
-	// NewCoder supplies ENet's range coder, for compressed frames.
+	// NewCoder supplies ENet's range coder, for compressed frames. Nil means the rangecoder package's.
 	NewCoder func() Coder `json:"-"`
 }
 
@@ -32,7 +33,12 @@ func (Game) Describe() games.Description { return Describe() }
 
 // Join implements games.Game.
 func (g Game) Join(table *world.Table, tolerance world.Deviation) games.Session {
-	coder := g.NewCoder()
+	var coder Coder
+	if g.NewCoder != nil {
+		coder = g.NewCoder()
+	} else {
+		coder = new(rangecoder.Coder)
+	}
 	formats := &formats{tolerance: tolerance, quantizedBody: g.QuantizedBody}
 	return &session{
 		decoder: newDecoder(table, coder, formats),

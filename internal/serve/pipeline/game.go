@@ -2,28 +2,11 @@ package pipeline
 
 import (
 	"cmp"
-	"encoding/json"
 
-	"snaprelay/conf"
 	"snaprelay/frame"
 	"snaprelay/games"
-	"snaprelay/games/tessera"
 	"snaprelay/policy"
-	"snaprelay/rangecoder"
 )
-
-// BuildGame returns the config's game, or nil if everything passes through, and its settings for the player's end.
-func BuildGame(g conf.Game) (games.Game, json.RawMessage, error) {
-	game, settings, err := g.Build()
-	if _, ok := game.(tessera.Game); ok {
-		game = tessera.Game{
-			QuantizedBody: g.QuantizedBody,
-			PlainParts:    g.PlainParts,
-			NewCoder:      func() tessera.Coder { return new(rangecoder.Coder) },
-		}
-	}
-	return game, settings, err
-}
 
 // ScaleOf relates a game's units to the config's.
 func ScaleOf(game games.Game) policy.Scale {

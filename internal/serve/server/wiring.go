@@ -24,7 +24,7 @@ func (o offer) framed() bool { return o.Output == conf.Frames }
 
 // newOffers returns one offer for each of the config's listeners.
 func newOffers(cfg *conf.Config) ([]offer, error) {
-	game, gameSettings, err := pipeline.BuildGame(cfg.Game)
+	game, gameSettings, err := cfg.Game.Build()
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"snaprelay/conf"
 	"snaprelay/games/draft"
-	"snaprelay/internal/serve/pipeline"
 	"snaprelay/internal/survey/recording"
 )
 
@@ -73,7 +72,7 @@ func (r *Report) tryDraft(src source, d drafter, name, text string) error {
 }
 
 func (r *Report) try(src source, d drafter, name string, cfg *conf.Config) error {
-	game, _, err := pipeline.BuildGame(cfg.Game)
+	game, _, err := cfg.Game.Build()
 	if err != nil {
 		return err
 	}

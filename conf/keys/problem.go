@@ -1,4 +1,4 @@
-package conf
+package keys
 
 import (
 	"cmp"
@@ -54,8 +54,8 @@ func oneToALine(errs []error) string {
 	return strings.Join(lines, "\n")
 }
 
-// fold lets Packet-Bytes stand for packet_bytes.
-func fold(word string) string {
+// Fold lets Packet-Bytes stand for packet_bytes.
+func Fold(word string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(word)), "-", "_")
 }
 
@@ -79,10 +79,11 @@ func suggest(word string, known []string) string {
 	if near := nearest(word, known); near != "" {
 		return fmt.Sprintf("did you mean %q?", near)
 	}
-	return "expected " + alternatives(known)
+	return "expected " + Alternatives(known)
 }
 
-func alternatives(words []string) string {
+// Alternatives lists words as in "a, b or c".
+func Alternatives(words []string) string {
 	last := len(words) - 1
 	if last < 1 {
 		return strings.Join(words, "")
@@ -90,8 +91,8 @@ func alternatives(words []string) string {
 	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
 
-// printable escapes what a terminal would act on.
-func printable(text string) string {
+// Printable escapes what a terminal would act on.
+func Printable(text string) string {
 	quoted := strconv.Quote(text)
 	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
 }

@@ -1,4 +1,4 @@
-package conf
+package keys
 
 import (
 	"errors"
@@ -15,8 +15,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// MaxFileBytes is the size of the largest YAML file.
+const MaxFileBytes = 256 << 10
+
 const (
-	maxFileBytes = 256 << 10
 	maxTextBytes = 256 // one key or value
 	maxTokens    = 40_000
 	maxDepth     = 32
@@ -26,15 +28,15 @@ const (
 var plainSpace = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
 
 // readTree turns a file into nodes. It returns nil when the file cannot be read any further.
-func readTree(source string, data []byte, found *report) *node {
-	root := &node{source: source, report: found}
-	refuse := func(line int, format string, args ...any) *node {
+func readTree(source string, data []byte, found *report) *Node {
+	root := &Node{source: source, report: found}
+	refuse := func(line int, format string, args ...any) *Node {
 		root.line = line
-		root.fail(format, args...)
+		root.Fail(format, args...)
 		return nil
 	}
-	if len(data) > maxFileBytes {
-		return refuse(0, "the file is larger than %s", humanize.IBytes(maxFileBytes))
+	if len(data) > MaxFileBytes {
+		return refuse(0, "the file is larger than %s", humanize.IBytes(MaxFileBytes))
 	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	if err != nil || strings.ContainsRune(string(decoded), 0) {
@@ -45,13 +47,13 @@ func readTree(source string, data []byte, found *report) *node {
 		return refuse(at.Position.Line, "%s", why)
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
-	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return refuse(syntax.GetToken().Position.Line, "not valid YAML: %s", explainSyntax(syntax))
+	if Syntax, ok := errors.AsType[yaml.Error](err); ok && Syntax.GetToken() != nil {
+		return refuse(Syntax.GetToken().Position.Line, "not valid YAML: %s", explainSyntax(Syntax))
 	} else if err != nil {
 		return refuse(0, "not valid YAML: %q", err)
 	}
 
-	b := builder{anchors: map[string]*node{}}
+	b := builder{anchors: map[string]*Node{}}
 	filled := false
 	for _, doc := range file.Docs {
 		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
@@ -77,7 +79,7 @@ func explainSyntax(err yaml.Error) string {
 	case strings.Contains(said, "in this context"), strings.Contains(said, "non-map value"):
 		return said + "; check the indentation, and that a space follows each colon"
 	}
-	return printable(said)
+	return Printable(said)
 }
 
 // firstUnparsable finds input on which the parser would spend quadratic time
@@ -121,26 +123,26 @@ func lineOf(n ast.Node) int {
 
 // builder copies the parser's tree into nodes, expanding aliases within a budget.
 type builder struct {
-	anchors map[string]*node
+	anchors map[string]*Node
 	values  int
 	broken  bool
 }
 
-func (b *builder) abandon(n *node, format string, args ...any) {
+func (b *builder) abandon(n *Node, format string, args ...any) {
 	if !b.broken {
-		n.fail(format, args...)
+		n.Fail(format, args...)
 	}
 	b.broken = true
 }
 
-func (b *builder) spend(n *node) bool {
+func (b *builder) spend(n *Node) bool {
 	if b.values++; b.values > maxValues {
 		b.abandon(n, "the file holds more than %d values once its aliases are expanded", maxValues)
 	}
 	return !b.broken
 }
 
-func (b *builder) fill(n *node, from ast.Node) {
+func (b *builder) fill(n *Node, from ast.Node) {
 	if !b.spend(n) {
 		return
 	}
@@ -179,12 +181,12 @@ func (b *builder) fill(n *node, from ast.Node) {
 	}
 }
 
-func (b *builder) fillMap(n *node, pairs []*ast.MappingValueNode) {
+func (b *builder) fillMap(n *Node, pairs []*ast.MappingValueNode) {
 	n.kind = mapNode
-	seen := map[string]*node{}
-	var merged []*node
+	seen := map[string]*Node{}
+	var merged []*Node
 	for _, pair := range pairs {
-		c := n.child(fold(pair.Key.GetToken().Value))
+		c := n.child(Fold(pair.Key.GetToken().Value))
 		c.line = lineOf(pair.Key)
 		b.fill(c, pair.Value)
 		switch first := seen[c.name]; {
@@ -195,14 +197,14 @@ func (b *builder) fillMap(n *node, pairs []*ast.MappingValueNode) {
 				merged = append(merged, c)
 			}
 		case first != nil:
-			c.fail("duplicate key; the first is on line %d", first.line)
+			c.Fail("duplicate key; the first is on line %d", first.line)
 		default:
 			seen[c.name], n.children = c, append(n.children, c)
 		}
 	}
 	for _, base := range merged {
 		if base.kind != mapNode {
-			base.fail("expected keys and values to merge, found %s", base.kind)
+			base.Fail("expected keys and values to merge, found %s", base.kind)
 			continue
 		}
 		for _, inherited := range base.children {
@@ -216,7 +218,7 @@ func (b *builder) fillMap(n *node, pairs []*ast.MappingValueNode) {
 	}
 }
 
-func (b *builder) copy(n, from *node, depth int) {
+func (b *builder) copy(n, from *Node, depth int) {
 	if depth > maxDepth {
 		b.abandon(n, "aliases are nested too deeply")
 	}
@@ -225,7 +227,7 @@ func (b *builder) copy(n, from *node, depth int) {
 		if !b.spend(n) {
 			return
 		}
-		var c *node
+		var c *Node
 		if from.kind == listNode {
 			c = n.appendElement()
 		} else {

@@ -1,4 +1,6 @@
-package conf
+//go:build !js
+
+package layout
 
 import (
 	"cmp"
@@ -6,29 +8,25 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"snaprelay/conf/keys"
 )
 
-// unlessZero is a value that is printed only when it is set.
-func unlessZero[T comparable](name string, setting *T, s syntax[T]) key {
-	var zero T
-	return value(name, setting, s).shownIf(*setting != zero)
-}
-
 // ifWritten is a key whose setting stays nil when it is absent.
-func ifWritten[T any](setting **T, bind func(*T) key) key {
+func ifWritten[T any](setting **T, bind func(*T) keys.Key) keys.Key {
 	v := cmp.Or(*setting, new(T))
 	k := bind(v)
-	read := k.read
-	k.read = func(n *node) {
+	read := k.Read
+	k.Read = func(n *keys.Node) {
 		*setting = v
 		read(n)
 	}
-	return k.shownIf(*setting != nil)
+	return k.ShownIf(*setting != nil)
 }
 
 const expectedRatio = "a number or a fraction such as 1/16"
 
-var ratio = syntax[float64]{expectedRatio, func(text string) (float64, error) {
+var ratio = keys.Syntax[float64]{Expected: expectedRatio, Parse: func(text string) (float64, error) {
 	above, below, isFraction := strings.Cut(text, "/")
 	if !isFraction {
 		below = "1"
@@ -39,30 +37,30 @@ var ratio = syntax[float64]{expectedRatio, func(text string) (float64, error) {
 		return 0, errors.New("is not " + expectedRatio)
 	}
 	return a / b, nil
-}, asIs[float64]}
+}, Format: keys.AsIs[float64]}
 
-var nonZeroRatio = syntax[float64]{expectedRatio, func(text string) (float64, error) {
-	v, err := ratio.parse(text)
+var nonZeroRatio = keys.Syntax[float64]{Expected: expectedRatio, Parse: func(text string) (float64, error) {
+	v, err := ratio.Parse(text)
 	if err == nil && v == 0 {
 		err = errors.New("cannot be zero")
 	}
 	return v, err
-}, asIs[float64]}
+}, Format: keys.AsIs[float64]}
 
-var fullTurn = syntax[float64]{"the value of a full turn, or radians", func(text string) (float64, error) {
-	if fold(text) == "radians" {
+var fullTurn = keys.Syntax[float64]{Expected: "the value of a full turn, or radians", Parse: func(text string) (float64, error) {
+	if keys.Fold(text) == "radians" {
 		return 2 * math.Pi, nil
 	}
-	v, err := nonZeroRatio.parse(text)
+	v, err := nonZeroRatio.Parse(text)
 	if err != nil {
 		err = errors.New("is not the value of a full turn, such as 360, 65536 or radians")
 	}
 	return v, err
-}, asIs[float64]}
+}, Format: keys.AsIs[float64]}
 
-var constant = syntax[int64]{"a whole number such as 4 or 0x1F", func(text string) (int64, error) {
+var constant = keys.Syntax[int64]{Expected: "a whole number such as 4 or 0x1F", Parse: func(text string) (int64, error) {
 	digits, negative := strings.CutPrefix(text, "-")
-	v, err := parseID(digits)
+	v, err := keys.ParseUint(digits)
 	if err != nil || v > math.MaxInt64 {
 		return 0, errors.New("is not a whole number of up to 63 bits, such as 4 or 0x1F")
 	}
@@ -70,12 +68,12 @@ var constant = syntax[int64]{"a whole number such as 4 or 0x1F", func(text strin
 		return -int64(v), nil
 	}
 	return int64(v), nil
-}, asIs[int64]}
+}, Format: keys.AsIs[int64]}
 
-var channelNumber = syntax[uint8]{"a channel's number", func(text string) (uint8, error) {
+var channelNumber = keys.Syntax[uint8]{Expected: "a channel's number", Parse: func(text string) (uint8, error) {
 	v, err := strconv.ParseUint(text, 10, 8)
 	if err != nil || v == math.MaxUint8 {
 		return 0, errors.New("is not a channel; expected 0 to 254")
 	}
 	return uint8(v), nil
-}, asIs[uint8]}
+}, Format: keys.AsIs[uint8]}
