@@ -3,14 +3,17 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 
 export CGO_ENABLED := 1
 
-.PHONY: build test demo install dist bench lint libenet wasm clean help
+.PHONY: build test test-all demo install dist bench lint libenet wasm clean help
 
 build: libenet wasm ## Build bin/relay
 	go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/relay ./cmd/relay
 
-# Many tests wait on real sockets, so more packages run at once than two cores would allow. The linter vets.
-test: libenet wasm ## Run the Go and browser tests
-	GORACE=atexit_sleep_ms=0 go test -race -vet=off -p 3 ./...
+test: libenet wasm ## Run the quick tests of every package
+	scripts/test.sh quick
+	scripts/web.sh test
+
+test-all: libenet wasm ## Run every test, with the long runs and the real peers
+	scripts/test.sh all
 	scripts/web.sh test
 
 demo: build ## Play the built-in game, direct and relayed
@@ -29,7 +32,7 @@ bench: build ## Measure delay, CPU and memory, beside nginx
 	@scripts/ensure-nginx.sh
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./integration/speed
 
-lint: libenet ## Check the Go and browser code
+lint: libenet ## Check the Go and browser code, and the exported API
 	scripts/lint.sh
 	scripts/web.sh lint
 
@@ -43,4 +46,4 @@ clean: ## Remove what was built
 	rm -rf bin dist web/frames.wasm web/built/frames.wasm.gz web/built/go.js
 
 help: ## Print this list
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile

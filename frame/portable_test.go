@@ -23,6 +23,9 @@ func runGo(t *testing.T, target []string, arguments ...string) string {
 }
 
 func TestWebAssemblyDecodesTheGoldenVectors(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles for WebAssembly")
+	}
 	if _, err := exec.LookPath("node"); err != nil && os.Getenv("CI") == "" {
 		t.Skip("it needs Node.js")
 	}
@@ -35,6 +38,9 @@ func TestWebAssemblyDecodesTheGoldenVectors(t *testing.T) {
 
 // On arm64 the compiler may join a multiplication and an addition, which then round once instead of twice.
 func TestNoPredictionIsFusedOnArm64(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles for arm64")
+	}
 	// These decide only what an encoder sends.
 	encoderOnly := []string{"(*Params).CanQuantize", "(*Params).near", "CanQuantizeScale"}
 	listing := runGo(t, []string{"GOOS=linux", "GOARCH=arm64"}, "build", "-gcflags=-S", "./internal/codec")

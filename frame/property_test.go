@@ -290,6 +290,9 @@ func (s *storm) settle() {
 }
 
 func eachSeed(t *testing.T, seeds uint64, run func(*storm)) {
+	if testing.Short() {
+		seeds = min(seeds, 6)
+	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := newStorm(t, seed)

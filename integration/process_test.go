@@ -49,6 +49,9 @@ func TestASignalClosesEveryPlayerCleanly(t *testing.T) {
 }
 
 func TestARecordedGameIsRelayedBetweenProcesses(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays a whole recording in real time")
+	}
 	t.Parallel()
 	const players = 4
 	standIn := program.Go(t, "internal/lab/sim/standin")

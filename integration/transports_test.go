@@ -39,8 +39,12 @@ func TestPlayersOnEveryTransportShareOneHost(t *testing.T) {
 func TestManyWebRTCClientsShareOneUDPPort(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{route: route{transport: conf.WebRTC}})
+	clients := 32
+	if testing.Short() {
+		clients = 4 // each handshake waits for ICE
+	}
 	var players []player
-	for range 32 {
+	for range clients {
 		conn := r.dialBy(r.route, noProxy, twoChannels)
 		if port := r.relay.Addrs()[0]; conn.Remote() != port {
 			t.Errorf("a client was told to send to %v, want %v", conn.Remote(), port)

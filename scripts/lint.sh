@@ -1,5 +1,5 @@
 #!/bin/sh
-# Checks formatting, vets and lints all code, and builds the portable packages for WebAssembly.
+# Checks formatting and the exported API, vets and lints all code, and builds the portable packages for WebAssembly.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -27,6 +27,7 @@ echo "go vet"
 go vet ./...
 
 echo "exported API"
+go test -C scripts/apicheck .
 scripts/check-api.sh
 
 echo "js/wasm build"

@@ -46,8 +46,10 @@ var moduleIsCurrent = sync.OnceValue(func() bool {
 
 // needModule skips a test that go test alone cannot run, or fails it if CI is set.
 func needModule(t *testing.T) {
-	const advice = "the embedded WebAssembly module is missing or older than the code: run make wasm, or make test"
+	const advice = "the embedded WebAssembly module is missing or older than the code: run make wasm, or make test-all"
 	switch {
+	case testing.Short():
+		t.Skip("it builds the module and starts Chromium")
 	case moduleIsCurrent():
 	case os.Getenv("CI") != "":
 		t.Fatal(advice)

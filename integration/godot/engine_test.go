@@ -22,6 +22,9 @@ type engine struct {
 
 func startEngine(t testing.TB, args ...string) engine {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it starts Godot 3")
+	}
 	path, err := exec.LookPath(cmp.Or(os.Getenv("GODOT3"), "godot3-server"))
 	if err != nil {
 		arena.Missing(t, "Godot 3 is missing: install Debian's godot3-server, or name a headless build in $GODOT3")

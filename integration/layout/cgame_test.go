@@ -49,6 +49,9 @@ type verdict struct {
 type programs struct{ host, client string }
 
 func TestTheCGame(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles a game and plays it in real time")
+	}
 	programs := programs{program.C(t, "../../testdata/cgame/host.c"), program.C(t, "../../testdata/cgame/client.c")}
 	cases := map[string]struct {
 		output string

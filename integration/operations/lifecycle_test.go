@@ -43,6 +43,9 @@ func TestTheRelayStartsBeforeTheHostAndOutlivesItsRestart(t *testing.T) {
 }
 
 func TestAHostThatCrashesLosesItsPlayersAndItsSuccessorGetsNewOnes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for ENet's timeout")
+	}
 	t.Parallel()
 	host := hostOn(t, anyPort)
 	link, err := netem.NewProxy(host.Addr(), netem.Link{}, netem.Link{}, 1)

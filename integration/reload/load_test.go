@@ -1,10 +1,7 @@
 package reload
 
 import (
-	"bufio"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,11 +10,14 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/conf"
+	"snaprelay/integration/internal/program"
 	"snaprelay/internal/lab/sim"
 	"snaprelay/internal/serve/reload"
 	"snaprelay/internal/serve/server"
 	"snaprelay/policy"
 )
+
+func TestMain(m *testing.M) { program.Main(m, 4) }
 
 // starter runs a relay on a config file. It returns a function that reloads it, and reports whether the file was taken.
 type starter func(t *testing.T, path string) (reload func() bool)
@@ -36,36 +36,23 @@ func TestAHundredReloadsDropNoPlayerAndNoEvent(t *testing.T) {
 	})
 }
 
-// The same, with the relay as a process of its own. Building one would double this package's time.
+// The same, with the relay as a process of its own.
 func TestAHundredHangupsDropNoPlayerAndNoEvent(t *testing.T) {
-	binary := os.Getenv("SNAPRELAY_BINARY")
-	if binary == "" {
-		t.Skip("set SNAPRELAY_BINARY to the absolute path of a built relay")
+	if testing.Short() {
+		t.Skip("it builds the relay")
 	}
+	t.Parallel()
+	binary := program.Go(t, "cmd/relay")
 	playThroughReloads(t, func(t *testing.T, path string) func() bool {
-		relay := exec.CommandContext(t.Context(), binary, "run", "--config", path)
-		log := bufio.NewScanner(must(relay.StderrPipe()))
-		if err := relay.Start(); err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = relay.Wait() }) // the context has killed it
-		readUntil := func(phrases ...string) int {
-			for log.Scan() {
-				for i, phrase := range phrases {
-					if strings.Contains(log.Text(), phrase) {
-						return i
-					}
-				}
-			}
-			t.Fatal("the relay has ended")
-			return -1
-		}
-		readUntil(`"listening"`)
+		relay := program.Start(t, binary, "run", "--config", path)
+		relay.Address()
 		return func() bool {
-			if err := relay.Process.Signal(syscall.SIGHUP); err != nil {
-				t.Fatal(err)
-			}
-			return readUntil("reloaded the config", "refused the config") == 0
+			taken := func() int { return len(relay.Lines("reloaded the config")) }
+			refused := func() int { return len(relay.Lines("refused the config")) }
+			wasTaken, wasRefused := taken(), refused()
+			relay.Signal(syscall.SIGHUP)
+			await(t, "the relay answers the signal", func() bool { return taken() > wasTaken || refused() > wasRefused })
+			return taken() > wasTaken
 		}
 	})
 }

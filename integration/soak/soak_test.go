@@ -39,6 +39,9 @@ type soak struct {
 func (s *soak) hostStayedUp(since int64) bool { return since%2 == 0 && s.restarts.Load() == since }
 
 func TestSoak(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays for many seconds")
+	}
 	if runtime.GOOS != "linux" {
 		t.Skip("separate addresses need Linux")
 	}

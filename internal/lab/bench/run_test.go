@@ -120,6 +120,9 @@ func TestMetricsMatchArithmetic(t *testing.T) {
 }
 
 func TestRunOnSockets(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays five games in real time")
+	}
 	trace := sim.Scene{Props: 40, Players: 2, Duration: 2 * time.Second}.Trace()
 	var running sync.WaitGroup
 	webrtc := Relay.With("webrtc", func(_ *conf.Config, l *conf.Listener) { l.Transport = conf.WebRTC })

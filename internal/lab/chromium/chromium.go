@@ -23,7 +23,7 @@ type Page struct {
 }
 
 // Open starts Chromium and loads a URL. The page's console goes to the test's log.
-// Without Chromium it skips the test, or fails it if CI is set.
+// It skips the test under -short. Without Chromium it does too, or fails it if CI is set.
 func Open(t testing.TB, url string) *Page {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
@@ -67,6 +67,9 @@ func Open(t testing.TB, url string) *Page {
 
 func find(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it starts Chromium")
+	}
 	names := []string{"chromium", "chromium-browser", "google-chrome"}
 	if chosen := os.Getenv("CHROMIUM"); chosen != "" {
 		names = []string{chosen}

@@ -60,6 +60,9 @@ func (m *Match) await(t *testing.T, what string, happened func(frame) bool) {
 func (p pane) accurate() bool { return p.ErrorMM != nil && *p.ErrorMM < 50 && p.Own >= 0 }
 
 func TestBothPlayersGiveUpOnADeadLinkAndRecover(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for two timeouts")
+	}
 	t.Parallel()
 	m := startMatch(t, 2*time.Second)
 	m.set(t, perfectLink)
