@@ -58,7 +58,7 @@ func (s *Scheduler) turnHasCome(o *world.Object) bool {
 
 // divisor returns the player's override, or else the larger of the object's own and its band's.
 func (s *Scheduler) divisor(o *world.Object) uint32 {
-	if override := s.overrides[o.Key].Divisor; override != 0 {
+	if override := s.overrides[o].Divisor; override != 0 {
 		return override
 	}
 	divisor := o.Treatment.Divisor

@@ -64,6 +64,12 @@ func (s *Scheduler) reason(now time.Duration, o *world.Object, e *entry, view wo
 	return needNothing
 }
 
+// mayBeGone reports whether an update must wait until the host shows that the client still has the object.
+func (s *Scheduler) mayBeGone(o *world.Object, e *entry) bool {
+	standing := s.table.Standing(o)
+	return standing == world.Lapsed || standing == world.Doubtful && (!e.unsent || e.fate == world.WithinTolerance)
+}
+
 // owesRepeat reports whether an unchanged state has yet to be sent often enough, in rounds of its own.
 // One reliable send stands for all of them.
 func (s *Scheduler) owesRepeat(o *world.Object, e *entry) bool {

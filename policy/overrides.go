@@ -19,39 +19,40 @@ const (
 // ErrNoObject means that an override names an object which is not in the player's table.
 var ErrNoObject = errors.New("this player has no object")
 
-// Override changes one object's treatment for one player, while the game runs. A zero leaves the rule's value.
+// Override changes one object's treatment for one player, until the object ends. A zero leaves the rule's value.
 type Override struct {
 	Priority float32
 	Divisor  uint32
 }
 
 // Override returns what is set for an object.
-func (s *Scheduler) Override(key world.Key) Override { return s.overrides[key] }
+func (s *Scheduler) Override(key world.Key) Override { return s.overrides[s.table.Find(key)] }
 
 // SetOverride replaces what is set for an object. The zero Override clears it.
 func (s *Scheduler) SetOverride(key world.Key, o Override) error {
+	object := s.table.Find(key)
 	if o == (Override{}) {
-		delete(s.overrides, key)
+		delete(s.overrides, object)
 		return nil
 	}
 	if len(s.overrides) >= MaxOverrides {
-		maps.DeleteFunc(s.overrides, func(key world.Key, _ Override) bool { return s.table.Find(key) == nil })
+		maps.DeleteFunc(s.overrides, func(old *world.Object, _ Override) bool { return s.table.Find(old.Key) != old })
 	}
-	_, replacing := s.overrides[key]
+	_, replacing := s.overrides[object]
 	switch {
 	case o.Divisor > MaxDivisor || !(o.Priority >= 0):
 		return fmt.Errorf("a divisor is at most %d, and a priority is not negative", MaxDivisor)
-	case s.table.Find(key) == nil:
+	case object == nil:
 		return fmt.Errorf("%w %d", ErrNoObject, key)
 	case len(s.overrides) >= MaxOverrides && !replacing:
 		return fmt.Errorf("this player already has %d overrides", MaxOverrides)
 	}
-	s.overrides[key] = o
+	s.overrides[object] = o
 	return nil
 }
 
 func (s *Scheduler) priority(o *world.Object) float32 {
-	return cmp.Or(s.overrides[o.Key].Priority, o.Treatment.Priority)
+	return cmp.Or(s.overrides[o].Priority, o.Treatment.Priority)
 }
 
 // LongestInterval returns the longest that the rules and bands make a moving

@@ -40,7 +40,7 @@ type Scheduler struct {
 	settings  Settings
 	stages    Stages
 	tolerance world.Deviation
-	overrides map[world.Key]Override
+	overrides map[*world.Object]Override
 
 	start   time.Time
 	clock   sendClock
@@ -88,7 +88,7 @@ type entry struct {
 func NewScheduler(now time.Time, s Settings, scale Scale, table *world.Table, receiver world.Receiver) *Scheduler {
 	scheduler := &Scheduler{
 		table: table, receiver: receiver, scale: scale, start: now,
-		overrides: map[world.Key]Override{}, random: rand.New(rand.NewPCG(1, 1)),
+		overrides: map[*world.Object]Override{}, random: rand.New(rand.NewPCG(1, 1)),
 	}
 	scheduler.Configure(s)
 	return scheduler
@@ -151,6 +151,10 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 	if outside {
 		need, update.Final, update.Reliable = needNow, true, !s.scale.RepeatsRest
 	}
+	if need != needNothing && s.mayBeGone(o, e) {
+		e.owed, e.pending, e.quiet = false, false, false
+		return
+	}
 	if need == needNothing {
 		e.fate, e.owed, e.pending = world.WithinTolerance, false, false
 		e.quiet = view.Settled && !view.Barred && !s.rechecked(o) && (s.stages.Owed != OwedRepeated || e.dormant || int(e.repeats) >= s.stages.Repeats)
@@ -182,7 +186,7 @@ func (s *Scheduler) noteChange(now time.Duration, o *world.Object, e *entry) {
 	} else {
 		e.origin = o.State.Position
 	}
-	e.version, e.changedAt, e.unsent, e.quiet, e.repeats = o.Version, now, true, false, 0
+	e.version, e.changedAt, e.unsent, e.quiet, e.repeats, e.fate = o.Version, now, true, false, 0, world.Superseded
 }
 
 // Sent tells the scheduler that an update of the present plan has left.

@@ -71,14 +71,14 @@ type Object struct {
 
 	slot  int32
 	epoch uint32 // renewed when the client's copy is void
-	gate  uint64 // the reliable message that must be delivered before any state
+	gate  gate
 
 	// Owed is kept by the policy: an update is waiting to be sent.
 	Owed bool
 
 	Role      Role
 	State     State
-	Treatment *Treatment // shared with other objects
+	Treatment *Treatment // its own copy of its rule's
 	Key       Key
 	Traits    Traits
 
@@ -91,6 +91,8 @@ type Object struct {
 	EarlierStamp *Stamp
 
 	changed *Stamp // when the record last changed
+	presence
+	treatment Treatment
 }
 
 // Notes holds one part's private facts about each object of a table. A note

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"time"
 )
 
 // ErrTableFull is returned for an object beyond a table's limit.
@@ -24,9 +25,8 @@ type Table struct {
 	// Counters is shared by everything that works for this player.
 	Counters Counters
 
-	limit      int
-	treat      func(Traits) Treatment
-	treatments map[Treatment]*Treatment // one for each rule, which keeps objects small
+	limit int
+	treat func(Traits) Treatment
 
 	byKey     index
 	slots     []*Object // nil where an object was removed
@@ -39,11 +39,13 @@ type Table struct {
 	epochs     uint32
 	revision   uint64
 	deliveries deliveries
+	doubts     doubts
+	now        time.Duration // as the roster last heard
 }
 
 // NewTable returns a table for at most limit objects, which treat gives their treatment.
 func NewTable(limit int, treat func(Traits) Treatment) *Table {
-	return &Table{limit: limit, treat: treat, treatments: map[Treatment]*Treatment{}}
+	return &Table{limit: limit, treat: treat}
 }
 
 // Revision rises whenever something changes that could change what should be sent.
@@ -110,18 +112,14 @@ func (t *Table) Remove(o *Object) {
 
 // Describe replaces an object's traits, and with them its treatment.
 func (t *Table) Describe(o *Object, traits Traits) {
-	treatment := t.treat(traits)
-	if t.treatments[treatment] == nil {
-		t.treatments[treatment] = new(treatment)
-	}
-	o.Traits, o.Treatment = traits, t.treatments[treatment]
+	o.treatment = t.treat(traits)
+	o.Traits, o.Treatment = traits, &o.treatment
 	t.revision++
 }
 
 // SetRules gives every object its treatment anew, by other rules.
 func (t *Table) SetRules(treat func(Traits) Treatment) {
 	t.treat = treat
-	clear(t.treatments)
 	for o := range t.All() {
 		t.Describe(o, o.Traits)
 	}

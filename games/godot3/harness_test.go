@@ -117,6 +117,8 @@ func (p *player) decode(m world.Message) (games.Verdict, error) {
 	verdict, err := p.Decode(p.now, &m)
 	if verdict == games.Forward {
 		p.reliable = number
+	} else if number != p.reliable {
+		p.table.Absorb()
 	}
 	if !bytes.Equal(m.Data, before) || err != nil && verdict != games.Forward {
 		p.t.Fatalf("% x became % x, with the verdict %v: %v", before, m.Data, verdict, err)

@@ -197,7 +197,6 @@ func (s *session) announce(now time.Time) error {
 func (s *session) keep(now time.Time, m *world.Message, path string) (games.Verdict, error) {
 	r := &s.read
 	if r.channel, r.delivery = m.Channel, m.Delivery; m.Delivery == world.Reliable {
-		s.table.Absorb()
 		if r.delivery = world.Unsequenced; s.game.settings.AlwaysOrdered {
 			r.delivery = world.Sequenced
 		}

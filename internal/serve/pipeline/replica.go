@@ -83,8 +83,8 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 			shaper.Unschedule()
 		}
 	}(r.table.Revision())
-	number := r.reliable
-	if m.Delivery == world.Reliable {
+	number, reliable := r.reliable, m.Delivery == world.Reliable
+	if reliable {
 		number++
 	}
 	r.table.Decoding(number)
@@ -100,12 +100,17 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 		}
 	}
 	if verdict == games.Forward {
-		r.reliable = number
+		if r.reliable = number; reliable {
+			r.table.Forwarded(m.Channel)
+		}
 		r.totals.Bytes.AfterPolicy += uint64(len(m.Data))
 		if usher, ok := r.session.(games.Usher); ok && usher.GoesAhead() {
 			return shaper.ForwardAhead(now, m)
 		}
 		return shaper.Forward(now, m)
+	}
+	if reliable {
+		r.table.Absorb()
 	}
 	if newest := r.table.Newest(); newest != r.stamp {
 		r.stamp, r.round = newest, shaping.Round{Start: now, Period: newest.Period}
