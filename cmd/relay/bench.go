@@ -23,10 +23,10 @@ type benchCommand struct {
 	Plot       string        `placeholder:"FILE.svg" help:"Also draw shown error against bandwidth, with a line through each contender's rates."`
 
 	Configs    []string `group:"relay" name:"config" sep:"none" placeholder:"FILE" help:"A config for the relay. Repeat the flag for several."`
-	Games      []string `group:"relay" name:"game" placeholder:"NAME" help:"tessera (the default), or none to pass everything through."`
+	Games      []string `group:"relay" name:"game" placeholder:"NAME" help:"${standin} (the default), or none to pass everything through."`
 	Transports []string `group:"relay" name:"transport" placeholder:"NAME" help:"The player's transport: enet (the default), webrtc or steam."`
 	SendRates  []string `group:"relay" name:"send-rate" placeholder:"RATE" help:"The Steam-style channel's rate; 256KiB/s by default."`
-	Presets    []string `group:"relay" name:"preset" placeholder:"NAME" help:"smooth (the default), tessera, unreal, bolt, fusion, or all."`
+	Presets    []string `group:"relay" name:"preset" placeholder:"NAME" help:"${presets}, or all. The first is the default."`
 	Rates      []string `group:"relay" name:"rate" placeholder:"RATE" help:"The budget, such as 34kB/s, or none. By default the config's, or one that suits the link."`
 	Outputs    []string `group:"relay" name:"output" placeholder:"NAME" help:"native (the default), or frames, which implies --connect."`
 	Tolerances []string `group:"relay" name:"tolerance" placeholder:"DISTANCE/ANGLE" help:"Such as 1mm/0.5deg (the default) or 1cm/2deg, or exact."`

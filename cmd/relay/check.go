@@ -10,7 +10,7 @@ import (
 
 // overrides is conf.Overrides, as flags and variables.
 type overrides struct {
-	Game     string `env:"RELAY_GAME" placeholder:"NAME" help:"tessera, godot4, or none to pass everything through. godot3 and layout need a config."`
+	Game     string `env:"RELAY_GAME" placeholder:"NAME" help:"${games}, or none to pass everything through. A game that has required keys needs a config."`
 	Upstream string `env:"RELAY_UPSTREAM" placeholder:"HOST:PORT" help:"The game host."`
 	Listen   string `env:"RELAY_LISTEN" placeholder:"HOST:PORT" help:"Where players connect: the first listener's address."`
 	Rate     string `env:"RELAY_RATE" placeholder:"RATE" help:"Each player's budget on every listener, such as 64kB/s or 512kbit/s."`

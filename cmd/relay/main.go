@@ -10,7 +10,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"snaprelay/games/catalog"
+	"snaprelay/internal/lab/bench"
 	"snaprelay/internal/survey/inspect"
+	"snaprelay/policy"
 )
 
 const (
@@ -46,12 +49,27 @@ func badUsage(err error) error {
 
 func main() { os.Exit(execute(os.Args[1:])) }
 
+// helpVars returns what the flags' tags refer to.
+func helpVars() kong.Vars {
+	var games []string
+	for _, e := range catalog.All() {
+		games = append(games, e.Name())
+	}
+	return kong.Vars{
+		"version":   versionLine(),
+		"games":     strings.Join(games, ", "),
+		"draftable": strings.Join(inspect.Games(), ", "),
+		"presets":   strings.Join(policy.Presets(), ", "),
+		"standin":   bench.Game,
+	}
+}
+
 func execute(args []string) int {
 	parser := kong.Must(&commands{},
 		kong.Name("relay"),
 		kong.Description("Snaprelay: a bandwidth-shaping sidecar for an unmodified game host."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Vars{"version": versionLine(), "draftable": strings.Join(inspect.Games(), ", ")},
+		helpVars(),
 		kong.Groups{"relay": "Relay settings (it runs once for each combination of values):"},
 	)
 	command, err := parser.Parse(args)

@@ -14,6 +14,9 @@ type entry struct{}
 
 func (entry) Name() string { return "tessera" }
 
+// KeysAreIDs says that an object's key is its id in the game, so a player can name it.
+func (entry) KeysAreIDs() bool { return true }
+
 func (entry) New(text json.RawMessage) (games.Game, error) {
 	return settings.Build(text, func(g Game) (Game, error) { return g, nil })
 }

@@ -55,15 +55,10 @@ func (s *session) run(hello adapters.Hello, maxMessage int) {
 		s.game, err = rebuild.Wrap(conn, welcome, func(err error) { s.page.call("dropped", err.Error()) })
 	}
 	if err == nil {
-		s.page.call("joined", takesDivisors(welcome))
+		s.page.call("joined", rebuild.TakesDivisors(welcome))
 		err = s.deliver()
 	}
 	s.page.call("ended", reasonOf(err))
-}
-
-// takesDivisors reports whether a page can name an object. The keys of Godot's objects are the relay's own invention.
-func takesDivisors(welcome tunnel.Welcome) bool {
-	return welcome.Frames != nil && (welcome.Game == "tessera" || welcome.Game == "layout")
 }
 
 func (s *session) deliver() (err error) {

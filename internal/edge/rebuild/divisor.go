@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 
 	"snaprelay/frame"
+	"snaprelay/games/catalog"
+	"snaprelay/internal/edge/tunnel"
 	"snaprelay/world"
 )
 
@@ -13,6 +15,12 @@ const (
 	requestDivisor = 1
 	requestBytes   = 10
 )
+
+// TakesDivisors reports whether a player can name an object. In some games the keys are the relay's own invention.
+func TakesDivisors(welcome tunnel.Welcome) bool {
+	game, ok := catalog.Find(welcome.Game).(interface{ KeysAreIDs() bool })
+	return welcome.Frames != nil && ok && game.KeysAreIDs()
+}
 
 // Divisor returns the message with which a player asks for an object on only one
 // send tick in so many. Zero clears the request. It applies to that player alone.

@@ -19,7 +19,7 @@ import (
 	"snaprelay/world"
 )
 
-// Marker is the connect data of a connection that carries the envelope. No Godot peer id has the top bit set.
+// Marker is the connect data of a connection that carries the envelope. Its top bit keeps it apart from peer ids, which are positive.
 const Marker = 0xD34C1A7E
 
 // Version is the version of the envelope, and of the frames in it.

@@ -86,7 +86,7 @@ func (c Contender) configOn(link Link) *conf.Config {
 
 // loadConfig reads a config that need not name the game or any address. An empty name gives the defaults.
 func loadConfig(file string) (*conf.Config, error) {
-	return conf.Load(file, conf.Overrides{Game: "tessera", Upstream: "127.0.0.1:7777", Listen: "127.0.0.1:7778"})
+	return conf.Load(file, conf.Overrides{Game: Game, Upstream: "127.0.0.1:7777", Listen: "127.0.0.1:7778"})
 }
 
 func defaultConfig() *conf.Config {

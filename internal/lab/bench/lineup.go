@@ -12,6 +12,9 @@ import (
 	"snaprelay/policy"
 )
 
+// Game is the one that the stand-in host speaks.
+const Game = "tessera"
+
 // mostContenders keeps a run to about ten minutes.
 const mostContenders = 64
 
@@ -31,7 +34,7 @@ func (o Options) settings() []setting {
 	return []setting{
 		{"game", o.Games, func(c *Contender, _ *conf.Listener, value string) error {
 			c.Config.Game.Name = value
-			return expect(value, "tessera", conf.NoGame)
+			return expect(value, Game, conf.NoGame)
 		}},
 		{"transport", o.Transports, func(_ *Contender, l *conf.Listener, value string) error {
 			l.Transport = value

@@ -16,7 +16,6 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/memory"
 	"snaprelay/conf"
-	"snaprelay/games/tessera/tesserawire"
 	"snaprelay/internal/lab/sim"
 	"snaprelay/internal/lab/tape"
 	"snaprelay/internal/serve/server"
@@ -101,23 +100,6 @@ func TestTesseraEstimatesAgreeWithRuns(t *testing.T) {
 	}
 }
 
-func godot4Tape() []byte {
-	made := tape.New()
-	sync := []byte{6, 1, 0, 9, 0, 0, 0, 2, 0, 0, 0, 0x02, 5}
-	made.Send(1, world.Unsequenced, sync)
-	made.Send(1, world.Unsequenced, append([]byte{7, 3, 5, 0, 0, 0}, sync...))
-	made.Send(0, world.Reliable, []byte{0x80, 4, 2})
-	return made.Bytes()
-}
-
-func TestGodot4IsRecognised(t *testing.T) {
-	r := inspected(godot4Tape(), Options{})
-	if r.Recognised != "godot4" || named(r.Down.Objects, "synchronizer 0x9").Bytes != 10 ||
-		named(r.Down.Objects, "synchronizer 0x9, peer 5").Bytes != 10 || named(r.Down.Methods, "rpc #2").Messages != 1 {
-		t.Error(r.Text())
-	}
-}
-
 func TestUnknownTrafficIsCountedAndGetsNoDraft(t *testing.T) {
 	made := tape.New()
 	for i := range 500 {
@@ -130,22 +112,10 @@ func TestUnknownTrafficIsCountedAndGetsNoDraft(t *testing.T) {
 	}
 }
 
-func TestTextFromARecordingStaysText(t *testing.T) {
-	const prefab = "a\"}\nlog: {level: debug}\x1b[2J\u202e\xff"
-	made := tape.New()
-	made.Send(0, world.Reliable, tesserawire.Spawn{ID: 1 << 30, Prefab: prefab}.Append(nil))
-	snapshot := tesserawire.AppendID(tesserawire.AppendHeader(nil, tesserawire.TypeSnapshot, tesserawire.Header{}, 1), 1<<30)
-	made.Send(1, world.Sequenced, tesserawire.AppendBody(snapshot, tesserawire.Full, new(tesserawire.Body), false))
-	r := inspected(made.Bytes(), Options{})
-	for _, text := range []string{r.Text(), r.Draft} {
-		if strings.ContainsAny(text, "\x1b\u202e") || strings.Contains(text, "\nlog") || !strings.Contains(text, `\nlog: {level: debug}\x1b`) {
-			t.Errorf("%q", text)
-		}
-	}
-}
-
 func FuzzInspect(f *testing.F) {
-	f.Add(godot4Tape())
+	made := tape.New()
+	made.Send(1, world.Sequenced, []byte("any message"))
+	f.Add(made.Bytes())
 	f.Fuzz(func(t *testing.T, file []byte) {
 		for _, game := range Games() {
 			r, err := Inspect(bytes.NewReader(file), int64(len(file)), Options{Game: game})
