@@ -16,7 +16,7 @@ copy_from() {
 linked() {
 	format='{{if and .Module (not .Module.Main)}}'$1'{{end}}'
 	go list -deps -f "$format" ./cmd/relay
-	GOOS=js GOARCH=wasm go list -deps -f "$format" ./web/wasm
+	GOOS=js GOARCH=wasm go list -deps -f "$format" ./cmd/wasm
 }
 
 goroot=$(go env GOROOT)

@@ -33,9 +33,10 @@ scripts/check-api.sh
 echo "js/wasm build"
 # shellcheck disable=SC2086 # a list of patterns
 CGO_ENABLED=0 GOOS=js GOARCH=wasm go build $portable
-CGO_ENABLED=0 GOOS=js GOARCH=wasm go vet ./web/wasm
+CGO_ENABLED=0 GOOS=js GOARCH=wasm go vet ./cmd/wasm
 
 echo "golangci-lint"
-[ -x "$tools/bin/golangci-lint" ] || install_linter
-"$tools/bin/golangci-lint" run --allow-parallel-runners ./...
-CGO_ENABLED=0 GOOS=js GOARCH=wasm "$tools/bin/golangci-lint" run --allow-parallel-runners ./web/wasm
+PATH=$tools/bin:$PATH
+[ "$(golangci-lint version --short 2>/dev/null)" = "$lint_version" ] || { install_linter && hash -r; }
+golangci-lint run --allow-parallel-runners ./...
+CGO_ENABLED=0 GOOS=js GOARCH=wasm golangci-lint run --allow-parallel-runners ./cmd/wasm

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 mkdir -p "${1:-$root/web}/built"
 cd "${1:-$root/web}"
 
-CGO_ENABLED=0 GOOS=js GOARCH=wasm go build -C "$root" -trimpath -buildvcs=false -ldflags '-s -w' -o "$PWD/frames.wasm" ./web/wasm
+CGO_ENABLED=0 GOOS=js GOARCH=wasm go build -C "$root" -trimpath -buildvcs=false -ldflags '-s -w' -o "$PWD/frames.wasm" ./cmd/wasm
 
 # The temporary names are hidden, so that a build of the relay never embeds half a file.
 gzip -9 -n <frames.wasm >built/.frames.wasm.gz

@@ -1,4 +1,4 @@
-// Loads web/wasm, the Go program that decodes frames.
+// Loads cmd/wasm, the Go program that decodes frames.
 
 import { ConnectError, refusalIn } from "./signalling.js";
 
