@@ -17,7 +17,7 @@ const (
 //
 // It displays two rounds behind the newest. One key may therefore be skipped at
 // the cost of interpolating across it. With two skipped it runs out of keys,
-// extrapolates for one round, and stops.
+// extrapolates for one round, and stops. The later client closes in to one round and a tick, so none may be skipped.
 type client struct {
 	table    *world.Table
 	pictures world.Notes[picture]
@@ -30,6 +30,7 @@ type picture struct {
 	velocity, spin world.Vec3
 	hasVelocity    bool
 	stationary     bool
+	paused         bool // the newest key is Sleeping only because the next may be a while
 	version        uint32
 }
 
@@ -51,17 +52,32 @@ func (p *picture) add(tick uint32, record wire.Encoded) {
 // View implements world.Receiver.
 func (c *client) View(o *world.Object) world.View {
 	p, stamp := c.pictures.For(o), c.table.StampFor(o)
-	view := world.View{Missing: p.keys == 0, Behind: p.version != o.Version, Settled: p.stationary, Barred: stamp == nil}
+	view := world.View{Missing: p.keys == 0, Behind: p.version != o.Version, Settled: p.stationary && !p.paused, Barred: stamp == nil}
 	switch {
 	case view.Missing || view.Barred || view.Settled && !view.Behind:
 	case !after(stamp.Tick, p.newest.tick):
 		view.Barred = true
 	case o.Role == world.Simulated:
 		view.Deviation = p.coast(seconds(stamp.Tick - p.newest.tick)).Deviation(o.State.Pose)
+	case c.table.Habits.MindsGaps:
+		interval := intervalOf(stamp)
+		view.Deviation, view.Due = p.resting(interval).Deviation(o.State.Pose), p.runsOn(interval)
 	default:
 		view.Deviation = p.skipError(o, stamp)
 	}
 	return view
+}
+
+// runsOn reports whether the client takes the object to be moving beyond its newest key.
+func (p *picture) runsOn(interval uint32) bool {
+	return !p.stationary && p.velocity != world.Vec3{} || p.resting(interval).Position != p.newest.Position ||
+		!p.stationary && p.keys == 2 && p.hasVelocity && p.newest.Position != p.before.Position // a character keeps no velocity
+}
+
+// pauses reports whether an update should stop a later client from waiting for the next: that
+// may be held back, or the object moves too little to be worth a key in every round.
+func (p *picture) pauses(u world.Update, tolerance world.Deviation) bool {
+	return u.Sparse || p.keys > 0 && p.newest.Position.Distance(u.Object.State.Position) <= tolerance.Position
 }
 
 // skipError is how wrong the picture gets if the newest state is not sent.

@@ -23,6 +23,8 @@ type decoder struct {
 	// restarted is set when the host's ticks need not follow on from the newest.
 	restarted bool
 	welcomed  bool
+	// sawForward is set while the newest message is a Forward.
+	sawForward bool
 
 	expanded []byte
 	records  []wire.Record
@@ -37,7 +39,7 @@ func newDecoder(table *world.Table, coder Coder, formats *formats) *decoder {
 // Decode implements games.Session.
 func (d *decoder) Decode(now time.Time, m *world.Message) (games.Verdict, error) {
 	data := m.Data
-	if d.passing || len(data) == 0 {
+	if d.sawForward = false; d.passing || len(data) == 0 {
 		return games.Forward, nil
 	}
 	if data[0] == wire.TypeCompressed {
@@ -78,6 +80,9 @@ func (d *decoder) welcome(data []byte, m *world.Message) error {
 		// A delta needs its baseline, which the relay may choose not to send.
 		m.Data = wire.WithoutDeltas(data)
 	}
+	if d.table.Habits = (world.Habits{}); welcome.Later {
+		d.table.Habits = laterHabits
+	}
 	d.client, d.restarted, d.welcomed = welcome.Client, d.welcomed, true
 	d.table.Release(nil)
 	return nil
@@ -108,6 +113,7 @@ func (d *decoder) notice(now time.Time, data []byte) (err error) {
 		}
 	case wire.TypeForward:
 		if d.players, err = wire.ParseForward(data, d.players[:0]); err == nil {
+			d.sawForward, d.table.Habits = true, laterHabits
 			err = d.simulateFromInput(d.players)
 		}
 	case wire.TypeCustom:

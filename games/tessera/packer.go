@@ -99,7 +99,8 @@ func (p *packer) addKey(u world.Update) world.Fit {
 	stamp, picture := p.table.StampFor(o), p.pictures.For(o)
 	p.record = wire.AppendID(p.record[:0], uint32(o.Key))
 	idSize := len(p.record)
-	p.record = p.formats.appendState(p.record, o, u.Final)
+	paused := p.table.Habits.MindsGaps && !u.Final && !o.State.Asleep && picture.pauses(u, p.formats.tolerance)
+	p.record = p.formats.appendState(p.record, o, u.Final || paused)
 	size := len(p.record) + p.openingCost(stamp, u.Reliable)
 
 	withFormer := u.Waking && picture.needsFormerKey(o, stamp.Tick, p.formats.tolerance)
@@ -117,11 +118,11 @@ func (p *packer) addKey(u world.Update) world.Fit {
 	}
 	p.part(stamp, u.Reliable).add(p.record, 1)
 	picture.add(stamp.Tick, p.record[idSize:])
-	picture.version = o.Version
+	picture.version, picture.paused = o.Version, paused
 	return world.Added
 }
 
-// addPredicted puts the tick's owned records beside the first Predicted one.
+// addPredicted puts the tick's owned records beside the first Predicted one, or forwarded player's.
 // Without them, a correction would replay input on a player who was not rewound.
 func (p *packer) addPredicted(u world.Update) world.Fit {
 	o := u.Object

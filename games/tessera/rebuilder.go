@@ -23,6 +23,7 @@ type rebuilder struct {
 	ownCount int
 	record   []byte
 	open     part
+	stops    stops
 }
 
 // Rebuild implements games.Rebuilder.
@@ -46,6 +47,7 @@ func (r *rebuilder) Rebuild(into []world.Message, stamp *world.Stamp, objects []
 		r.open.add(r.own, r.ownCount)
 		r.emit()
 	}
+	r.writeStops(stamp, objects)
 
 	before := &world.Stamp{Header: stamp.Header, Tick: stamp.Tick - intervalOf(stamp)}
 	r.write(before, false, objects, func(o *world.Sighting) {
@@ -66,13 +68,15 @@ func (r *rebuilder) Rebuild(into []world.Message, stamp *world.Stamp, objects []
 }
 
 func (r *rebuilder) encode(o *world.Sighting) {
-	r.record = appendSighting(r.record[:0], o.Key, o.State.Record, o.State.Pose, o.State.Asleep)
+	// A verbatim record keeps its flags, unless the client would go on waiting for the next.
+	asleep := o.State.Asleep && (o.State.Record == nil || o.Role == world.Watched && r.stops.moving != nil)
+	r.record = appendSighting(r.record[:0], o.Key, o.State.Record, o.State.Pose, asleep)
 }
 
 // appendSighting appends a record that came verbatim, or else makes one that the client can only take as a key.
 func appendSighting(dst []byte, key world.Key, verbatim []byte, pose world.Pose, asleep bool) []byte {
-	if dst = wire.AppendID(dst, uint32(key)); verbatim != nil {
-		return append(dst, verbatim...)
+	if dst = wire.AppendID(dst, uint32(key)); len(verbatim) > 0 {
+		return appendKept(dst, verbatim, asleep)
 	}
 	return wire.AppendBody(dst, wire.ExactTransform, &wire.Body{Pose: pose}, asleep)
 }

@@ -84,9 +84,9 @@ func (r *roster) classify(o *world.Object) {
 	}
 	known, format := r.facts[o.Key], o.Treatment.Format
 	switch {
-	case kind == wire.Full && (known.mine || known.fromInput || o.Treatment.Owned):
+	case kind == wire.Full && (known.mine || o.Treatment.Owned):
 		r.table.SetRole(o, world.Owned)
-	case kind == wire.Predicted && (format == world.FormatAuto || format == world.FormatKeep):
+	case kind == wire.Full && known.fromInput, kind == wire.Predicted && (format == world.FormatAuto || format == world.FormatKeep):
 		r.table.SetRole(o, world.Simulated)
 	default:
 		r.table.SetRole(o, world.Watched)

@@ -19,15 +19,6 @@ func (e Encoded) Kind() Kind { return layouts[e[0]].kind }
 // Sleeping reports whether the record is marked as at rest.
 func (e Encoded) Sleeping() bool { return e[0]&FlagSleeping != 0 }
 
-// Prediction returns the bytes of a Full record's prediction vectors, and nil for any other kind.
-func (e Encoded) Prediction() []byte {
-	l := &layouts[e[0]]
-	if l.kind != Full {
-		return nil
-	}
-	return e[1+l.fixedSize-predictionSize:][:predictionSize]
-}
-
 // Body decodes the record.
 func (e Encoded) Body() Body {
 	var body Body

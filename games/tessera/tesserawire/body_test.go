@@ -195,15 +195,6 @@ func TestConversionFromFloatsMatchesEncoding(t *testing.T) {
 	}
 }
 
-func TestOnlyFullRecordsHavePredictionBytes(t *testing.T) {
-	if got := Encoded(vector(6)).Prediction(); !bytes.Equal(got, vector(6)[53:]) {
-		t.Errorf("full record has % x", got)
-	}
-	if got := Encoded(vector(14)).Prediction(); got != nil {
-		t.Errorf("predicted record has % x", got)
-	}
-}
-
 func TestNames(t *testing.T) {
 	got := fmt.Sprintf("%v %v", allKinds, []Class{ClassOf(1), ClassOf(0x40000000), ClassOf(0x20000000)})
 	if want := "[packed full predicted quantized_body quantized_transform exact_transform] [scene spawned fragment]"; got != want {

@@ -13,8 +13,8 @@ type Welcome struct {
 	Context string
 	// Oldest marks the version that has no context, and whose clients read no parts.
 	Oldest bool
-	// Deltas and Lockstep are offered by later hosts only.
-	Deltas, Lockstep bool
+	// Later marks the version whose Welcome has a tail. Only that can offer Deltas and Lockstep.
+	Later, Deltas, Lockstep bool
 }
 
 const oldestWelcomeSize = 9
@@ -36,19 +36,20 @@ func parseWelcome(msg []byte) (w Welcome, tail []byte, err error) {
 		return Welcome{}, nil, r.err
 	}
 	tail = r.rest()
+	w.Later = len(tail) > 0
 	w.Deltas = len(tail) > 0 && tail[0] != 0
 	w.Lockstep = len(tail) > 1 && tail[1] != 0
 	return w, tail, nil
 }
 
-// Append appends the message. It has the later version's tail only if that says something.
+// Append appends the message.
 func (w Welcome) Append(dst []byte) []byte {
 	dst = le.AppendUint32(le.AppendUint32(append(dst, TypeWelcome), uint32(w.Client)), w.Tick)
 	if w.Oldest {
 		return dst
 	}
 	dst = appendString(dst, w.Context)
-	if w.Deltas || w.Lockstep {
+	if w.Later || w.Deltas || w.Lockstep {
 		dst = append(dst, boolByte(w.Deltas), boolByte(w.Lockstep))
 	}
 	return dst
@@ -147,4 +148,12 @@ func ParseHide(msg []byte) (id, tick uint32, err error) {
 	r := open("hide", TypeHide, msg)
 	id, tick = r.id("id"), r.u32("tick")
 	return id, tick, r.err
+}
+
+// WithoutLoss returns a copy of a Link that reports no loss, and any other message as it is.
+func WithoutLoss(msg []byte) []byte {
+	if len(msg) < 2 || msg[0] != TypeLink {
+		return msg
+	}
+	return append([]byte{TypeLink, 0}, msg[2:]...)
 }

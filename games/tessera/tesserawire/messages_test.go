@@ -56,13 +56,25 @@ func TestWelcomeOfEachVersion(t *testing.T) {
 		msg  []byte
 		want Welcome
 	}{
-		{vector(17), Welcome{Client: 2, Tick: 600}},
+		{vector(17), Welcome{Client: 2, Tick: 600, Later: true}},
 		{vector(17)[:9], Welcome{Client: 2, Tick: 600, Oldest: true}},
-		{append(vector(17)[:10], 1), Welcome{Client: 2, Tick: 600, Deltas: true}},
-		{append(vector(17)[:10], 0, 1), Welcome{Client: 2, Tick: 600, Lockstep: true}},
+		{append(vector(17)[:10], 1), Welcome{Client: 2, Tick: 600, Later: true, Deltas: true}},
+		{append(vector(17)[:10], 0, 1), Welcome{Client: 2, Tick: 600, Later: true, Lockstep: true}},
 	} {
 		if got, err := ParseWelcome(c.msg); err != nil || got != c.want {
 			t.Errorf("% x is parsed as %+v, %v", c.msg, got, err)
+		}
+	}
+}
+
+func TestWithoutLossChangesOneByteOfACopy(t *testing.T) {
+	link := []byte{TypeLink, 40, 9}
+	if got := WithoutLoss(link); !bytes.Equal(got, []byte{TypeLink, 0, 9}) || link[1] != 40 {
+		t.Errorf("got % x, leaving % x", got, link)
+	}
+	for _, other := range [][]byte{nil, {TypeLink}, {TypeInput, 40}} {
+		if got := WithoutLoss(other); !bytes.Equal(got, other) {
+			t.Errorf("% x became % x", other, got)
 		}
 	}
 }
@@ -113,7 +125,8 @@ func TestMessagesRoundTrip(t *testing.T) {
 			input.Entries = append(input.Entries, slices.Repeat([]Controls{c}, 1+r.IntN(2))...)
 		}
 		for _, want := range []message{
-			Welcome{Client: r.Int32(), Tick: r.Uint32(), Context: text, Deltas: r.IntN(2) == 0, Lockstep: r.IntN(2) == 0},
+			Welcome{Client: r.Int32(), Tick: r.Uint32(), Context: text},
+			Welcome{Client: r.Int32(), Tick: r.Uint32(), Context: text, Later: true, Deltas: r.IntN(2) == 0, Lockstep: r.IntN(2) == 0},
 			Welcome{Client: r.Int32(), Tick: r.Uint32(), Oldest: true},
 			Spawn{ID: r.Uint32(), Owner: -r.Int32(), Prefab: text, Pose: randomBody(r).Pose},
 			Despawn{ID: r.Uint32()},

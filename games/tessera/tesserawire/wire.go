@@ -24,6 +24,7 @@ const (
 	TypePart       = 8
 	TypeCompressed = 9
 	TypeResume     = 18
+	TypeLink       = 20
 	TypeDelta      = 21
 	TypeHide       = 22
 	TypeForward    = 23

@@ -11,6 +11,7 @@ type arrival struct {
 	tick     uint32
 	holdKeys int // the interval, if the message inserts hold keys
 	owned    []tesserawire.Record
+	current  bool // no newer tick has been heard of
 	predicts bool
 }
 
@@ -32,7 +33,7 @@ func (c *Client) snapshot(message []byte) error {
 	if legacy && !fresh {
 		return err
 	}
-	a := arrival{tick: header.Tick}
+	a := arrival{tick: header.Tick, current: fresh || ahead == 0}
 	if legacy && c.clock.set && ahead == interval {
 		a.holdKeys = interval
 	}
@@ -46,7 +47,7 @@ func (c *Client) snapshot(message []byte) error {
 		c.clock.hear(header.Tick, interval, header.Depth)
 		c.log.Rounds++
 	}
-	c.correctOwned(&a, header.Tick == c.clock.newest)
+	c.correctOwned(&a)
 	return nil
 }
 
@@ -64,6 +65,12 @@ func (c *Client) record(a *arrival, r tesserawire.Record) {
 		c.log.SceneKinds[r.Kind()]++
 	}
 	key := o.keyOf(a.tick, r)
+	if o.fromInput && r.Kind() == tesserawire.Full {
+		if a.current {
+			a.predicts, o.corrected = true, new(key)
+		}
+		return
+	}
 	if r.Kind() == tesserawire.Predicted && !o.character {
 		a.predicts = true
 		if !o.predicted || since(a.tick, o.corrected.Tick) > 0 {
@@ -91,14 +98,14 @@ func (o *clientObject) keyOf(tick uint32, r tesserawire.Record) Key {
 }
 
 // correctOwned takes the owned records of a message that is not older than the newest, and logs them in any case.
-func (c *Client) correctOwned(a *arrival, current bool) {
+func (c *Client) correctOwned(a *arrival) {
 	if len(a.owned) == 0 && !a.predicts {
 		return
 	}
 	entry := Correction{Tick: a.tick, At: time.Now(), Predicted: a.predicts}
 	for _, r := range a.owned {
 		entry.Own = tesserawire.AppendRecord(entry.Own, r)
-		if o := c.objects[r.ID]; current && r.Kind() == tesserawire.Full {
+		if o := c.objects[r.ID]; a.current && r.Kind() == tesserawire.Full {
 			o.predicted, o.corrected, entry.Accepted = false, new(o.keyOf(a.tick, r)), true
 		}
 	}

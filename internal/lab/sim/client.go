@@ -18,6 +18,7 @@ import (
 type Client struct {
 	mu      sync.Mutex
 	id      int32 // zero before Welcome
+	later   bool  // the Welcome was of the later version, whose habits it then has
 	objects map[uint32]*clientObject
 	clock   clock
 	log     Log
@@ -33,6 +34,7 @@ type clientObject struct {
 	character bool // it has no rigid body
 	keys      keys
 	predicted bool
+	fromInput bool // another player, run from forwarded input
 	corrected *Key // the host's last word on an owned or predicted object
 }
 
@@ -94,7 +96,17 @@ func (c *Client) Simulates(id uint32) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	o := c.objects[id]
-	return o != nil && (o.predicted || o.owner == c.id && c.id != 0)
+	return o != nil && (o.predicted || o.fromInput || o.owner == c.id && c.id != 0)
+}
+
+// Checked returns the tick of the host's last word on an object that the client simulates, or zero.
+func (c *Client) Checked(id uint32) uint32 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if o := c.objects[id]; o != nil && o.corrected != nil {
+		return o.corrected.Tick
+	}
+	return 0
 }
 
 // Shown returns where the client displays an object at a view time, in host
@@ -150,6 +162,8 @@ func (c *Client) handle(message []byte) (err error) {
 		return apply(tesserawire.ParseOwner, message, c.changeOwner)
 	case tesserawire.TypeCustom:
 		return apply(tesserawire.ParseCustom, message, c.custom)
+	case tesserawire.TypeForward:
+		return c.forward(message)
 	case tesserawire.TypeSnapshot, tesserawire.TypePart:
 		c.log.LargestState = max(c.log.LargestState, size)
 		return c.snapshot(message)
@@ -166,7 +180,7 @@ func apply[M any](parse func([]byte) (M, error), message []byte, use func(M)) er
 }
 
 func (c *Client) welcome(w tesserawire.Welcome) {
-	c.id, c.clock = w.Client, newClock()
+	c.id, c.later, c.clock = w.Client, w.Later, newClock()
 	var props uint16
 	if _, err := fmt.Sscanf(w.Context, sceneFormat, &props); err == nil {
 		for i := range uint32(props) {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -22,6 +23,7 @@ type clock struct {
 	newest   uint32 // host tick
 	interval int
 	offset   float64
+	link     link // of a later client
 
 	targetDepth, depth float64
 	calm               int // depths in a row that were not negative
@@ -30,6 +32,9 @@ type clock struct {
 func newClock() clock { return clock{interval: Interval, targetDepth: 1.5, depth: 2} }
 
 func (c *clock) hear(tick uint32, interval int, depth int8) {
+	if c.set {
+		c.link.hear(since(tick, c.newest), interval)
+	}
 	sample := float64(tick) - float64(c.tick)
 	if !c.set || math.Abs(sample-c.offset) > 30 {
 		c.offset = sample
@@ -49,8 +54,10 @@ func (c *clock) view() float64 {
 	if !c.set {
 		return 0
 	}
-	return float64(c.tick) + c.offset - float64(2*c.interval)
+	return float64(c.tick) + c.offset - c.delay()
 }
+
+func (c *clock) delay() float64 { return cmp.Or(c.link.delay, float64(2*c.interval)) }
 
 func (c *clock) period() time.Duration {
 	pace := 1 + min(max(0.02*(c.targetDepth-c.depth), -0.05), 0.05)
@@ -88,10 +95,10 @@ func (c *Client) Play(ctx context.Context, conn adapters.Conn) error {
 				return err
 			}
 		case <-ticker.C:
-			input, period := c.advance()
-			if input != nil {
+			messages, period := c.Advance()
+			for _, data := range messages {
 				// A refused input is a lost one, and an ended connection shows in Receive.
-				_ = conn.Send(world.Message{Data: input, Channel: unreliableChannel, Delivery: world.Sequenced})
+				_ = conn.Send(world.Message{Data: data, Channel: unreliableChannel, Delivery: world.Sequenced})
 				conn.Flush()
 			}
 			due = due.Add(period)
@@ -100,8 +107,8 @@ func (c *Client) Play(ctx context.Context, conn adapters.Conn) error {
 	}
 }
 
-// advance runs one tick. It returns the Input to send, if any, and the time until the next tick.
-func (c *Client) advance() ([]byte, time.Duration) {
+// Advance runs one tick. It returns the messages to send, and the time until the next tick.
+func (c *Client) Advance() ([][]byte, time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.id != 0 {
@@ -114,5 +121,11 @@ func (c *Client) advance() ([]byte, time.Duration) {
 	if len(input.Entries) == 0 {
 		return nil, c.clock.period()
 	}
-	return input.Append(nil), c.clock.period()
+	messages := [][]byte{input.Append(nil)}
+	if c.later {
+		if report := c.tuneDelay(); report != nil {
+			messages = append(messages, report)
+		}
+	}
+	return messages, c.clock.period()
 }

@@ -68,6 +68,7 @@ type Log struct {
 	SceneKinds   [tesserawire.ExactTransform + 1]int // records of scene objects, by kind
 	LargestState int                                 // bytes in a snapshot or part, as it travelled
 	Compressed   int                                 // messages that came in compressed frames
+	LateForwards int                                 // that came after a part of their own round
 	Unknown      int                                 // records of objects that the client did not have
 	Malformed    int                                 // messages
 }
