@@ -65,12 +65,13 @@ func TestALaterVersionsOtherMessagesAreForwarded(t *testing.T) {
 	}
 	for _, fromClient := range []world.Message{
 		unreliable(wire.Input{Tick: 5, Entries: []wire.Controls{{Forward: 127}}, Tail: []byte{1, 0, 0}}.Append(nil)),
-		unreliable([]byte{20, 7}), // link quality
-		reliable([]byte{24, 9}),   // resync request
+		reliable([]byte{24, 9}), // resync request
 	} {
 		m.client.send(fromClient)
 		m.host.expectAmong(fromClient)
 	}
+	m.client.send(unreliable([]byte{wire.TypeLink, 7}))
+	m.host.expectAmong(unreliable([]byte{wire.TypeLink, 0}))
 }
 
 func TestFullRecordsStayFullWhereTheClientSimulatesFromThem(t *testing.T) {

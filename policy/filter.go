@@ -45,7 +45,7 @@ func (s *Scheduler) bearing(o *world.Object) (distance, ahead float32) {
 // from being sent again with every step that the player takes.
 func (s *Scheduler) relevant(now time.Duration, o *world.Object, e *entry) bool {
 	outside := false
-	if limit := s.settings.Radius; limit > 0 && o.Treatment.DistanceFiltered && !o.Parting() {
+	if limit := s.settings.Radius; limit > 0 && o.Treatment.DistanceFiltered && !o.Parting() && !o.Steered {
 		inside := e.everSent && !e.outside
 		if inside {
 			limit *= s.stages.Margin

@@ -30,8 +30,8 @@ func (s *Scheduler) owesRecheck(now time.Duration, o *world.Object, e *entry) bo
 	return o.State.Asleep && s.viewer.known && distance <= reach && now-e.sentAt >= s.table.Habits.Recheck-s.clock.period/2
 }
 
-// owesParting reports whether the client still takes an object that has left the radius to be moving.
-func (s *Scheduler) owesParting(o *world.Object, e *entry) bool {
+// owesStop reports whether the client still takes an object that has left the radius to be moving.
+func (s *Scheduler) owesStop(o *world.Object, e *entry) bool {
 	if !s.table.Habits.MindsGaps || !e.everSent || o.Role != world.Watched {
 		return false
 	}

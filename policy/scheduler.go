@@ -132,7 +132,7 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 	}
 	silent := s.scale.LongestSilence > 0 && now-e.sentAt >= s.scale.LongestSilence/2
 	outside := !s.relevant(now, o, e) && !silent
-	if outside && !s.owesParting(o, e) {
+	if outside && !s.owesStop(o, e) {
 		e.fate, e.owed, e.pending = world.OutOfRange, false, false
 		return
 	}

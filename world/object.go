@@ -75,6 +75,8 @@ type Object struct {
 
 	// Owed is kept by the policy: an update is waiting to be sent.
 	Owed bool
+	// Steered is kept by the game: the client moves the object by input, so that it cannot be left behind at the radius.
+	Steered bool
 
 	Role      Role
 	State     State

@@ -294,8 +294,10 @@ func (g *laterGame) amongPlayers(others int) (unchecked uint32) {
 	return unchecked
 }
 
-func TestForwardedInputArrivesBeforeItsRound(t *testing.T) {
-	onEachOutput(t, policy.Defaults(), 0, func(g *laterGame) {
+func TestForwardedPlayersGetInputFirstAndChecksAtAnyDistance(t *testing.T) {
+	settings := policy.Defaults()
+	settings.Radius = 5
+	onEachOutput(t, settings, 0, func(g *laterGame) {
 		if unchecked := g.amongPlayers(3); unchecked > 0 || g.client.Log().LateForwards > 0 {
 			g.Errorf("%d of 100 came late, and a player went unchecked for %d ticks", g.client.Log().LateForwards, unchecked)
 		}

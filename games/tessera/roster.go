@@ -83,10 +83,11 @@ func (r *roster) classify(o *world.Object) {
 		r.table.Describe(o, traits)
 	}
 	known, format := r.facts[o.Key], o.Treatment.Format
+	o.Steered = kind == wire.Full && known.fromInput
 	switch {
 	case kind == wire.Full && (known.mine || o.Treatment.Owned):
 		r.table.SetRole(o, world.Owned)
-	case kind == wire.Full && known.fromInput, kind == wire.Predicted && (format == world.FormatAuto || format == world.FormatKeep):
+	case o.Steered, kind == wire.Predicted && (format == world.FormatAuto || format == world.FormatKeep):
 		r.table.SetRole(o, world.Simulated)
 	default:
 		r.table.SetRole(o, world.Watched)
