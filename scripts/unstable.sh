@@ -29,8 +29,9 @@ fetch() {
 	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(mirror) sid main" >"$scratch/sources.list"
 	apt_unstable update || unavailable
 	apt_unstable install -y --download-only --no-install-recommends godot || unavailable
-	for package in "$scratch"/cache/archives/*.deb; do dpkg-deb -x "$package" "$root"; done
-	touch "$root/.ready"
+	# The engine comes last, so that its presence means that all is there.
+	mv "$scratch"/cache/archives/godot_*.deb "$scratch/last.deb"
+	for package in "$scratch"/cache/archives/*.deb "$scratch/last.deb"; do dpkg-deb -x "$package" "$root"; done
 }
 
 # shellcheck disable=SC2016 # apt expands it
@@ -38,11 +39,13 @@ mirror() { apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n
 
 [ $# -gt 0 ] || fail "Usage: $0 --fetch | [--command] PROGRAM ARGS..."
 if [ "$1" = --fetch ]; then
-	[ -e "$root/.ready" ] || fetch
+	[ -e "$root/usr/bin/godot" ] || fetch
 	exit
 fi
-[ ! -e "$root/.unavailable" ] || unavailable
-[ -e "$root/.ready" ] || fail "Run $0 --fetch first."
+if [ ! -e "$root/usr/bin/godot" ]; then
+	[ ! -e "$root/.unavailable" ] || unavailable
+	fail "Run $0 --fetch first."
+fi
 
 run="exec"
 if [ "$1" = --command ]; then
