@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs a program of Debian unstable, which has Godot 4, on an older Debian. Nothing is installed.
-#   unstable.sh --fetch            unpacks the packages under $UNSTABLE (about 700 MB), unless they are there
+#   unstable.sh --fetch            unpacks the packages under $UNSTABLE (about 550 MB), unless they are there
 #   unstable.sh PROGRAM ARGS...    runs one of their programs
 #   unstable.sh --command PROGRAM  prints the command that would, a word on each line
 # Status 69 says that the packages could not be had when they were last fetched: unstable moves.
@@ -21,6 +21,7 @@ apt_unstable() {
 
 fetch() {
 	new_scratch
+	chmod 755 "$scratch" # apt downloads as a user of its own
 	mkdir -p "$root" "$scratch/lists/partial" "$scratch/cache/archives/partial" "$scratch/none"
 	rm -f "$root/.unavailable"
 	: >"$scratch/status"
