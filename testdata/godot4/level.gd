@@ -39,7 +39,7 @@ func push(t: float, waits: Array[float]) -> void:
 	if pushed_at < 0 and t > corrected_at + 0.1:
 		rock.position += Vector3.DOWN
 		pushed_at = t
-	elif pushed_at >= 0 and rock.position.distance_to(home(PUSHED)) < 0.005:
+	elif pushed_at >= 0 and rock.position.distance_to(home(PUSHED)) < 0.5:
 		waits.append(t - pushed_at)
 		pushed_at = -1
 		corrected_at = t
