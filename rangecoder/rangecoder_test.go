@@ -34,7 +34,11 @@ func sample(r *rand.Rand, size int) []byte {
 func TestItCodesAsLibenetDoes(t *testing.T) {
 	r, ours, theirs := rand.New(rand.NewPCG(1, 2)), new(rangecoder.Coder), libenet.NewRangeCoder()
 	defer theirs.Close()
-	for i := range 400 {
+	samples := 400
+	if testing.Short() {
+		samples = 68 // four of each size
+	}
+	for i := range samples {
 		plain := sample(r, 1+r.IntN(1<<(1+i%17)))
 		got, want := make([]byte, 3*len(plain)+8), make([]byte, 3*len(plain)+8)
 		got, want = got[:ours.Compress(got, plain)], want[:theirs.Compress(want, plain)]

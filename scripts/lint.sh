@@ -1,10 +1,12 @@
 #!/bin/sh
 # Checks formatting and the exported API, vets and lints all code, and builds the portable packages for WebAssembly.
+# GOLANGCI_LINT may name a linter that is already installed.
 set -eu
 cd "$(dirname "$0")/.."
 
 lint_version=2.12.2
 tools=$PWD/bin/tools-$lint_version
+linter=${GOLANGCI_LINT:-$tools/bin/golangci-lint}
 portable="./world/... ./games/... ./policy/... ./shaping/... ./frame ./internal/edge/rebuild"
 
 install_linter() {
@@ -36,7 +38,6 @@ CGO_ENABLED=0 GOOS=js GOARCH=wasm go build $portable
 CGO_ENABLED=0 GOOS=js GOARCH=wasm go vet ./cmd/wasm
 
 echo "golangci-lint"
-PATH=$tools/bin:$PATH
-[ "$(golangci-lint version --short 2>/dev/null)" = "$lint_version" ] || { install_linter && hash -r; }
-golangci-lint run --allow-parallel-runners ./...
-CGO_ENABLED=0 GOOS=js GOARCH=wasm golangci-lint run --allow-parallel-runners ./cmd/wasm
+[ -n "${GOLANGCI_LINT:-}" ] || [ -x "$linter" ] || install_linter
+"$linter" run --allow-parallel-runners ./...
+CGO_ENABLED=0 GOOS=js GOARCH=wasm "$linter" run --allow-parallel-runners ./cmd/wasm
