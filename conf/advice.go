@@ -70,7 +70,8 @@ func (s *schema) beyondTheClient(root *keys.Node) (warnings []Problem) {
 		}
 		longest := l.Policy.LongestInterval(policy.Scale{TickRate: d.TickRate}, usualRound).Round(time.Millisecond)
 		// An update can be late by as much again, so the threshold is passed well before the interval reaches it.
-		if l.Output == Frames && l.Policy.Inactivity > 0 && l.Policy.Inactivity < 2*longest {
+		// An object that goes in every round suits any threshold.
+		if l.Output == Frames && longest > usualRound && l.Policy.Inactivity > 0 && l.Policy.Inactivity < 2*longest {
 			warn(setting("inactivity_threshold"), "is too short for updates that are %v apart: a moving object will be taken for one that "+
 				"has just woken, and jerk; %v would do, or auto", longest, frame.InactivityFor(longest))
 		}

@@ -85,6 +85,10 @@ func TestAShortInactivityThresholdWarnsWithTheValueThatWouldDo(t *testing.T) {
 	}
 }
 
+func TestAnyInactivityThresholdSuitsAPolicyThatSkipsNoRound(t *testing.T) {
+	expectWarnings(t, withOutput(Frames)+"game: tessera\npolicy: {inactivity_threshold: 60ms}")
+}
+
 func TestAWarningStandsOnceWhereItsSettingWasWritten(t *testing.T) {
 	expectWarnings(t, `
 game: tessera

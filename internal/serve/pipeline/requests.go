@@ -41,10 +41,15 @@ func (r *replica) checkRules(period time.Duration) {
 	}
 }
 
-// checkInterval warns when a moving object would be taken for a waking one at every update.
+// checkInterval warns when the rules would have a moving object taken for a waking one at every update.
 func (r *replica) checkInterval(interval time.Duration) {
 	const mostWarnings = 3 // a player can ask for divisors at will
-	if needed := frame.InactivityFor(interval); r.frames != nil && needed > r.inactivity && needed > r.warnedOf && r.warnings < mostWarnings {
+	// Waking means "still until the round before", which is true of an object that skips no round, however slow the host.
+	round := r.round.Period
+	if skipsRounds := interval > round+round/2; r.frames == nil || !skipsRounds || interval+round <= r.inactivity {
+		return
+	}
+	if needed := frame.InactivityFor(interval); needed > r.warnedOf && r.warnings < mostWarnings {
 		r.warnedOf, r.warnings = needed, r.warnings+1
 		r.log.Warn().Msgf("an object is sent only every %v, which is too slow for the player's inactivity threshold of %v: set policy.inactivity_threshold to %v",
 			interval, r.inactivity, needed)
