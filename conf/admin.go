@@ -4,6 +4,7 @@ import (
 	"net"
 	"strings"
 
+	"snaprelay/adapters/catalog"
 	"snaprelay/conf/keys"
 )
 
@@ -29,7 +30,7 @@ func IsLoopback(host string) bool {
 func (s *schema) adminSection() keys.Key {
 	a := &s.Admin
 	on := func() bool { return a.Address != "" }
-	all := append([]keys.Key{keys.Value("address", &a.Address, adminAddress)}, s.doc.SecretKeys(on, "token", &a.Token, MinSecretBytes)...)
+	all := append([]keys.Key{keys.Value("address", &a.Address, adminAddress)}, s.doc.SecretKeys(on, "token", (*keys.Secret)(&a.Token), MinSecretBytes)...)
 	return keys.Section("admin", all...).ShownIf(on()).Checked(func(n *keys.Node) {
 		switch {
 		case strings.ContainsFunc(a.Token.Value, func(r rune) bool { return r < ' ' || r > '~' }):
@@ -40,16 +41,16 @@ func (s *schema) adminSection() keys.Key {
 	})
 }
 
-// checkAdminPort looks only at WebRTC listeners, since the others take no TCP port.
+// checkAdminPort looks only at the listeners that take a TCP port.
 func (s *schema) checkAdminPort(root *keys.Node) {
 	for i, l := range s.Listen {
-		if l.uses(WebRTC) && collide(l.Address, s.Admin.Address) {
-			root.Get("admin").Get("address").Fail("the TCP port is already taken by listen[%d], for WebRTC signalling", i)
+		if use := catalog.Find(l.Carrier()).TCPFor; use != "" && collide(l.Address, s.Admin.Address) {
+			root.Get("admin").Get("address").Fail("the TCP port is already taken by listen[%d], for %s", i, use)
 		}
 	}
 }
 
-func unusedAdminToken(root *keys.Node) (warnings []Problem) {
+func unusedAdminToken(root *keys.Node) (warnings []keys.Problem) {
 	admin := root.Get("admin")
 	for _, name := range []string{"token", "token_file"} {
 		if n := admin.Get(name); n != nil && admin.Get("address") == nil {

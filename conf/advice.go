@@ -25,7 +25,7 @@ type gap struct {
 }
 
 // beyondTheClient finds the rules that a player's end cannot take.
-func (s *schema) beyondTheClient(root *keys.Node) (warnings []Problem) {
+func (s *schema) beyondTheClient(root *keys.Node) (warnings []keys.Problem) {
 	game, _, err := s.Game.Build()
 	if game == nil || err != nil {
 		return nil
@@ -117,7 +117,7 @@ func gaps(p policy.Settings, tickRate float32, setting func(name string) *keys.N
 }
 
 // unusedStages finds the keys that serve a choice which no listener with them has made.
-func (s *schema) unusedStages(root *keys.Node) (warnings []Problem) {
+func (s *schema) unusedStages(root *keys.Node) (warnings []keys.Problem) {
 	repeated := func(l Listener) bool { return l.Policy.InForce().Owed == policy.OwedRepeated || s.Game.Name == NoGame }
 	for _, k := range []struct {
 		section, name, needs string

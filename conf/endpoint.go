@@ -1,102 +1,100 @@
 package conf
 
 import (
-	"fmt"
 	"time"
 
+	"snaprelay/adapters/link"
 	"snaprelay/conf/keys"
 )
 
 // The transports.
 const (
-	ENet   = "enet"
-	WebRTC = "webrtc"
-	Steam  = "steam"
+	ENet   = link.ENet
+	WebRTC = link.WebRTC
+	Steam  = link.Steam
 )
 
 // Endpoint is one side of the relay: the link to the host, or a port for players.
 // It holds the settings of every transport, so that Transport alone chooses among them.
+// A setting that has no field here is reached through Link and EndpointOf.
 type Endpoint struct {
 	Transport   string
 	Address     string // host:port
-	Compression string // ENet's datagram compressor: none, range, zlib or zstd
+	Compression string // ENet's datagram compressor
 	Checksum    bool   // ENet's CRC32 on every datagram
 	MTU         int    // ENet's largest UDP payload; zero leaves the library's default
 	Steam       SteamSettings
 	WebRTC      WebRTCSettings
+
+	rest link.Endpoint // with the fields above left zero
 }
 
 // SteamSettings describes the Steam-style channel.
-type SteamSettings struct {
-	Carrier    string // the transport underneath: ENet or WebRTC
-	SendRate   int    // bytes a second
-	SendBuffer int
-	Nagle      time.Duration
+type SteamSettings link.SteamSettings
+
+// WebRTCSettings describes a WebRTC endpoint. Paths are absolute.
+type WebRTCSettings struct {
+	ICEServers       []string
+	HandshakeTimeout time.Duration
+
+	// A listener's.
+	PublicAddress     string // an IP address, with or without a port
+	CertFile, KeyFile string
+	Origins           []string
+	TokenSecret       Secret
+	MaxPending        int
+	TesseraRoom       TesseraRoom
+	GodotPeer         GodotPeer
+
+	// The upstream's.
+	HTTPS bool
+	Path  string // under which a reverse proxy serves the listener
+	Token Secret
 }
 
 // DefaultEndpoint returns the settings in force when a config gives only an address.
-func DefaultEndpoint() Endpoint {
-	return Endpoint{
-		Transport:   ENet,
-		Compression: "none",
-		Steam:       SteamSettings{Carrier: ENet, SendRate: 256 << 10, SendBuffer: 512 << 10, Nagle: 5 * time.Millisecond},
-		WebRTC:      WebRTCSettings{MaxPending: 64, HandshakeTimeout: 10 * time.Second},
-	}
+func DefaultEndpoint() Endpoint { return EndpointOf(link.Default()) }
+
+// Carrier returns the transport that is on the wire.
+func (e Endpoint) Carrier() string { return e.Link().Carrier() }
+
+// Link returns the endpoint as the transports take it.
+func (e Endpoint) Link() link.Endpoint {
+	l := e.rest
+	e.exchange(&l)
+	return l
 }
 
-// Carrier returns the transport that is on the wire: ENet or WebRTC.
-func (e Endpoint) Carrier() string {
-	if e.Transport == Steam {
-		return e.Steam.Carrier
-	}
-	return e.Transport
+// EndpointOf is the reverse of Link.
+func EndpointOf(l link.Endpoint) (e Endpoint) {
+	e.exchange(&l)
+	e.rest = l
+	return e
 }
 
-func (e Endpoint) uses(transport string) bool {
-	return e.Transport == transport || e.Carrier() == transport
+// exchange swaps the fields that both types have, so that one list serves both directions.
+func (e *Endpoint) exchange(l *link.Endpoint) {
+	swap(&e.Transport, &l.Transport)
+	swap(&e.Address, &l.Address)
+	swap(&e.Compression, &l.Compression)
+	swap(&e.Checksum, &l.Checksum)
+	swap(&e.MTU, &l.MTU)
+	swap((*link.SteamSettings)(&e.Steam), &l.Steam)
+
+	w, lw := &e.WebRTC, &l.WebRTC
+	swap(&w.ICEServers, &lw.ICEServers)
+	swap(&w.HandshakeTimeout, &lw.HandshakeTimeout)
+	swap(&w.PublicAddress, &lw.PublicAddress)
+	swap(&w.CertFile, &lw.CertFile)
+	swap(&w.KeyFile, &lw.KeyFile)
+	swap(&w.Origins, &lw.Origins)
+	swap(&w.MaxPending, &lw.MaxPending)
+	swap(&w.HTTPS, &lw.HTTPS)
+	swap(&w.Path, &lw.Path)
+	swap((*keys.Secret)(&w.TokenSecret), &lw.TokenSecret)
+	swap((*keys.Secret)(&w.Token), &lw.Token)
+	swap((*link.TesseraRoom)(&w.TesseraRoom), &lw.TesseraRoom)
+	swap((*link.GodotPeer)(&w.GodotPeer), &lw.GodotPeer)
 }
 
-func (s *schema) upstreamKeys(e *Endpoint) []keys.Key {
-	return s.endpointKeys(e, hostAddress, s.webrtcDialerKeys(e))
-}
-
-func (s *schema) listenerKeys(e *Endpoint) []keys.Key {
-	return s.endpointKeys(e, listenAddress, s.webrtcListenerKeys(e))
-}
-
-func (s *schema) endpointKeys(e *Endpoint, address keys.Syntax[string], webrtc []keys.Key) []keys.Key {
-	own := []keys.Key{
-		keys.Value("transport", &e.Transport, keys.OneOf(ENet, WebRTC, Steam)),
-		keys.Value("address", &e.Address, address).Required("expected " + address.Expected),
-	}
-	// The carrier comes first, since it decides which other keys apply. The bounds are Steam's own.
-	own = append(own, s.onlyFor(e, Steam,
-		keys.Value("carrier", &e.Steam.Carrier, keys.OneOf(ENet, WebRTC)),
-		keys.Value("send_rate", &e.Steam.SendRate, sendRate),
-		keys.Value("send_buffer", &e.Steam.SendBuffer, keys.Size(4<<10, 256<<20)),
-		keys.Value("nagle", &e.Steam.Nagle, keys.Duration(time.Microsecond, 20*time.Millisecond).OrZero("off")),
-	)...)
-	own = append(own, s.onlyFor(e, ENet,
-		keys.Value("compression", &e.Compression, compression),
-		keys.Value("checksum", &e.Checksum, keys.Boolean),
-		keys.Value("mtu", &e.MTU, keys.Size(minMTU, maxMTU).OrZero("default")),
-	)...)
-	return append(own, s.onlyFor(e, WebRTC, webrtc...)...)
-}
-
-// onlyFor marks keys that one transport alone uses. Under another they are valid, and give a warning.
-func (s *schema) onlyFor(e *Endpoint, transport string, own ...keys.Key) []keys.Key {
-	for i, k := range own {
-		own[i] = k.ShownIf(e.uses(transport)).Checked(func(n *keys.Node) {
-			if e.uses(transport) {
-				return
-			}
-			actual := e.Transport
-			if actual == Steam {
-				actual = fmt.Sprintf("%s over %s", Steam, e.Carrier())
-			}
-			s.unused = append(s.unused, n.Problem("has no effect: it is a setting of %s, and the transport is %s", transport, actual))
-		})
-	}
-	return own
-}
+func swap[T any](a, b *T) { *a, *b = *b, *a }

@@ -2,11 +2,17 @@ package conf
 
 import (
 	"fmt"
+	"math/rand"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
+	"testing/quick"
 	"time"
+
+	"snaprelay/adapters/link"
+	"snaprelay/conf/keys"
 )
 
 const testSecret = "correct horse battery staple"
@@ -54,6 +60,42 @@ listen: [{transport: %[1]s, address: ':7778', compression: range, send_rate: 32K
 			got = append(got, w.Key)
 		}
 		expectEqual(t, got, want)
+	}
+}
+
+func TestAKeyThatTransportsShareIsReadByTheOneInUse(t *testing.T) {
+	for transport, want := range map[string]string{
+		"a": "a", "b": "b", "c": "a; tls: has no effect: it is a setting of a or b, and the transport is c",
+	} {
+		var got []string
+		with := func(name, key string) link.Transport {
+			return link.Transport{Name: name, Keys: func(*link.Endpoint, link.Section) []keys.Key {
+				return []keys.Key{{Name: key, Read: func(*keys.Node) { got = append(got, name) }}}
+			}}
+		}
+		s := newSchema("")
+		all := s.endpointKeys([]link.Transport{with("a", "tls"), with("b", "tls"), with("c", "mtu")}, new(link.Endpoint), hostAddress, link.Section{})
+		keys.Section("", all...).Read(s.doc.Map("", map[string]string{"transport": transport, "address": "127.0.0.1:1", "tls": "true"}))
+		for _, p := range problemsOf(append(s.doc.Problems(), s.unused...)) {
+			got = append(got, p.Error())
+		}
+		expectEqual(t, strings.Join(got, "; "), want)
+	}
+}
+
+func TestATransportsValueCanBeReadAlone(t *testing.T) {
+	codec, err := ParseCompression(" Range ")
+	expectEqual(t, fmt.Sprint(codec, " ", err), "range <nil>")
+	rate, err := ParseSendRate("32KiB/s")
+	expectEqual(t, fmt.Sprint(rate, " ", err), "32768 <nil>")
+	_, err = ParseSendRate("1kB/s")
+	expectEqual(t, fmt.Sprint(err), `"1kB/s" is out of range; expected 1KiB/s to 100MiB/s`)
+}
+
+func TestEverySettingOfALinkSurvivesInAnEndpoint(t *testing.T) {
+	roundTrip := func(l link.Endpoint) bool { return reflect.DeepEqual(EndpointOf(l).Link(), l) }
+	if err := quick.Check(roundTrip, &quick.Config{MaxCount: 20, Rand: rand.New(rand.NewSource(1))}); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -68,7 +68,7 @@ func strategyKey(t *world.Treatment) keys.Key {
 }
 
 // unusedWithoutFrames finds the settings of frames that reach no listener with that output.
-func (s *schema) unusedWithoutFrames(root *keys.Node) (warnings []Problem) {
+func (s *schema) unusedWithoutFrames(root *keys.Node) (warnings []keys.Problem) {
 	warn := func(holder *keys.Node, reason string, names ...string) {
 		for _, name := range names {
 			if n := holder.Get(name); n != nil {

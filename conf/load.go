@@ -61,7 +61,7 @@ func (c *Config) YAML() ([]byte, error) {
 func (s *schema) parse(name string, data []byte, o Overrides) (*Config, error) {
 	root := s.doc.Parse(name, data)
 	if root == nil {
-		return nil, s.doc.Err()
+		return nil, s.err()
 	}
 	o.apply(root)
 	s.root().Read(root)
@@ -69,10 +69,10 @@ func (s *schema) parse(name string, data []byte, o Overrides) (*Config, error) {
 	s.checkAdminPort(root)
 	s.checkGame(root)
 	s.checkPriorities(root)
-	if err := s.doc.Err(); err != nil {
+	if err := s.err(); err != nil {
 		return nil, err
 	}
-	s.Warnings = append(s.withoutEffect(root), s.beyondTheClient(root)...)
+	s.Warnings = problemsOf(append(s.withoutEffect(root), s.beyondTheClient(root)...))
 	return s.Config, nil
 }
 
@@ -114,5 +114,5 @@ func (o Overrides) apply(root *keys.Node) {
 func ParseUpstream(source string, texts map[string]string) (Endpoint, error) {
 	s := newSchema("")
 	keys.Section("", s.upstreamKeys(&s.Upstream)...).Read(s.doc.Map(source, texts))
-	return s.Upstream, s.doc.Err()
+	return s.Upstream, s.err()
 }

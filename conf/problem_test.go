@@ -51,7 +51,7 @@ func aliasBomb() string {
 	return text
 }
 
-func link(upstream string, listeners ...string) string {
+func withUpstream(upstream string, listeners ...string) string {
 	text := fmt.Sprintf("upstream: {address: %q}\nlisten:\n", upstream)
 	for _, l := range listeners {
 		text += fmt.Sprintf("  - address: %q\n", l)
@@ -100,16 +100,16 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{rule("{match: {}, interval: 100ms}"), "not a whole number of ticks"},
 		{rule("{match: {}, priority: -1}"), "out of range"},
 		{rule(strings.Repeat("{match: {}},", maxRules+1)), "the limit is 1000"},
-		{link("127.0.0.1:1"), "listen: is empty"},
-		{link("7777", ":1"), "is not HOST:PORT"},
-		{link("127.0.0.1:0", ":1"), "needs a port"},
-		{link("127.0.0.1:65536", ":1"), "needs a port"},
-		{link("127.0.0.256:2", ":1"), "neither an IPv4 address nor a host name"},
-		{link("[::1]:2", ":1"), "IPv4 only"},
-		{link("127.0.0.1:1", "127.0.0.1:1"), "relay.yaml:3: listen[0].address: the relay would forward to itself"},
-		{link("localhost:1", ":2", "0.0.0.0:01"), "listen[1].address: the relay would forward to itself"},
-		{link("0.0.0.0:1", "127.0.0.1:1"), "forward to itself"},
-		{link("127.0.0.1:1", ":2", "127.0.0.1:2"), "already taken by listen[0]"},
+		{withUpstream("127.0.0.1:1"), "listen: is empty"},
+		{withUpstream("7777", ":1"), "is not HOST:PORT"},
+		{withUpstream("127.0.0.1:0", ":1"), "needs a port"},
+		{withUpstream("127.0.0.1:65536", ":1"), "needs a port"},
+		{withUpstream("127.0.0.256:2", ":1"), "neither an IPv4 address nor a host name"},
+		{withUpstream("[::1]:2", ":1"), "IPv4 only"},
+		{withUpstream("127.0.0.1:1", "127.0.0.1:1"), "relay.yaml:3: listen[0].address: the relay would forward to itself"},
+		{withUpstream("localhost:1", ":2", "0.0.0.0:01"), "listen[1].address: the relay would forward to itself"},
+		{withUpstream("0.0.0.0:1", "127.0.0.1:1"), "forward to itself"},
+		{withUpstream("127.0.0.1:1", ":2", "127.0.0.1:2"), "already taken by listen[0]"},
 	} {
 		if _, err := Parse("relay.yaml", []byte(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.120q\n got %.300v\nwant %s", c.text, err, c.want)
@@ -118,7 +118,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 }
 
 func TestOnePortMayServeDifferentHosts(t *testing.T) {
-	c := mustParse(t, link("127.0.0.1:1", "127.0.0.2:1", "127.0.0.3:1", ":0", ":0"))
+	c := mustParse(t, withUpstream("127.0.0.1:1", "127.0.0.2:1", "127.0.0.3:1", ":0", ":0"))
 	expectEqual(t, len(c.Listen), 4)
 }
 

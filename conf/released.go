@@ -1,13 +1,13 @@
 package conf
 
 import (
+	"snaprelay/adapters/link"
 	"snaprelay/conf/keys"
 	"snaprelay/games/godot4"
 	"snaprelay/games/tessera"
-	"snaprelay/world"
 )
 
-// This file holds the names that the package exports for one game, or on behalf of a package below it.
+// This file holds the names that the package has released for single games.
 
 // Game says how to read the host's messages.
 type Game struct {
@@ -37,29 +37,16 @@ func (g *Game) setSettings(settings any) {
 	}
 }
 
+// TesseraRoom is where Tessera's own web builds find a listener. The zero value is off.
+type TesseraRoom link.TesseraRoom
+
 // GodotPeer lets a WebRTC listener take Godot 4's web exports.
-type GodotPeer struct {
-	On          bool
-	Channels    []world.Delivery // of transfer channels 1 and up
-	BufferBytes int              // zero leaves the engine's default
-}
+type GodotPeer link.GodotPeer
 
 // webBuildKeys are the keys of a WebRTC listener that let in the games' own web builds.
-func webBuildKeys(w *WebRTCSettings) []keys.Key {
+func webBuildKeys(w *link.WebRTCSettings) []keys.Key {
 	return []keys.Key{
 		tessera.Entry.RoomKey(&w.TesseraRoom.Game, &w.TesseraRoom.Code),
 		godot4.Entry.PeerKey(&w.GodotPeer.On, &w.GodotPeer.Channels, &w.GodotPeer.BufferBytes),
 	}
 }
-
-// Problem is one thing wrong with a config.
-type Problem = keys.Problem
-
-// Secret is a setting that is never printed.
-type Secret = keys.Secret
-
-// MinSecretBytes is the length of the shortest secret that may sign join tokens or guard the admin listener.
-const MinSecretBytes = keys.MinSecretBytes
-
-// ReadSecret returns what a file holds, without the white space around it.
-func ReadSecret(path string) (string, error) { return keys.ReadSecret(path) }

@@ -15,11 +15,10 @@ import (
 )
 
 const (
-	formatVersion  = 1
-	maxListeners   = 16
-	maxRules       = 1000
-	maxPlayers     = 4000      // ENet has 4095 peers, and a few are kept for turning players away
-	minMTU, maxMTU = 576, 4096 // ENet's own bounds
+	formatVersion = 1
+	maxListeners  = 16
+	maxRules      = 1000
+	maxPlayers    = 4000 // ENet has 4095 peers, and a few are kept for turning players away
 )
 
 // schema lists every key once, for reading and for printing.
@@ -27,7 +26,7 @@ type schema struct {
 	*Config
 	doc     keys.Document
 	version int
-	unused  []Problem // keys of another game or transport
+	unused  []keys.Problem // keys of another game or transport
 	// What a listener has unless it says otherwise.
 	shaping shaping.Settings
 	policy  policy.Settings
@@ -135,7 +134,7 @@ func limitsSection(l *Limits) keys.Key {
 }
 
 // withoutEffect finds the settings that were written and will do nothing.
-func (s *schema) withoutEffect(root *keys.Node) []Problem {
+func (s *schema) withoutEffect(root *keys.Node) []keys.Problem {
 	warnings := slices.Concat(s.unused, s.unusedWithoutFrames(root), s.unusedStages(root), unusedAdminToken(root))
 	paced := slices.ContainsFunc(s.Listen, func(l Listener) bool { return l.pacing() != shaping.PacingEven })
 	for _, holder := range append([]*keys.Node{root}, root.Get("listen").Elements()...) {

@@ -17,9 +17,6 @@ var positionTolerance = keys.Distance(0, 100)
 // ParseRate reads a rate as shaping.rate does, and returns bytes a second. Zero is unlimited.
 func ParseRate(text string) (int, error) { return rate.ParseAlone(text) }
 
-// ParseSendRate reads a rate as send_rate does, and returns bytes a second.
-func ParseSendRate(text string) (int, error) { return sendRate.ParseAlone(text) }
-
 // ParseTolerance reads "exact", or a distance and an angle with a slash between, such as 1mm/0.5deg.
 func ParseTolerance(text string) (t world.Deviation, err error) {
 	if keys.Fold(text) == "exact" {
@@ -34,5 +31,3 @@ func ParseTolerance(text string) (t world.Deviation, err error) {
 	}
 	return t, err
 }
-
-var sendRate = keys.Rate(1<<10, 100<<20)

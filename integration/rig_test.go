@@ -19,7 +19,7 @@ import (
 	"snaprelay/integration/internal/program"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/internal/serve/server"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 	"snaprelay/world"
 )
 

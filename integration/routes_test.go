@@ -12,7 +12,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/conf"
 	"snaprelay/internal/edge/connect"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 )
 
 var (

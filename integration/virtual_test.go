@@ -12,7 +12,7 @@ import (
 	"snaprelay/internal/edge/connect"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/internal/serve/server"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 )
 
 // onVirtualTime runs a test of how soon or how often things happen, once for each output.

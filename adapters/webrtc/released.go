@@ -3,6 +3,7 @@ package webrtc
 import (
 	"slices"
 
+	"snaprelay/adapters/link"
 	"snaprelay/adapters/webrtc/dialect"
 	"snaprelay/games/godot4/godot4web"
 	"snaprelay/games/tessera/tesseraweb"
@@ -22,6 +23,17 @@ type TesseraRoom struct {
 type GodotPeer struct {
 	Channels    []world.Delivery
 	BufferBytes int
+}
+
+// withWebBuilds fills the shorthand fields from a config's.
+func (o Options) withWebBuilds(w link.WebRTCSettings) Options {
+	if room := w.TesseraRoom; room != (link.TesseraRoom{}) {
+		o.Tessera = &TesseraRoom{Game: room.Game, Code: room.Code}
+	}
+	if peer := w.GodotPeer; peer.On {
+		o.Godot = &GodotPeer{Channels: peer.Channels, BufferBytes: peer.BufferBytes}
+	}
+	return o
 }
 
 // allDialects returns Dialects, and those that the shorthand fields stand for.

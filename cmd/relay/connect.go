@@ -7,7 +7,7 @@ import (
 
 	"snaprelay/conf"
 	"snaprelay/internal/edge/connect"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 )
 
 type connectCommand struct {

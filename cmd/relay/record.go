@@ -14,8 +14,8 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/conf"
 	"snaprelay/internal/serve/server"
+	"snaprelay/internal/serve/transports"
 	"snaprelay/internal/survey/recording"
-	"snaprelay/internal/transports"
 )
 
 type recordCommand struct {

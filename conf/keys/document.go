@@ -21,9 +21,6 @@ type Document struct {
 // Problems returns what has been found wrong so far.
 func (d *Document) Problems() []Problem { return d.problems }
 
-// Err lists the problems by line, or is nil.
-func (d *Document) Err() error { return d.problems.err() }
-
 // Parse turns YAML into nodes. The source stands for the file in messages. It returns nil when the text cannot be read any further.
 func (d *Document) Parse(source string, data []byte) *Node {
 	return readTree(source, data, &d.problems)

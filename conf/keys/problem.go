@@ -1,58 +1,23 @@
 package keys
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"github.com/hashicorp/go-multierror"
 )
 
-// Problem is one thing wrong with a config.
+// Problem is one thing wrong with a config. See conf.Problem, which is the error.
 type Problem struct {
-	Source  string // the file, or the flag and variable of an override
-	Line    int    // zero where there is none
-	Key     string // such as listen[0].shaping.rate; empty for the file as a whole
+	Source  string
+	Line    int
+	Key     string
 	Message string
-}
-
-func (p Problem) Error() string {
-	where := p.Source
-	if p.Line > 0 {
-		where += ":" + strconv.Itoa(p.Line)
-	}
-	parts := slices.DeleteFunc([]string{where, p.Key, p.Message}, func(s string) bool { return s == "" })
-	return strings.Join(parts, ": ")
 }
 
 // report collects the problems of one config.
 type report []Problem
-
-const maxProblemsShown = 100
-
-func (r report) err() error {
-	slices.SortStableFunc(r, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
-	all := &multierror.Error{ErrorFormat: oneToALine}
-	for _, p := range r {
-		all = multierror.Append(all, p)
-	}
-	return all.ErrorOrNil()
-}
-
-func oneToALine(errs []error) string {
-	var lines []string
-	for i, err := range errs {
-		if i == maxProblemsShown {
-			lines = append(lines, fmt.Sprintf("and %d more", len(errs)-i))
-			break
-		}
-		lines = append(lines, err.Error())
-	}
-	return strings.Join(lines, "\n")
-}
 
 // Fold lets Packet-Bytes stand for packet_bytes.
 func Fold(word string) string {

@@ -14,7 +14,7 @@ import (
 	"snaprelay/internal/edge/connect"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/internal/serve/server"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 	"snaprelay/world"
 )
 

@@ -10,7 +10,7 @@ import (
 	"snaprelay/conf"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/internal/serve/server"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 )
 
 func TestTheRelayStartsBeforeTheHostAndOutlivesItsRestart(t *testing.T) {

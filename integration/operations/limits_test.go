@@ -14,7 +14,7 @@ import (
 	"snaprelay/internal/lab/netem"
 	"snaprelay/internal/lab/sim"
 	"snaprelay/internal/serve/server"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 	"snaprelay/world"
 )
 

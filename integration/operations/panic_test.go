@@ -14,7 +14,7 @@ import (
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/internal/serve/pipeline"
 	"snaprelay/internal/serve/server"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 	"snaprelay/rangecoder"
 	"snaprelay/world"
 )

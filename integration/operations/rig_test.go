@@ -20,7 +20,7 @@ import (
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
 	"snaprelay/internal/serve/server"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 	"snaprelay/world"
 )
 

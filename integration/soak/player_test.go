@@ -12,7 +12,7 @@ import (
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/internal/lab/sim"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 )
 
 var (

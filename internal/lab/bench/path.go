@@ -10,7 +10,7 @@ import (
 	"snaprelay/internal/edge/connect"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/internal/serve/server"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 )
 
 const loopback = "127.0.0.1:0"

@@ -8,7 +8,7 @@ import (
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
 	"snaprelay/internal/lab/netem"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 )
 
 // openSockets builds the path from real endpoints on loopback, with the link as a UDP proxy.

@@ -12,7 +12,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 )
 
 // Reloaded names the changes that a reload could not give to everyone.

@@ -10,7 +10,7 @@ import (
 	"snaprelay/conf"
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/internal/serve/pipeline"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 )
 
 // offer is what a listener gives a player who joins.

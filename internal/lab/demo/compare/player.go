@@ -15,7 +15,7 @@ import (
 	"snaprelay/internal/edge/connect"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/internal/lab/sim"
-	"snaprelay/internal/transports"
+	"snaprelay/internal/serve/transports"
 )
 
 // rejoinPause is long enough to read why a player left.

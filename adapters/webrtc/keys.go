@@ -1,4 +1,4 @@
-package conf
+package webrtc
 
 import (
 	"crypto/tls"
@@ -9,53 +9,39 @@ import (
 	"strings"
 	"time"
 
+	"snaprelay/adapters/link"
 	"snaprelay/conf/keys"
 )
 
 const (
 	maxOrigins    = 64
 	maxICEServers = 8
+	mostPending   = 4000
 )
 
-// WebRTCSettings describes a WebRTC endpoint. Paths are absolute.
-type WebRTCSettings struct {
-	ICEServers       []string
-	HandshakeTimeout time.Duration
-
-	// A listener's.
-	PublicAddress     string // an IP address, with or without a port
-	CertFile, KeyFile string
-	Origins           []string
-	TokenSecret       Secret
-	MaxPending        int
-	TesseraRoom       TesseraRoom
-	GodotPeer         GodotPeer
-
-	// The upstream's.
-	HTTPS bool
-	Path  string // under which a reverse proxy serves the listener
-	Token Secret
+func configKeys(e *link.Endpoint, s link.Section) []keys.Key {
+	if s.Listener {
+		return listenerKeys(e, s)
+	}
+	return dialerKeys(e, s)
 }
 
-// TesseraRoom is where Tessera's own web builds find a listener. The zero value is off.
-type TesseraRoom struct{ Game, Code string }
-
-func (s *schema) webrtcDialerKeys(e *Endpoint) []keys.Key {
+func dialerKeys(e *link.Endpoint, s link.Section) []keys.Key {
 	w := &e.WebRTC
 	own := []keys.Key{keys.Value("tls", &w.HTTPS, keys.Boolean), keys.Value("path", &w.Path, urlPath).ShownIf(w.Path != "")}
-	own = append(own, s.doc.SecretKeys(func() bool { return e.uses(WebRTC) }, "token", &w.Token, 1)...)
+	own = append(own, s.Document.SecretKeys(func() bool { return e.Uses(link.WebRTC) }, "token", &w.Token, 1)...)
 	return append(own, keys.Values("ice_servers", &w.ICEServers, maxICEServers, iceServer))
 }
 
-func (s *schema) webrtcListenerKeys(e *Endpoint) []keys.Key {
+func listenerKeys(e *link.Endpoint, s link.Section) []keys.Key {
 	w := &e.WebRTC
 	own := []keys.Key{
 		keys.Value("public_address", &w.PublicAddress, publicAddress.OrZero("none")),
 		keys.Section("tls",
-			keys.Value("cert_file", &w.CertFile, s.doc.Path()).Required("give the certificate chain, in PEM"),
-			keys.Value("key_file", &w.KeyFile, s.doc.Path()).Required("give the private key, in PEM"),
+			keys.Value("cert_file", &w.CertFile, s.Document.Path()).Required("give the certificate chain, in PEM"),
+			keys.Value("key_file", &w.KeyFile, s.Document.Path()).Required("give the private key, in PEM"),
 		).ShownIf(w.CertFile != "").Checked(func(n *keys.Node) {
-			if !e.uses(WebRTC) {
+			if !e.Uses(link.WebRTC) {
 				return
 			}
 			if _, err := tls.LoadX509KeyPair(w.CertFile, w.KeyFile); err != nil {
@@ -64,11 +50,11 @@ func (s *schema) webrtcListenerKeys(e *Endpoint) []keys.Key {
 		}),
 		keys.Values("origins", &w.Origins, maxOrigins, origin),
 	}
-	own = append(own, s.doc.SecretKeys(func() bool { return e.uses(WebRTC) }, "token_secret", &w.TokenSecret, MinSecretBytes)...)
+	own = append(own, s.Document.SecretKeys(func() bool { return e.Uses(link.WebRTC) }, "token_secret", &w.TokenSecret, keys.MinSecretBytes)...)
+	own = append(own, keys.Values("ice_servers", &w.ICEServers, maxICEServers, iceServer))
+	own = append(own, s.WebBuilds...)
 	return append(own,
-		keys.Values("ice_servers", &w.ICEServers, maxICEServers, iceServer),
-		webBuildKeys(w)[0], webBuildKeys(w)[1],
-		keys.Value("max_pending", &w.MaxPending, keys.Whole[int]("handshakes", 1, maxPlayers)),
+		keys.Value("max_pending", &w.MaxPending, keys.Whole[int]("handshakes", 1, mostPending)),
 		keys.Value("handshake_timeout", &w.HandshakeTimeout, keys.Duration(100*time.Millisecond, 5*time.Minute)),
 	)
 }

@@ -1,0 +1,78 @@
+// Package link holds the settings of an endpoint, and what a transport offers so that a config can name it.
+package link
+
+import (
+	"time"
+
+	"snaprelay/conf/keys"
+)
+
+// The transports.
+const (
+	ENet   = "enet"
+	WebRTC = "webrtc"
+	Steam  = "steam"
+)
+
+// Endpoint is one side of the relay: the link to the host, or a port for players.
+// It holds the settings of every transport, so that Transport alone chooses among them.
+type Endpoint struct {
+	Transport   string
+	Address     string // host:port
+	Compression string // ENet's datagram compressor: none, range, zlib or zstd
+	Checksum    bool   // ENet's CRC32 on every datagram
+	MTU         int    // ENet's largest UDP payload; zero leaves the library's default
+	Steam       SteamSettings
+	WebRTC      WebRTCSettings
+}
+
+// SteamSettings describes the Steam-style channel.
+type SteamSettings struct {
+	Carrier    string // the transport underneath: ENet or WebRTC
+	SendRate   int    // bytes a second
+	SendBuffer int
+	Nagle      time.Duration
+}
+
+// WebRTCSettings describes a WebRTC endpoint. Paths are absolute.
+type WebRTCSettings struct {
+	ICEServers       []string
+	HandshakeTimeout time.Duration
+
+	// A listener's.
+	PublicAddress     string // an IP address, with or without a port
+	CertFile, KeyFile string
+	Origins           []string
+	TokenSecret       keys.Secret
+	MaxPending        int
+	TesseraRoom       TesseraRoom
+	GodotPeer         GodotPeer
+
+	// The upstream's.
+	HTTPS bool
+	Path  string // under which a reverse proxy serves the listener
+	Token keys.Secret
+}
+
+// Default returns the settings in force when a config gives only an address.
+func Default() Endpoint {
+	return Endpoint{
+		Transport:   ENet,
+		Compression: "none",
+		Steam:       SteamSettings{Carrier: ENet, SendRate: 256 << 10, SendBuffer: 512 << 10, Nagle: 5 * time.Millisecond},
+		WebRTC:      WebRTCSettings{MaxPending: 64, HandshakeTimeout: 10 * time.Second},
+	}
+}
+
+// Carrier returns the transport that is on the wire: ENet or WebRTC.
+func (e Endpoint) Carrier() string {
+	if e.Transport == Steam {
+		return e.Steam.Carrier
+	}
+	return e.Transport
+}
+
+// Uses reports whether a transport is the endpoint's own, or its carrier.
+func (e Endpoint) Uses(transport string) bool {
+	return e.Transport == transport || e.Carrier() == transport
+}
