@@ -10,10 +10,26 @@ import (
 
 	"snaprelay/frame"
 	"snaprelay/frame/internal/codec"
-	"snaprelay/internal/lab/sim"
 	"snaprelay/policy"
 	"snaprelay/world"
 )
+
+// TickRate is the number of a trace's frames in a second.
+const TickRate = 60
+
+// Body is one rigid body at one tick.
+type Body struct {
+	world.Pose
+	Velocity world.Vec3
+	Spin     world.Vec3
+	Asleep   bool
+}
+
+// Trace is the motion of some bodies.
+type Trace struct {
+	Keys   []world.Key // by body
+	Frames [][]Body    // by tick, then by body
+}
 
 // Options says how a trace is sent.
 type Options struct {
@@ -29,7 +45,7 @@ type Options struct {
 // Settings returns the settings that both ends of such a replay use.
 func (o Options) Settings() frame.Settings {
 	gap := world.DefaultTreatment().MaxGap
-	return frame.Settings{Tolerance: o.Tolerance, TickRate: sim.TickRate, Gravity: world.Vec3{0, -9.81, 0}, LongestGap: gap, Inactivity: frame.InactivityFor(gap)}
+	return frame.Settings{Tolerance: o.Tolerance, TickRate: TickRate, Gravity: world.Vec3{0, -9.81, 0}, LongestGap: gap, Inactivity: frame.InactivityFor(gap)}
 }
 
 // Replay is a trace being sent. The first body is the player's own, unless Changed is set.
@@ -39,7 +55,7 @@ type Replay struct {
 	Tick, Updates int
 
 	options   Options
-	trace     *sim.Trace
+	trace     *Trace
 	table     *world.Table
 	scheduler *policy.Scheduler
 	objects   []*world.Object
@@ -51,7 +67,7 @@ type Replay struct {
 }
 
 // New returns a replay that is before its first round.
-func New(trace *sim.Trace, o Options) (*Replay, error) {
+func New(trace *Trace, o Options) (*Replay, error) {
 	settings := policy.Defaults()
 	settings.Tolerance = o.Tolerance
 	if o.Changed != nil {
@@ -59,15 +75,15 @@ func New(trace *sim.Trace, o Options) (*Replay, error) {
 		plain.Strategy = frame.Off
 		settings.Rules = []policy.Rule{{Treatment: plain}}
 	}
-	r := &Replay{Tick: -o.Interval, options: o, trace: trace, table: world.NewTable(trace.Bodies(), settings.Treat())}
-	r.sent, r.acks = make([]world.Pose, trace.Bodies()), make([][]byte, max(o.AckDelay, 1))
+	r := &Replay{Tick: -o.Interval, options: o, trace: trace, table: world.NewTable(len(trace.Keys), settings.Treat())}
+	r.sent, r.acks = make([]world.Pose, len(trace.Keys)), make([][]byte, max(o.AckDelay, 1))
 	var err error
 	if r.Sender, err = frame.NewSender(o.Settings(), r.table); err != nil {
 		return nil, err
 	}
-	r.scheduler = policy.NewScheduler(r.now(), settings, policy.Scale{UnitsPerMetre: 1, TickRate: sim.TickRate}, r.table, r.Sender)
-	for body := range trace.Bodies() {
-		object, err := r.table.Add(world.Key(trace.ID(body)), world.Traits{})
+	r.scheduler = policy.NewScheduler(r.now(), settings, policy.Scale{UnitsPerMetre: 1, TickRate: TickRate}, r.table, r.Sender)
+	for _, key := range trace.Keys {
+		object, err := r.table.Add(key, world.Traits{})
 		if err != nil {
 			return nil, err
 		}
@@ -80,14 +96,16 @@ func New(trace *sim.Trace, o Options) (*Replay, error) {
 }
 
 func (r *Replay) now() time.Time {
-	return time.Unix(0, 0).Add(time.Duration(r.Tick) * time.Second / sim.TickRate)
+	return time.Unix(0, 0).Add(time.Duration(r.Tick) * time.Second / TickRate)
 }
 
 func (r *Replay) slot() *[]byte { return &r.acks[r.Tick/r.options.Interval%len(r.acks)] }
 
 // Advance reads the next round into the table and plans it. It reports whether the trace has one.
 func (r *Replay) Advance() bool {
-	r.Tick += r.options.Interval
+	if r.Tick += r.options.Interval; r.Tick >= len(r.trace.Frames) {
+		return false
+	}
 	for ack := range slices.Chunk(*r.slot(), codec.AckBytes) {
 		r.Sender.Acknowledge(ack)
 	}
@@ -98,7 +116,7 @@ func (r *Replay) Advance() bool {
 	r.table.Advance(stamp, true)
 	r.plan = r.plan[:0]
 	for i, o := range r.objects {
-		body := r.trace.At(r.Tick, i)
+		body := r.trace.Frames[r.Tick][i]
 		r.table.Update(o, r.state(stamp, &body))
 		if changed := r.options.Changed; changed != nil && (r.Tick == 0 || changed(r.sent[i], body.Pose)) {
 			r.plan, r.sent[i] = append(r.plan, world.Update{Object: o, Final: r.Tick == 0}), body.Pose
@@ -107,10 +125,10 @@ func (r *Replay) Advance() bool {
 	if r.options.Changed == nil {
 		r.plan = append(r.plan, r.scheduler.Plan(r.now())...)
 	}
-	return r.Tick < len(r.trace.Frames)
+	return true
 }
 
-func (r *Replay) state(stamp *world.Stamp, body *sim.Body) *world.State {
+func (r *Replay) state(stamp *world.Stamp, body *Body) *world.State {
 	state := &world.State{Stamp: stamp, Pose: body.Pose, Has: world.HasPose}
 	fields := [][]float32{body.Position[:], body.Rotation[:]}
 	if !r.options.PoseOnly {

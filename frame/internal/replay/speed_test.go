@@ -23,6 +23,21 @@ func loadTrace(t testing.TB) *sim.Trace {
 	return trace
 }
 
+func replayable(trace *sim.Trace) *replay.Trace {
+	converted := new(replay.Trace)
+	for body := range trace.Bodies() {
+		converted.Keys = append(converted.Keys, world.Key(trace.ID(body)))
+	}
+	for _, bodies := range trace.Frames {
+		copied := make([]replay.Body, len(bodies))
+		for i, body := range bodies {
+			copied[i] = replay.Body(body)
+		}
+		converted.Frames = append(converted.Frames, copied)
+	}
+	return converted
+}
+
 var cases = []struct {
 	name string
 	replay.Options
@@ -56,7 +71,7 @@ type session struct {
 }
 
 func newSession(t testing.TB, trace *sim.Trace, o replay.Options) *session {
-	r, err := replay.New(trace, o)
+	r, err := replay.New(replayable(trace), o)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,6 @@
 // Command train writes the priors of the frame format.
 //
-// With no arguments it trains on scenes that it simulates itself, which is how
-// the shipped priors are made. Given traces, it trains on those instead.
+// It trains on scenes that it simulates itself.
 // Other priors are another format: raise codec.Version with them.
 package main
 
@@ -14,32 +13,20 @@ import (
 
 	"snaprelay/frame/internal/codec"
 	"snaprelay/frame/internal/replay"
-	"snaprelay/internal/lab/sim"
 	"snaprelay/world"
 )
 
 func main() {
 	out := flag.String("out", "priors.bin", "the file to write")
 	flag.Parse()
-	if err := run(*out, flag.Args()); err != nil {
+	if err := run(*out); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(out string, paths []string) error {
-	var traces []*sim.Trace
-	for _, path := range paths {
-		trace, err := sim.LoadTrace(path)
-		if err != nil {
-			return err
-		}
-		traces = append(traces, trace)
-	}
-	if traces == nil {
-		traces = scenes()
-	}
+func run(out string) error {
 	var observations []codec.Observation
-	for _, trace := range traces {
+	for _, trace := range scenes() {
 		for _, o := range variants() {
 			if err := observe(trace, o, func(seen codec.Observation) { observations = append(observations, seen) }); err != nil {
 				return err
@@ -73,7 +60,7 @@ func variants() []replay.Options {
 }
 
 // observe reports every symbol of a replay.
-func observe(trace *sim.Trace, o replay.Options, see func(codec.Observation)) error {
+func observe(trace *replay.Trace, o replay.Options, see func(codec.Observation)) error {
 	r, err := replay.New(trace, o)
 	if err != nil {
 		return err

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"snaprelay/internal/lab/sim"
+	"snaprelay/frame/internal/replay"
 	"snaprelay/world"
 )
 
@@ -12,15 +12,19 @@ import (
 // that every recording of a real engine is one that the priors have never seen.
 
 const (
-	tick       = float32(1) / sim.TickRate
-	sceneTicks = 12 * sim.TickRate
+	tick       = float32(1) / replay.TickRate
+	sceneTicks = 12 * replay.TickRate
 	iterations = 6
 	sleepTicks = 30
+
+	// As in a game, the players have keys far from the props'.
+	players        = 2
+	firstPlayerKey = 0x40000000
 )
 
 var gravity = world.Vec3{0, -9.81, 0}
 
-func scenes() (traces []*sim.Trace) {
+func scenes() (traces []*replay.Trace) {
 	for seed, s := range []scene{
 		{bodies: 150, half: 5, balls: 0.3, bounce: 0.3, friction: 0.5, kick: 4, substeps: 2},
 		{bodies: 400, half: 9, balls: 0, bounce: 0.05, friction: 0.8, kick: 5, substeps: 1},
@@ -44,7 +48,7 @@ type scene struct {
 
 // body is a ball or a cube of unit mass. Bodies meet each other as balls, and the ground with their corners.
 type body struct {
-	sim.Body
+	replay.Body
 	radius float32
 	ball   bool
 	quiet  int
@@ -68,7 +72,7 @@ func (s *scene) place(i int, cluster world.Vec3) body {
 	return b
 }
 
-func (s *scene) trace() *sim.Trace {
+func (s *scene) trace() *replay.Trace {
 	bodies := make([]body, s.bodies)
 	var cluster world.Vec3
 	for i := range bodies {
@@ -77,12 +81,19 @@ func (s *scene) trace() *sim.Trace {
 		}
 		bodies[i] = s.place(i, cluster)
 	}
-	trace := &sim.Trace{Players: 2}
+	trace := new(replay.Trace)
+	for i := range world.Key(s.bodies) {
+		if i < players {
+			trace.Keys = append(trace.Keys, firstPlayerKey+i)
+		} else {
+			trace.Keys = append(trace.Keys, i-players+1)
+		}
+	}
 	for n := range sceneTicks {
 		if n%40 == 10 && !s.flying {
 			s.blast(bodies, bodies[s.random.IntN(len(bodies))].Position)
 		}
-		for i := range trace.Players { // they walk in circles, upright
+		for i := range players { // they walk in circles, upright
 			b := &bodies[i]
 			heading := world.Identity.Turn(world.Vec3{0, float32(n)*tick*0.8 + float32(i), 0})
 			b.Velocity, b.Spin, b.Rotation, b.Asleep, b.quiet = rotate(heading, world.Vec3{0, b.Velocity[1], 2}), world.Vec3{}, heading, false, 0
@@ -90,7 +101,7 @@ func (s *scene) trace() *sim.Trace {
 		for range s.substeps {
 			s.step(bodies, tick/float32(s.substeps))
 		}
-		frame := make([]sim.Body, len(bodies))
+		frame := make([]replay.Body, len(bodies))
 		for i := range bodies {
 			bodies[i].doze()
 			frame[i] = bodies[i].Body
@@ -228,7 +239,7 @@ func (b *body) doze() {
 		b.quiet = 0
 	}
 	if b.quiet > sleepTicks {
-		b.Body = sim.Body{Pose: b.Pose, Asleep: true}
+		b.Body = replay.Body{Pose: b.Pose, Asleep: true}
 	}
 }
 
