@@ -23,6 +23,7 @@ const (
 
 // origin is a peer whose messages reach the player. Ids mean something only within one.
 type origin struct {
+	clock         clock
 	id            uint32
 	limit         int
 	bytes         int

@@ -89,6 +89,11 @@ func (s *session) decodeSync(now time.Time, from *origin, r *reader) (games.Verd
 		r.fail()
 		return games.Forward, r.err("the first record of SYNC")
 	}
+	var period time.Duration
+	if newest := s.table.Newest(); newest != nil {
+		period = newest.Period
+	}
+	sent = from.clock.read(now, sent, period)
 	stamp := s.stampFor(now, from, sent, id)
 	for ; ok; id, body, ok = r.record() {
 		err := s.update(from, id, sent, stamp, body)

@@ -73,7 +73,7 @@ func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 	case kind != State:
 		return games.Forward, s.learn(now, kind, m.Data)
 	}
-	stamp := s.stamp(now, m.Data)
+	stamp := s.stamp(now, m)
 	if s.client.Omission {
 		err = s.enterRecords(now, stamp, m.Data)
 	} else {
@@ -89,11 +89,13 @@ func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 }
 
 // stamp returns the stamp of the snapshot that was just read.
-func (s *session) stamp(now time.Time, data []byte) (stamp *world.Stamp) {
+func (s *session) stamp(now time.Time, m *world.Message) (stamp *world.Stamp) {
 	newest := s.table.Newest()
-	s.scratch = s.appendHeader(s.scratch[:0], data[:s.headerSize], 0)
+	s.scratch = s.appendHeader(s.scratch[:0], m.Data[:s.headerSize], 0)
 	if tick := s.header.find(&s.head, roleTick); tick != nil {
-		stamp = s.ticks.stamp(s.table, tick, s.scratch)
+		seen := records.Tick{Value: tick.value, Bits: int(tick.typ.bits()), Ordered: m.Delivery != world.Unsequenced}
+		seen.Contradicts = s.ticks.host.Holds(tick.value) && s.contradictsRound(m.Data)
+		stamp = s.ticks.stamp(s.table, now, seen, s.scratch)
 	} else {
 		stamp = s.rounds.Stamp(s.table, now, s.scratch, s.repeatsRound())
 	}
@@ -104,9 +106,6 @@ func (s *session) stamp(now time.Time, data []byte) (stamp *world.Stamp) {
 		}
 	} else if stamp == newest {
 		s.parts = s.parts%mostParts + 1
-		if !s.client.Omission && s.repeatsRound() {
-			s.parts = 1 // the tick stands still
-		}
 	}
 	return stamp
 }
@@ -122,6 +121,17 @@ func (s *session) repeatsRound() bool {
 	}
 	o := s.table.Find(world.Key(first))
 	return o != nil && o.State.Stamp == s.table.Newest()
+}
+
+// contradictsRound reports whether the snapshot would replace something that the newest round has.
+func (s *session) contradictsRound(data []byte) bool {
+	if !s.client.Omission {
+		return s.repeatsRound()
+	}
+	return slices.ContainsFunc(s.records, func(r Record) bool {
+		o := s.table.Find(world.Key(r.ID))
+		return o != nil && o.State.Stamp == s.table.Newest() && !bytes.Equal(o.State.Record, data[r.Offset:][:r.Size])
+	})
 }
 
 func (s *session) enterRecords(now time.Time, stamp *world.Stamp, data []byte) error {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"snaprelay/games"
+	"snaprelay/games/internal/records"
 	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
@@ -25,6 +26,7 @@ type decoder struct {
 	welcomed  bool
 	// sawForward is set while the newest message is a Forward.
 	sawForward bool
+	ticks      records.Ticks
 
 	expanded []byte
 	records  []wire.Record
@@ -52,7 +54,7 @@ func (d *decoder) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 	d.forgetDeparted(now)
 	switch data[0] {
 	case wire.TypeSnapshot, wire.TypePart:
-		return d.snapshot(data)
+		return d.snapshot(now, data)
 	case wire.TypeWelcome:
 		return games.Forward, d.welcome(data, m)
 	case wire.TypeResume:
@@ -130,7 +132,7 @@ const (
 	customCarving = 251
 )
 
-func (d *decoder) snapshot(data []byte) (games.Verdict, error) {
+func (d *decoder) snapshot(now time.Time, data []byte) (games.Verdict, error) {
 	header, records, err := wire.ParseSnapshot(data, d.records[:0])
 	if err != nil {
 		return games.Forward, err
@@ -141,7 +143,7 @@ func (d *decoder) snapshot(data []byte) (games.Verdict, error) {
 	if data[0] == wire.TypeSnapshot {
 		verdict = games.WholeRound
 	}
-	stamp := d.stampOf(header, data, verdict == games.WholeRound)
+	stamp := d.stampOf(now, header, data, verdict == games.WholeRound)
 	for _, record := range records {
 		if err := d.record(stamp, record); err != nil {
 			return games.Forward, err
@@ -150,26 +152,23 @@ func (d *decoder) snapshot(data []byte) (games.Verdict, error) {
 	return verdict, nil
 }
 
-// stampOf returns the stamp of a message's records, and starts a round if its tick is new.
-func (d *decoder) stampOf(header wire.Header, data []byte, whole bool) *world.Stamp {
-	newest := d.table.Newest()
-	if d.restarted {
+// stampOf returns the stamp of a message's records, and starts a round if that is due.
+// The tick stays the host's, since the client keeps time by it.
+func (d *decoder) stampOf(now time.Time, header wire.Header, data []byte, whole bool) *world.Stamp {
+	newest, interval := d.table.Newest(), uint32(max(header.Interval, 1))
+	period := time.Duration(interval) * time.Second / tickRate
+	move, ahead := d.ticks.Judge(now, records.Tick{Value: uint64(header.Tick), Bits: 32, Period: period})
+	// With no Welcome the client waits for its newest tick to be passed, and a short wait is not worth the table.
+	if d.restarted || move == records.Rewound && ahead <= -tickRate {
 		d.restarted, newest = false, nil
-		for o := range d.table.All() {
-			d.table.Withdraw(o)
-		}
+		records.Restart(d.table)
 	}
-	if newest != nil && newest.Tick == header.Tick {
+	if newest != nil && move == records.Stayed {
 		return newest
 	}
-	interval := uint32(max(header.Interval, 1))
-	stamp := &world.Stamp{
-		Header:  bytes.Clone(data[stampOffset:countOffset]),
-		Tick:    header.Tick,
-		HasTick: true,
-		Period:  time.Duration(interval) * time.Second / tickRate,
-	}
-	if newest == nil || after(header.Tick, newest.Tick) {
+	stamp := &world.Stamp{Header: bytes.Clone(data[stampOffset:countOffset]), Tick: header.Tick, HasTick: true, Period: period}
+	if newest == nil || ahead >= 0 {
+		d.ticks.Begin(now, uint64(header.Tick))
 		d.table.Advance(stamp, whole && newest != nil && header.Tick-newest.Tick <= hostRepeats*interval)
 	}
 	return stamp
@@ -204,7 +203,7 @@ func (d *decoder) record(stamp *world.Stamp, record wire.Record) error {
 
 func (d *decoder) supersedes(stamp *world.Stamp, o *world.Object) bool {
 	if o.State.Stamp != nil {
-		return after(stamp.Tick, o.State.Stamp.Tick)
+		return after(stamp.Tick, o.State.Stamp.Tick) || stamp == d.table.Newest() && stamp != o.State.Stamp
 	}
 	facts := d.facts[o.Key]
 	return !facts.hidden || after(stamp.Tick, facts.hiddenAt)
