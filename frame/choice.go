@@ -53,7 +53,7 @@ func scaleOf(state *world.State) (steps [3]int32) {
 
 func (s *Sender) chooseMotion(o *world.Object, e *entry, tick uint32, t *codec.Target) {
 	candidates := s.candidates(o, e)
-	if candidates[0] == numberOff {
+	if candidates[0] == numberOff || s.retracing() {
 		return
 	}
 	var back float32

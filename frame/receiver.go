@@ -32,6 +32,7 @@ type copyOf struct {
 	verbatim bool // bytes is the whole record
 	frozen   bool
 	listed   bool // it is in Receiver.moving
+	late     bool // its newest update came in a late frame
 
 	shown      world.Pose // as last handed out
 	shownTick  uint32
@@ -98,9 +99,18 @@ func (r *Receiver) apply(f *codec.Frame, u *codec.Update) {
 		delete(r.objects, u.Key)
 		o.bytes, o.shownBytes = nil, nil
 	} else if !o.frozen {
-		r.update(o, u)
+		if !o.hasAlready(u) {
+			r.update(o, u)
+		}
+		o.late = f.Late
 	}
 	r.bytes += cap(o.bytes) + cap(o.shownBytes)
+}
+
+// hasAlready reports whether an update only repairs a record with no pose, which came too late to be acknowledged.
+func (o *copyOf) hasAlready(u *codec.Update) bool {
+	s := &u.State
+	return o.late && u.Base != nil && s.Role == world.Watched && s.Has&world.HasPose == 0 && s.Tick == o.tick && bytes.Equal(s.Bytes, o.bytes)
 }
 
 func (r *Receiver) update(o *copyOf, u *codec.Update) {

@@ -30,6 +30,7 @@ type Sender struct {
 	ended      *world.Stamp // the newest round that has had all its updates
 	round      *world.Stamp
 	roundStart uint64 // its first frame
+	highest    uint32 // the furthest tick that the receiver has been sent
 
 	room   world.Room
 	stamp  *world.Stamp // of the open frame, or nil while it is empty
@@ -73,8 +74,17 @@ func (s *Sender) LeadDue() bool {
 func (s *Sender) Open(room world.Room) { s.room, s.stamp, s.leads, s.hasOwn = room, nil, false, false }
 
 func (s *Sender) start(stamp *world.Stamp) {
-	s.stamp = stamp
+	if s.stamp = stamp; stamp == s.table.Newest() && (s.next == 1 || !s.retracing()) {
+		s.highest = stamp.Tick
+	}
 	s.writer.Start(s.open(stamp))
+}
+
+// retracing reports whether the host has gone back over ticks that the receiver has just shown.
+// The receiver reconstructs nothing at those.
+func (s *Sender) retracing() bool {
+	behind := s.highest - s.table.Newest().Tick
+	return behind > 0 && behind <= s.horizon
 }
 
 // Lead implements world.Packer. Other updates may share its frame.
@@ -153,7 +163,7 @@ func (s *Sender) write(u world.Update, room int) bool {
 	}
 	newest := s.table.Newest()
 	e.restated = e.sent > 0 && !target.Verbatim && target.Strategy == codec.Rest && (s.stamp != newest || s.closed == newest || e.sentTick == tick)
-	e.sent, e.sentTick, e.restatedAt = e.sent+1, tick, newest.Tick
+	e.sent, e.sentTick, e.sentStamp, e.restatedAt = e.sent+1, tick, s.stamp, newest.Tick
 	s.keep(e, 0)
 	switch e.fallback = e.shown; {
 	case target.Verbatim: // the codec knows only what the record holds as floats

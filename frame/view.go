@@ -16,6 +16,7 @@ type entry struct {
 	sent, based uint32 // updates so far, and up to the baseline
 	newest      uint64 // the frame with the last update
 	sentTick    uint32
+	sentStamp   *world.Stamp
 	voidAt      uint64 // no frame up to this one gives a baseline
 	forgets     int    // notices since it left the table
 
@@ -76,6 +77,9 @@ func (s *Sender) View(o *world.Object) world.View {
 		Divisible: e.divisible(),
 	}
 	switch {
+	case o.State.Has&world.HasPose == 0 && stamp == e.sentStamp && !view.Missing && !view.Behind:
+		// A record with no pose, such as a whole snapshot, has nothing to settle, and its loss would be reported.
+		view.Barred = true
 	case !e.known || view.Barred || view.Settled && !view.Behind:
 	case stamp.Tick == e.shown.tick && !view.Behind:
 		view.Barred, view.Coasting = !e.lost && e.shown.moving(), e.shown.moving()
