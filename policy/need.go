@@ -11,7 +11,8 @@ type need uint8
 
 const (
 	needNothing    need = iota
-	needNow             // it has waited as long as it may, or the client is about to give it up
+	needInTime          // it must go in this round, for every MaxWait to be kept
+	needNow             // the client is about to give it up, or the budget cannot keep its MaxWait
 	needCorrection      // the client's picture is wrong
 	needFirstState      // it is at rest, and the client may not know where
 	needSettling        // the picture is right if the last update arrived, which nothing guarantees

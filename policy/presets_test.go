@@ -282,7 +282,7 @@ func TestSmoothFavoursWhatThePlayerFaces(t *testing.T) {
 func TestALongestWaitOutranksAnyError(t *testing.T) {
 	s := newScene(preset("smooth", ruleFor(1, func(t *world.Treatment) { t.Priority, t.MaxWait = 0.001, 200*time.Millisecond })))
 	s.moving(2, 9, 1, 2)
-	want(t, "the low priority", s.moving(15, 1, 1, 2)[1], 5, 10, 15)
+	want(t, "the low priority", s.moving(15, 1, 1, 2)[1], 4, 8, 12)
 }
 
 func TestEveryObjectIsHeardFromWithinTheClientsLongestSilence(t *testing.T) {

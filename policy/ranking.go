@@ -34,8 +34,12 @@ const firstWait = time.Second
 
 // score ranks an object among those with the same need.
 func (s *Scheduler) score(now time.Duration, o *world.Object, e *entry, n need, view world.View) float32 {
-	if n == needNow {
+	switch n {
+	case needInTime:
+		return 1 / float32(1+len(s.ranking.candidates)) // they are offered in the order of their deadlines
+	case needNow:
 		return float32((now - e.sentAt).Seconds())
+	default:
 	}
 	distance, ahead := s.bearing(o)
 	priority := s.priority(o) * s.stages.Facing.weight(distance, ahead)
@@ -74,32 +78,40 @@ type ranking struct {
 	candidates []candidate
 	sorted     []place
 	overdue    []int // indexes into candidates
+	favoured   []int // the same
 	plan       []world.Update
 }
 
 type candidate struct {
-	update  world.Update
-	overdue time.Duration
-	sentAt  time.Duration
-	score   float32
-	need    need
-	planned bool
+	update   world.Update
+	overdue  time.Duration
+	sentAt   time.Duration
+	score    float32
+	priority float32
+	favour   float32 // its priority times the time since it was sent, if it is a correction
+	need     need
+	planned  bool
 }
 
 func (r *ranking) reset() {
-	r.candidates, r.overdue, r.plan = r.candidates[:0], r.overdue[:0], r.plan[:0]
+	r.candidates, r.overdue, r.favoured, r.plan = r.candidates[:0], r.overdue[:0], r.favoured[:0], r.plan[:0]
 }
 
-func (r *ranking) add(u world.Update, n need, score float32, e *entry, waited time.Duration) {
+func (r *ranking) add(c *claim, score, priority float32, e *entry, now time.Duration) {
+	waited := now - e.owedSince
 	overdue := waited - patience
-	if n == needRefresh {
+	if c.need == needRefresh {
 		overdue = waited - refreshPatience
 	}
 	sentAt := e.sentAt
 	if !e.everSent {
 		sentAt = -1
 	}
-	r.candidates = append(r.candidates, candidate{update: u, overdue: overdue, sentAt: sentAt, score: score, need: n})
+	added := candidate{update: c.update, overdue: overdue, sentAt: sentAt, score: score, priority: priority, need: c.need}
+	if c.wrong {
+		added.favour = priority * float32((now - sentAt).Seconds())
+	}
+	r.candidates = append(r.candidates, added)
 }
 
 // place is what sorting moves about. From the top, its bits are the class of a
@@ -117,7 +129,7 @@ func (r *ranking) order(byNeed bool) []world.Update {
 	for i := range r.candidates {
 		c := &r.candidates[i]
 		class := c.need
-		if !byNeed && class != needNow && class != needRefresh {
+		if !byNeed && class > needNow && class != needRefresh {
 			class = needCorrection
 		}
 		r.sorted = append(r.sorted, (place(class)<<32|place(^math.Float32bits(c.score)))<<indexBits|place(i))
@@ -131,15 +143,39 @@ func (r *ranking) order(byNeed bool) []world.Update {
 	}
 	slices.SortStableFunc(r.overdue, func(a, b int) int { return cmp.Compare(r.candidates[b].overdue, r.candidates[a].overdue) })
 
-	overdue := r.overdue
+	overdue, favoured := r.overdue, r.findFavoured()
 	for _, p := range r.sorted {
-		for len(overdue) > 0 && len(r.plan)%reservedEvery == 1 {
+		c := &r.candidates[p.index()]
+		if c.need == needNow && !c.planned && len(favoured) > 0 {
+			r.take(favoured[0])
+			favoured = favoured[1:]
+		}
+		for c.need != needInTime && len(overdue) > 0 && len(r.plan)%reservedEvery == 1 {
 			r.take(overdue[0])
 			overdue = overdue[1:]
 		}
 		r.take(p.index())
 	}
 	return r.plan
+}
+
+// findFavoured returns the corrections with a higher priority than some urgent update's. They take turns
+// with those: on a tight link everything becomes urgent, and a priority would otherwise count for nothing.
+// An object is urgent from half of the client's longest silence, so half of the places are enough.
+func (r *ranking) findFavoured() []int {
+	lowest := float32(math.Inf(1))
+	for i := range r.candidates {
+		if c := &r.candidates[i]; c.need == needNow {
+			lowest = min(lowest, c.priority)
+		}
+	}
+	for i := range r.candidates {
+		if c := &r.candidates[i]; c.priority > lowest && c.favour > 0 && c.need != needInTime {
+			r.favoured = append(r.favoured, i)
+		}
+	}
+	slices.SortStableFunc(r.favoured, func(a, b int) int { return cmp.Compare(r.candidates[b].favour, r.candidates[a].favour) })
+	return r.favoured
 }
 
 // breakTies puts first, among equal scores, what was sent longest ago.

@@ -48,6 +48,8 @@ type Scheduler struct {
 	random  *rand.Rand
 	entries world.Notes[entry]
 	ranking ranking
+	waiters []waiter
+	pace    pace
 	unsure  bool // what was quiet under other settings may not be now
 
 	shortUntil time.Duration // the budget has been too small for what is owed
@@ -107,6 +109,7 @@ func (s *Scheduler) Plan(now time.Time) []world.Update {
 	if !s.clock.open(elapsed, s.table.Newest(), s.stages) {
 		return nil
 	}
+	s.pace.plan(elapsed, s.clock.ticks)
 	s.viewer = s.findViewer()
 	watchAll := s.settings.Radius > 0 || s.unsure
 	for o := range s.table.All() {
@@ -123,6 +126,8 @@ func (s *Scheduler) Plan(now time.Time) []world.Update {
 		}
 	}
 	s.unsure = false
+	s.offerWaiters(elapsed)
+	s.pace.waiting = len(s.ranking.candidates)
 	return s.ranking.order(s.stages.Rank == RankError)
 }
 
@@ -144,7 +149,11 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 		// Until its first update, a client can only show an object where the scene or a spawn placed it.
 		view.Deviation.Position = o.State.Position.Distance(e.origin)
 	}
+	if view.Barred && view.Behind && e.owed && o.Role != world.Simulated {
+		return // it has missed this round's packet, and its wait goes on
+	}
 	need, update := s.need(now, o, e, view)
+	wrong := need == needCorrection
 	if silent && !view.Barred {
 		need, update.Final = needNow, s.table.Still(o)
 	}
@@ -164,16 +173,33 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 		e.owed, e.owedSince = true, now
 	}
 	e.fate = world.Superseded
-	if wait := o.Treatment.MaxWait; wait > 0 && now-e.owedSince >= wait {
-		need = needNow
+	c := claim{update, need, view, wrong}
+	if wait := o.Treatment.MaxWait; wait > 0 {
+		// The change happened in the interval before it was seen.
+		s.waiters = append(s.waiters, waiter{c, e.owedSince - s.clock.interval + wait - now})
+	} else {
+		s.offer(now, &c, e)
 	}
-	if need != needNow && !e.pending && !s.rateAllows(now, o, e) {
+}
+
+// claim is an update that is owed.
+type claim struct {
+	update world.Update
+	need   need
+	view   world.View
+	wrong  bool // it is a correction, whatever has made it urgent
+}
+
+// offer enters a claim in the ranking, if its object's rate allows.
+func (s *Scheduler) offer(now time.Duration, c *claim, e *entry) {
+	o := c.update.Object
+	if c.need > needNow && !e.pending && !s.rateAllows(now, o, e) {
 		return
 	}
-	s.foreseeGap(now, &update, e, need)
+	s.foreseeGap(now, &c.update, e, c.need)
 	e.pending = true
-	s.chooseProperties(&update, e, view)
-	s.ranking.add(update, need, s.score(now, o, e, need, view), e, now-e.owedSince)
+	s.chooseProperties(&c.update, e, c.view)
+	s.ranking.add(c, s.score(now, o, e, c.need, c.view), s.priority(o), e, now)
 }
 
 // noteChange accounts for the states that the newest has replaced.
@@ -193,6 +219,8 @@ func (s *Scheduler) noteChange(now time.Duration, o *world.Object, e *entry) {
 func (s *Scheduler) Sent(now time.Time, u world.Update) {
 	o, elapsed := u.Object, now.Sub(s.start)
 	e := s.entries.For(o)
+	s.pace.sent++
+	s.pace.waiting--
 	s.adaptFrequency(elapsed, o, e)
 	e.sentAt, e.sentTick = elapsed, s.table.HoldsAt(o).Tick
 	s.scheduleRefresh(u, e)

@@ -27,7 +27,7 @@ type Treatment struct {
 	Frequency, MinFrequency float32
 	// Divisor sends the object on one send tick in so many. Zero is one.
 	Divisor uint32
-	// MaxWait puts an update that has waited so long ahead of all others. Zero is no limit.
+	// MaxWait is the longest that a change waits to be sent, where the budget allows. Zero is no limit.
 	MaxWait time.Duration
 	// MaxProperties caps the changed properties in one update of frames, which go by PropertyPriority. Zero is no cap.
 	MaxProperties    int
