@@ -13,6 +13,10 @@ import (
 )
 
 func TestEverythingCarriesAcross(t *testing.T) {
+	large := 2 << 20
+	if testing.Short() {
+		large = 100_000
+	}
 	for _, o := range []Options{
 		{}, {Compression: "range"}, {Checksum: true}, {Compression: "range", Checksum: true, MTU: 900},
 		{Compression: "zlib"}, {Compression: "zstd"}, {Compression: "zstd", Checksum: true, MTU: 4096},
@@ -31,7 +35,7 @@ func TestEverythingCarriesAcross(t *testing.T) {
 				{0, world.Message{}, world.Message{}},
 				{0, world.Message{Delivery: world.Sequenced}, world.Message{Delivery: world.Sequenced}},
 				{0, world.Message{Delivery: world.Unsequenced}, world.Message{Delivery: world.Unsequenced}},
-				{2 << 20, world.Message{Channel: 254}, world.Message{Channel: 254}},
+				{large, world.Message{Channel: 254}, world.Message{Channel: 254}},
 				{fits, world.Message{Delivery: world.Sequenced, Channel: 7}, world.Message{Delivery: world.Sequenced, Channel: 7}},
 				{fits, world.Message{Delivery: world.Unsequenced}, world.Message{Delivery: world.Unsequenced}},
 				{fits + 1, world.Message{Delivery: world.Sequenced}, world.Message{Delivery: world.Reliable}},

@@ -148,6 +148,9 @@ func TestWindowBlocksReliableButNotUnreliable(t *testing.T) {
 // The window is larger than the home link holds, so resends compete with new
 // data for the queue. ENet's timeout rule ends the odd transfer.
 func TestBulkTransferUsuallySurvivesAFullQueue(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it moves 40 MiB")
+	}
 	const runs = 20
 	arrived := 0
 	for seed := range uint64(runs) {

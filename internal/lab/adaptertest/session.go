@@ -194,6 +194,9 @@ func (s *session) compare(got, want world.Message) {
 
 // largest returns size, or the transport's limit if that is less.
 func (s *session) largest(size int) int {
+	if testing.Short() {
+		size = min(size, 200_000)
+	}
 	if s.MaxMessage > 0 {
 		return min(size, s.MaxMessage)
 	}

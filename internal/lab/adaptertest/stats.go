@@ -1,13 +1,15 @@
 package adaptertest
 
 import (
+	"testing"
+
 	"snaprelay/world"
 )
 
 // checkBacklog offers more than a send buffer is likely to take at once.
 func checkBacklog(s *session, from, _ *end) {
 	size, total := s.largest(100_000), 6<<20
-	if s.Lossy {
+	if s.Lossy || testing.Short() {
 		total = 500_000
 	}
 	if backlog := from.Stats().Backlog; backlog != 0 {
