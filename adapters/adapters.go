@@ -97,12 +97,16 @@ type Stats struct {
 	Probes Probes
 }
 
-// ProbeInterval is the least time between two probes.
-const ProbeInterval = 10 * time.Millisecond
+// A probe is due after ProbeInterval, or after ProbeBytes have been sent if that is sooner.
+// By time alone a burst would be probed only at its head, which meets neither its queue nor its loss.
+const (
+	ProbeInterval = 10 * time.Millisecond
+	ProbeBytes    = 3000
+)
 
 // Probes tells how the path treats what is sent. A probe is a few bytes that
-// the other end answers at once. One rides with each flushed batch, at most one
-// per ProbeInterval, and its bytes count as Upkeep.
+// the other end answers at once. One rides with a flushed batch whenever
+// it is due, and its bytes count as Upkeep.
 type Probes struct {
 	Sent     uint64
 	Answered uint64

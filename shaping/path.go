@@ -20,6 +20,7 @@ const (
 type slice struct {
 	length         time.Duration
 	roundTrip      time.Duration // the lowest, or never
+	gap            time.Duration // the longest between two probes
 	sent, arrived  int           // bytes
 	answered, lost int           // probes
 }
@@ -31,8 +32,9 @@ type path struct {
 	began   time.Time
 
 	probes     adapters.Probes
-	total      int       // bytes sent
-	totalAt    [256]int  // as each recent probe left
+	total      int      // bytes sent
+	totalAt    [256]int // as each recent probe left
+	probedAt   time.Time
 	unanswered time.Time // when the first probe after the last answer left
 	sentBefore uint64    // probes, at that answer
 
@@ -41,7 +43,7 @@ type path struct {
 }
 
 func newPath(now time.Time) path {
-	p := path{began: now, baseSince: now, base: never, nextBase: never}
+	p := path{began: now, probedAt: now, baseSince: now, base: never, nextBase: never}
 	p.forget()
 	return p
 }
@@ -63,6 +65,9 @@ func (p *path) observe(now time.Time, probes adapters.Probes) bool {
 	ring := uint64(len(p.totalAt))
 	for n := max(p.probes.Sent, probes.Sent-min(probes.Sent, ring)); n < probes.Sent; n++ {
 		p.totalAt[(n+1)%ring] = p.total
+	}
+	if probes.Sent > p.probes.Sent {
+		p.current.gap, p.probedAt = max(p.current.gap, now.Sub(p.probedAt)), now
 	}
 	if answered := int(probes.Answered - p.probes.Answered); answered > 0 {
 		lost := int(probes.Lost - p.probes.Lost)
@@ -87,9 +92,13 @@ func (p *path) observe(now time.Time, probes adapters.Probes) bool {
 	copy(p.history[1:], p.history[:])
 	p.history[0], p.current, p.began = p.current, slice{roundTrip: never}, now
 	if now.Sub(p.baseSince) > baseMemory && p.nextBase != never {
-		p.base, p.nextBase, p.baseSince = p.nextBase, never, now
+		p.rebase(now, p.nextBase)
 	}
 	return true
+}
+
+func (p *path) rebase(now time.Time, base time.Duration) {
+	p.base, p.nextBase, p.baseSince = base, never, now
 }
 
 // silent reports whether the other end has stopped answering.
@@ -104,6 +113,7 @@ func (p *path) recent(slices int) slice {
 	for _, s := range p.history[:slices] {
 		sum.length += s.length
 		sum.roundTrip = min(sum.roundTrip, s.roundTrip)
+		sum.gap = max(sum.gap, s.gap)
 		sum.sent += s.sent
 		sum.arrived += s.arrived
 		sum.answered += s.answered

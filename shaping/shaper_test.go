@@ -33,12 +33,14 @@ type rig struct {
 	datagrams int
 	wire      int
 	sent      []sent
+	flushed   func() // if set, is told of each datagram
 
-	leadBytes int
-	leadDue   bool
-	room      int
-	packed    int
-	channel   uint8
+	leadBytes  int
+	leadDue    bool
+	leadShares bool // other state may join the lead's packet
+	room       int
+	packed     int
+	channel    uint8
 }
 
 type sent struct {
@@ -71,7 +73,9 @@ func (r *rig) Send(m world.Message) error {
 func (r *rig) Flush() {
 	if r.pending {
 		r.wire, r.pending = r.wire+overhead.Datagram, false
-		r.datagrams++
+		if r.datagrams++; r.flushed != nil {
+			r.flushed()
+		}
 	}
 }
 
@@ -87,7 +91,7 @@ func (r *rig) Lead(own bool) bool {
 	if own {
 		r.packed = r.leadBytes
 	}
-	return false
+	return r.leadShares
 }
 
 // Add takes an object's key for its size.

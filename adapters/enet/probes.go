@@ -13,10 +13,11 @@ const maxAwaited = 1024
 
 // prober matches pings with their answers. The endpoint's lock guards it.
 type prober struct {
-	counts  adapters.Probes
-	awaited []probe // all that were sent since the newest that was answered
-	wanted  bool    // the next flush carries a batch
-	nextAt  time.Time
+	counts   adapters.Probes
+	awaited  []probe // all that were sent since the newest that was answered
+	wanted   bool    // the next flush carries a batch
+	nextAt   time.Time
+	unprobed int // bytes since the last probe
 }
 
 type probe struct {
@@ -28,7 +29,7 @@ type probe struct {
 func (p *prober) flush(peer *libenet.Peer) {
 	wanted := p.wanted
 	p.wanted = false
-	if !wanted || time.Now().Before(p.nextAt) {
+	if !wanted || p.unprobed < adapters.ProbeBytes && time.Now().Before(p.nextAt) {
 		peer.Flush()
 		return
 	}
@@ -43,7 +44,7 @@ func (p *prober) record(number uint16, now time.Time) {
 		p.awaited = p.awaited[1:]
 	}
 	p.awaited = append(p.awaited, probe{number, now})
-	p.nextAt = now.Add(adapters.ProbeInterval)
+	p.nextAt, p.unprobed = now.Add(adapters.ProbeInterval), 0
 	p.counts.Sent++
 }
 

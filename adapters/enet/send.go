@@ -89,6 +89,7 @@ func (c *conn) Flush() {
 			}
 		}
 		c.predicted += uint64(c.batch.wire)
+		c.prober.unprobed += c.batch.wire
 		c.prober.wanted = c.endpoint.options.Probe && !c.closing
 		c.endpoint.flush(c.slot)
 	})

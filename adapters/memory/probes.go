@@ -8,17 +8,18 @@ import (
 
 // prober sends ENet pings that are never resent, and so cannot time a connection out.
 type prober struct {
-	enabled bool
-	counts  adapters.Probes
-	nextAt  time.Time
+	enabled  bool
+	counts   adapters.Probes
+	unprobed int // bytes since the last probe
+	nextAt   time.Time
 }
 
 // ride adds a probe to the open datagram, if one is due.
-func (p *prober) ride(w *wire, now time.Time) {
-	if !p.enabled || now.Before(p.nextAt) {
+func (p *prober) ride(w *wire, bytes int, now time.Time) {
+	if p.unprobed += bytes; !p.enabled || p.unprobed < adapters.ProbeBytes && now.Before(p.nextAt) {
 		return
 	}
-	p.nextAt = now.Add(adapters.ProbeInterval)
+	p.nextAt, p.unprobed = now.Add(adapters.ProbeInterval), 0
 	p.counts.Sent++
 	w.add(&command{kind: kindProbe, reliable: true, header: pingSize, serial: p.counts.Sent}, now)
 }

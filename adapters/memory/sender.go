@@ -72,8 +72,9 @@ func asReceived(m world.Message, split bool) world.Message {
 
 // sendBatch lets unreliable commands pass the reliable ones that the window blocks.
 func (s *sender) sendBatch(now time.Time) {
+	bytes := 0
 	for _, c := range s.batch {
-		if c.reliable {
+		if bytes += c.payload; c.reliable {
 			s.blocked = append(s.blocked, c)
 			s.sendUnblocked(now)
 		} else {
@@ -81,7 +82,7 @@ func (s *sender) sendBatch(now time.Time) {
 		}
 	}
 	if len(s.batch) > 0 {
-		s.prober.ride(&s.wire, now)
+		s.prober.ride(&s.wire, bytes, now)
 	}
 	clear(s.batch)
 	s.batch = s.batch[:0]

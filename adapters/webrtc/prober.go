@@ -16,6 +16,7 @@ type prober struct {
 	probes    adapters.Probes
 	roundTrip time.Duration
 	lastAt    time.Time
+	unprobed  int                // bytes since the last probe
 	settled   uint64             // probes before this number are answered or lost
 	sentAt    [512]time.Duration // since start, by number
 	start     time.Time
@@ -31,12 +32,13 @@ func newProber(frequent bool) *prober {
 // next returns the id of a probe to send, if one is due.
 func (p *prober) next(now time.Time) (id uint16, due bool) {
 	number := p.probes.Sent
+	inBurst := p.interval == adapters.ProbeInterval && p.unprobed >= adapters.ProbeBytes
 	if number == 0 {
 		p.start = now
-	} else if now.Sub(p.lastAt) < p.interval {
+	} else if !inBurst && now.Sub(p.lastAt) < p.interval {
 		return 0, false
 	}
-	p.lastAt = now
+	p.lastAt, p.unprobed = now, 0
 	p.sentAt[number%uint64(len(p.sentAt))] = now.Sub(p.start)
 	p.probes.Sent++
 	return uint16(number), true

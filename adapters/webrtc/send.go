@@ -104,6 +104,7 @@ func (c *conn) buffered(l lane) (bytes int) {
 func (c *conn) predict(size int) {
 	wire, room := c.overhead.Append(size, c.room)
 	c.predicted, c.room = c.predicted+uint64(wire), room
+	c.prober.unprobed += wire
 }
 
 func (c *conn) Flush() {

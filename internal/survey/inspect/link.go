@@ -58,6 +58,7 @@ type link struct {
 	batch     answer
 	answers   []answer
 	nextProbe time.Time
+	probedAt  int64 // the count of bytes at the last probe
 }
 
 // answer is what comes back a round trip after a batch.
@@ -97,7 +98,8 @@ func (l *link) Send(m world.Message) error {
 func (l *link) Flush() {
 	l.flush()
 	a := l.batch
-	if a.probe = !l.now.Before(l.nextProbe); a.probe {
+	if a.probe = !l.now.Before(l.nextProbe) || l.bytes-l.probedAt >= adapters.ProbeBytes; a.probe {
+		l.probedAt = l.bytes
 		l.nextProbe = l.now.Add(adapters.ProbeInterval)
 		l.stats.Probes.Sent++
 		l.stats.Upkeep += probeBytes

@@ -1,0 +1,60 @@
+package shaping
+
+import "time"
+
+const (
+	// A queue counts when every probe of standingSlices has met it. That leaves out the bursts of one round.
+	standingSlices = 3
+	longQueue      = 20 * time.Millisecond
+	shortQueue     = 10 * time.Millisecond
+	// slowestFrame is how late a client that reads once a frame is expected to answer.
+	slowestFrame = 50 * time.Millisecond
+	// Beside a delay, loss counts beyond that of a bad radio link, with a few more for chance.
+	radioLoss    = 0.1
+	chanceLosses = 3
+	// mostJitter bounds what is put down to jitter.
+	mostJitter = 80 * time.Millisecond
+)
+
+// delay is what the probes show beyond the path's base round trip.
+type delay struct {
+	newest, standing      time.Duration
+	doubt                 time.Duration // how much of it late answers or jitter could explain
+	stands, clear, rising bool
+	lossy                 bool    // it comes with the loss of a full buffer
+	arriving              float64 // bytes a second, while it has lasted
+	measured              bool    // that is long enough to tell
+}
+
+func (d delay) sure() bool { return d.lossy || d.standing > longQueue+d.doubt }
+
+// delay needs an answer in the newest slice.
+func (p *path) delay(jitter time.Duration) delay {
+	base := p.base + jitter/2
+	// A client answers all that has arrived, so its newest answer is late by less than the gap between probes.
+	doubt := min(p.recent(pathSlices).gap, slowestFrame) + jitter/2
+	newest, standing := p.history[0].roundTrip-base, p.recent(standingSlices)
+	queued := p.queued(base + max(shortQueue, min(newest/2, doubt)))
+	return delay{
+		newest:   newest,
+		standing: standing.roundTrip - base,
+		doubt:    doubt,
+		rising:   p.history[0].roundTrip-queued.roundTrip > doubt,
+		stands:   standing.roundTrip-base > longQueue && standing.answered >= standingSlices-1,
+		clear:    p.recent(2).roundTrip-base < shortQueue,
+		lossy:    float64(queued.lost) > chanceLosses+radioLoss*float64(queued.answered+queued.lost),
+		arriving: queued.perSecond(queued.arrived),
+		measured: queued.length >= standingSlices*(sliceTime-time.Millisecond),
+	}
+}
+
+// scatter returns the round trip's largest recent fall from one slice to the next. A queue that builds up shows none.
+func (p *path) scatter(slices int) (fall time.Duration) {
+	later := never
+	for _, s := range p.history[:min(slices, pathSlices)] {
+		if s.roundTrip != never {
+			fall, later = max(fall, s.roundTrip-later), s.roundTrip
+		}
+	}
+	return fall
+}

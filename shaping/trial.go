@@ -1,0 +1,101 @@
+package shaping
+
+import "time"
+
+const (
+	// drainTime is how soon a cut means to empty the queue.
+	drainTime = 400 * time.Millisecond
+	// deepCut is the share that is left by the hardest single cut. It drains any real queue visibly within verdictTime.
+	deepCut     = 0.7
+	verdictTime = 4 * sliceTime
+	// doubtedShare is the least of a known capacity that is left by a delay that may be no queue.
+	doubtedShare = 0.98
+)
+
+// trial is a cut that has yet to show that sending less helps. If the delay neither
+// falls nor grows, even after a deeper cut, it is no queue of ours and the cut is undone.
+type trial struct {
+	before   limit
+	sure     bool // the delay is more than late answers explain
+	proven   bool // it went on growing, or came with loss
+	deepened bool
+	// The delay's range so far.
+	lowest, highest time.Duration
+	dueAt           time.Time
+}
+
+// beginTrial cuts to what arrives, since the link is busy while a queue stands.
+func (e *estimator) beginTrial(now time.Time, d delay) {
+	e.trial = &trial{before: e.limit, sure: d.sure(), proven: d.lossy}
+	if !d.sure() {
+		d.arriving = max(d.arriving, doubtedShare*e.capacity)
+	}
+	if e.capacity > 0 || d.rising || d.lossy {
+		e.relieve(now, d, d.drainingShare())
+		return
+	}
+	// A step that stays level looks like a longer route, which one short cut will tell.
+	e.relieve(now, d, deepCut)
+	e.trial.deepened = true
+}
+
+func (d delay) drainingShare() float64 {
+	return min(max(1-d.newest.Seconds()/drainTime.Seconds(), deepCut), cruise)
+}
+
+func (e *estimator) relieve(now time.Time, d delay, share float64) {
+	e.cut(now, d.arriving, share)
+	t := e.trial
+	t.lowest, t.highest, t.deepened, t.dueAt = d.newest, d.newest, false, e.holdUntil.Add(verdictTime/2)
+}
+
+// judge follows the delay after a cut.
+func (e *estimator) judge(now time.Time, d delay) {
+	t := e.trial
+	if t.sure && d.measured {
+		// The longer the queue has stood, the better the measure. But if it is none, what arrives only follows the cuts.
+		e.capacity = max(d.arriving, min(e.capacity, e.measuredAtCut*deepCut))
+		if d.lossy || d.standing > t.highest {
+			e.rate = min(e.rate, cruise*e.capacity)
+		}
+	}
+	switch {
+	case now.Before(e.holdUntil):
+		if d.newest < shortQueue && !t.proven && e.keptSending() {
+			if t.before.capacity == 0 {
+				e.jitter = max(e.jitter, min(t.highest, mostJitter))
+			}
+			e.undo() // it went before the cut could act
+		} else {
+			t.highest = max(t.highest, d.newest)
+			t.lowest = max(t.lowest, d.standing)
+		}
+	case d.clear || d.standing <= longQueue && now.After(t.dueAt):
+		e.rate, e.trial = max(e.rate, cruise*max(e.capacity, e.measuredAtCut*deepCut)), nil
+		e.tentative = t.before.capacity == 0 && !t.proven
+	case d.standing <= longQueue:
+	case d.lossy || d.standing > t.highest+shortQueue+e.jitter/2:
+		t.sure, t.proven = true, true
+		e.relieve(now, d, d.drainingShare())
+	case d.standing < t.lowest-shortQueue:
+		t.lowest, t.dueAt = d.standing, now.Add(verdictTime)
+		if d.standing > drainTime {
+			e.rate = min(e.rate, e.capacity*deepCut/2) // it helps, and there is far to go
+		}
+	case now.Before(t.dueAt):
+	case !t.deepened:
+		e.rate *= deepCut
+		t.deepened, t.dueAt = true, now.Add(e.path.probes.Latest+verdictTime)
+	default:
+		e.path.rebase(now, e.path.recent(standingSlices).roundTrip)
+		e.undo()
+	}
+}
+
+func (e *estimator) undo() { e.limit, e.trial = e.trial.before, nil }
+
+// keptSending reports whether about as much was sent as the link seemed to carry, which no queue would have drained under.
+func (e *estimator) keptSending() bool {
+	sending := e.path.recent(min(2+int(e.path.base/sliceTime), pathSlices))
+	return sending.perSecond(sending.sent) > 0.65*e.capacity && sending.lost == 0
+}
