@@ -17,6 +17,9 @@ const (
 	// unreliableLifetime is how long an unreliable message may wait for tokens,
 	// when there are too many of its kind for the rate. Behind reliable ones it waits its turn.
 	unreliableLifetime = 500 * time.Millisecond
+	// floodLifetime takes its place from the first expiry until none waits. A lasting excess must be
+	// dropped anyway, and a long queue would only make the rest stale.
+	floodLifetime = 100 * time.Millisecond
 	// entryCost makes empty messages count toward the bound too.
 	entryCost = 64
 	// laneReach is how far into the queue a message of a lower lane is looked for.
@@ -28,8 +31,9 @@ type queue struct {
 	entries    []queued
 	head       int
 	bytes      int
-	unreliable int // of those bytes
-	tolerated  int // unreliable bytes, below which none expires
+	unreliable int     // of those bytes
+	rate       float64 // bytes a second
+	flooded    bool
 	limit      int
 	sorted     bool // the entries have more than one lane
 	counters   *world.Counters
@@ -71,13 +75,22 @@ func (q *queue) peek(now time.Time) *queued {
 		}
 		next := &q.entries[q.head]
 		// One that is partly paid for stays, or a slow link would pay for every large one and carry none.
-		if next.Delivery == world.Reliable || next.paid > 0 || q.unreliable <= q.tolerated || now.Sub(next.at) <= unreliableLifetime {
+		if next.Delivery == world.Reliable || next.paid > 0 || !q.expired(now, next) {
 			return next
 		}
 		q.counters[world.Expired]++
+		q.flooded = true
 		q.pop()
 	}
 	return nil
+}
+
+func (q *queue) expired(now time.Time, m *queued) bool {
+	lifetime := unreliableLifetime
+	if q.flooded {
+		lifetime = floodLifetime
+	}
+	return now.Sub(m.at) > lifetime && float64(q.unreliable) > q.rate*lifetime.Seconds()/2
 }
 
 // promote moves the first message of the lowest lane to the head. If its channel keeps
@@ -118,6 +131,7 @@ func (q *queue) missPacket(tries, largest int) {
 func (q *queue) count(m *queued, size int) {
 	if q.bytes += size; m.Delivery != world.Reliable {
 		q.unreliable += size
+		q.flooded = q.flooded && q.unreliable > 0
 	}
 }
 

@@ -93,7 +93,7 @@ func (s *Shaper) setRate(rate float64) {
 	s.bucket.rate = rate
 	s.upkeep.rate, s.upkeep.depth = rate*upkeepShare, rate*upkeepShare
 	s.ahead.rate, s.ahead.depth = rate*aheadShare, rate*aheadShare/10
-	s.queue.tolerated = int(min(rate, highestRate) * unreliableLifetime.Seconds() / 2)
+	s.queue.rate = min(rate, highestRate)
 	s.bucket.depth = max(rate*burstTime.Seconds(), float64(s.writer.overhead.Payload)/2)
 	if s.state != nil {
 		s.state.setRate(rate)
@@ -197,6 +197,8 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 		switch {
 		case message == nil && !stateWaits:
 			return stateAt, s.endRound(now)
+		case message != nil && s.ridesAlong(message):
+			err = s.payFor(now, message)
 		case !s.bucket.solvent() && s.bucket.stepped:
 			return nextTick, s.endRound(now)
 		case !s.bucket.solvent():
@@ -215,19 +217,27 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 	}
 }
 
+// ridesAlong reports whether an unreliable message may overdraw the bucket a little to join the open
+// datagram. Paced one by one, a backlog of small ones would spend much of the rate on headers.
+func (s *Shaper) ridesAlong(m *queued) bool {
+	size := len(m.Data) + s.writer.overhead.Message
+	return m.Delivery != world.Reliable && s.writer.open && size <= s.writer.left &&
+		!s.bucket.solvent() && float64(size)-s.bucket.tokens <= s.bucket.depth
+}
+
 // payFor sends the next message. One that is larger than a datagram is first
 // paid for in instalments, so that state keeps flowing in between.
 func (s *Shaper) payFor(now time.Time, m *queued) error {
 	due := s.writer.cost(len(m.Data)) - m.paid
 	if instalment := 2 * s.writer.overhead.Payload; due > instalment && float64(due) > s.bucket.tokens {
 		m.paid += instalment
-		s.spendOnMessages(instalment)
+		s.spendOn(m, instalment)
 		return nil
 	}
 	cost, err := s.writer.send(m.Message)
 	switch {
 	case err == nil:
-		s.spendOnMessages(cost - m.paid)
+		s.spendOn(m, cost-m.paid)
 		if m.number != 0 {
 			s.inFlight[m.number-s.delivered-1] = s.writer.reliable
 		}
@@ -246,10 +256,14 @@ func (s *Shaper) payFor(now time.Time, m *queued) error {
 	return nil
 }
 
-func (s *Shaper) spendOnMessages(bytes int) {
+func (s *Shaper) spendOn(m *queued, bytes int) {
 	s.charge(bytes)
+	share := unreliableShare
+	if m.Delivery == world.Reliable {
+		share = messageShare
+	}
 	if l := s.state; l != nil && len(l.plan) > 0 {
-		l.credit = min(l.credit+bytes/messageShare, 4*l.packetBytes)
+		l.credit = min(l.credit+bytes/share, 4*l.packetBytes)
 	}
 }
 

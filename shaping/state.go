@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	// messageShare is how many bytes of messages may leave for each byte of waiting state.
+	// messageShare is how many bytes of reliable messages may leave for each byte of waiting state.
 	messageShare = 2
+	// unreliableShare is the same for unreliable ones. They spoil as they wait, while state is replaced by newer.
+	unreliableShare = 7
 	// leadShare is the part of the rate that the player's own state may take.
 	leadShare = 0.75
 	// sharingRate is where a full packet takes little enough time that the lead may travel in one.
@@ -89,7 +91,7 @@ func (s *Shaper) SendLead(now time.Time) error {
 	room := s.withinBudget(s.wholePacket())
 	l.source.Open(room)
 	shared := l.source.Lead(l.leads.solvent()) && s.bucket.rate >= sharingRate && s.bucket.solvent() && s.link.QueueTime <= longestQueue
-	if shared && len(l.plan) > 0 {
+	if shared && len(l.plan) > 0 && s.queue.unreliable == 0 { // or state would pass them in every round
 		s.addUpdates(now, !room.Whole)
 	} else {
 		shared = false
