@@ -33,6 +33,9 @@ func TestRelayConnectCarriesAnyConnectDataAndEveryChannel(t *testing.T) {
 }
 
 func TestRelayConnectCarriesMessagesOf2MiB(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it moves 4 MiB on every route")
+	}
 	t.Parallel()
 	onRoutes(t, true, func(t *testing.T, via route) {
 		p, messages := start(t, setup{route: via, listener: "send_rate: 10MB/s"}).join(clean), series(3, 50, 2<<20)
