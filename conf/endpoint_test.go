@@ -13,6 +13,7 @@ import (
 
 	"snaprelay/adapters/link"
 	"snaprelay/conf/keys"
+	"snaprelay/games/tessera"
 )
 
 const testSecret = "correct horse battery staple"
@@ -165,4 +166,11 @@ func TestCompressedFramesCanBeTurnedOff(t *testing.T) {
 	c := mustParse(t, addresses+"game: {name: tessera, compressed_frames: false}")
 	expectEqual(t, c.Game, Game{Name: "tessera", PlainParts: true})
 	expectPrintedSettingsReadBack(t, c)
+}
+
+func TestTesserasKeysReachTheGame(t *testing.T) {
+	game, settings, err := mustParse(t, addresses+"game: {name: tessera, quantized_body: true, compressed_frames: false}").Game.Build()
+	expectEqual(t, err, nil)
+	expectEqual(t, game, tessera.Game{QuantizedBody: true, PlainParts: true})
+	expectEqual(t, string(settings), `{"QuantizedBody":true,"PlainParts":true}`)
 }
