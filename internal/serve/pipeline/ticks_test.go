@@ -36,14 +36,17 @@ func TestTheClientFollowsWhateverTheTickDoes(t *testing.T) {
 	} {
 		for name, move := range moves {
 			eachOutput(t, game+"/"+name, d.config, func(s *stepped) {
-				places := s.watch(d)
+				places, caughtUp := s.watch(d), int64(turn+4)
+				if back := move(turn-1) - move(turn); game == "tessera" && back > 0 && back < 20 {
+					caughtUp += back // like its client, the relay waits for the newest tick to be passed
+				}
 				s.play(roundTime, d.greet(2)...)
 				for round := range int64(end) {
 					x := float32(min(round, stop)) / 10
 					s.play(roundTime, d.round(uint32(move(round)-turn-1)*d.step, []float32{x, x})) // across the wrap
 					for id := uint32(1); id <= 2; id++ {
 						// Tessera's client takes no second key for a tick, so none is made for it.
-						if game == "tessera" && id == 2 && move(round) == move(round-1) || round < stop-5 {
+						if game == "tessera" && id == 2 && move(round) == move(round-1) || round < caughtUp {
 							continue
 						}
 						allowed := 0.002

@@ -69,9 +69,15 @@ func TestMaxWaitIsFirmWhereTheBudgetAllows(t *testing.T) {
 	for game, c := range map[string]struct {
 		dialect
 		bytes int
-	}{"layout": {layoutDialect("omission: true, splitting: true"), 16}, "godot3": {godot3Dialect(true, "longest_silence: 300ms,"), 32}} {
+	}{
+		"layout": {layoutDialect("omission: true, splitting: true"), 16}, "godot3": {godot3Dialect(true, "longest_silence: 300ms,"), 32},
+		"one packet a round": {layoutDialect("omission: true"), 16}, "godot4": {godot4Dialect(), 24},
+	} {
 		t.Run(game, func(t *testing.T) {
 			eachPreset(t, func(t *testing.T, preset, output string) {
+				if game == "one packet a round" && output == "frames" {
+					return // such a client cannot take them
+				}
 				rules := fmt.Sprintf("policy: {preset: %s, rules: [{match: {ids: 1-%d}, priority: 0.01, max_wait: %v}]}\n", preset, bounded, wait*roundTime)
 				updates, longest := newStepped(t, output, c.config+rules+tightRate(output, 30, c.bytes)).crowd(c.dialect, objects)
 				worst, others := 0, 0
