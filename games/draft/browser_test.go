@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheBrowsersBuildHoldsNoDrafting(t *testing.T) {
-	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "snaprelay/web/wasm")
+	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "snaprelay/cmd/wasm")
 	list.Env = append(os.Environ(), "GOOS=js", "GOARCH=wasm")
 	packages, err := list.CombinedOutput()
 	if err != nil || !strings.Contains(string(packages), "snaprelay/games/catalog\n") {
@@ -16,7 +16,7 @@ func TestTheBrowsersBuildHoldsNoDrafting(t *testing.T) {
 	}
 	for name := range strings.FieldsSeq(string(packages)) {
 		if strings.Contains(name, "/draft") {
-			t.Errorf("web/wasm imports %s", name)
+			t.Errorf("cmd/wasm imports %s", name)
 		}
 	}
 }
