@@ -93,8 +93,10 @@ func (e *estimator) adapt(now time.Time) {
 	}
 	e.followJitter()
 	if p.history[0].roundTrip == never {
-		if e.trial == nil && e.capacity == 0 && p.base != never && p.recent(standingSlices).roundTrip-p.base < slowestFrame {
-			e.grow(now) // rounds or frames are further apart than slices
+		// Rounds or frames may be further apart than slices. Before the first answer, one doubling is risked.
+		answering := p.recent(standingSlices).roundTrip-p.base < slowestFrame
+		if e.trial == nil && e.capacity == 0 && answering && (p.base != never || e.rate < 2*firstRate) {
+			e.grow(now)
 		}
 		return
 	}
