@@ -22,7 +22,7 @@ go list ./... >"$scratch/every"
 
 # The race detector makes arithmetic ten times slower, and finds nothing where there is one goroutine.
 {
-	packages_with '^\s*go [[:alpha:]]|\.Go\(|AfterFunc\(|"sync(/atomic)?"' --exclude='*_test.go'
+	packages_with '^\s*go [[:alpha:]]|\.Go\(|AfterFunc\(|sync\.(RW)?Mutex|"sync/atomic"' --exclude='*_test.go'
 	grep -E "^$module/integration(/|\$)" "$scratch/every"
 } >"$scratch/raced"
 

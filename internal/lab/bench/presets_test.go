@@ -59,7 +59,11 @@ func TestTheTesseraPresetMatchesTheEngine(t *testing.T) {
 }
 
 func TestSmoothShowsTheLeastErrorAtEveryBudget(t *testing.T) {
-	for _, rate := range []string{"16kB/s", "24kB/s", "128kB/s"} {
+	rates := []string{"16kB/s", "24kB/s", "128kB/s"}
+	if testing.Short() {
+		rates = rates[:1]
+	}
+	for _, rate := range rates {
 		lineup, err := Options{Presets: []string{"all"}, Rates: []string{rate}}.lineup()
 		if err != nil {
 			t.Fatal(err)

@@ -48,8 +48,12 @@ func checkFaultless(t *testing.T, r Result) {
 }
 
 func TestRelayLosesNothingOnAnyLink(t *testing.T) {
-	for _, link := range links {
-		for seed, props := range []sim.Props{sim.FullProps, sim.PackedProps, sim.PredictedProps} {
+	forms := []sim.Props{sim.FullProps, sim.PackedProps, sim.PredictedProps}
+	for i, link := range links {
+		for seed, props := range forms {
+			if testing.Short() && seed != i%len(forms) {
+				continue // every link and every form still has a turn
+			}
 			t.Run(fmt.Sprint(link.Name, "/", props), func(t *testing.T) {
 				r := runVirtual(t, Case{Link: link, Contender: Relay, Props: props, Seed: uint64(seed)})
 				checkFaultless(t, r)

@@ -25,6 +25,9 @@ func TestShapingKeepsASteamStyleQueueShort(t *testing.T) {
 }
 
 func TestRelayConnectCostsLittle(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays four whole games")
+	}
 	for _, contender := range []Contender{Relay, onSteam("tessera", 256<<10)} {
 		stock := runVirtual(t, Case{Link: Home, Contender: contender})
 		contender.Connect = true
