@@ -40,9 +40,9 @@ type Lifetime struct {
 // An ID is what the game spawns and despawns. It may have several objects, each with states of its own.
 // The roster's time is that of the last Age, which a game therefore calls before it decodes a message.
 type Roster[ID comparable] struct {
-	table   *Table
-	lifetime  Lifetime
-	removed func(*Object)
+	table    *Table
+	lifetime Lifetime
+	removed  func(*Object)
 
 	lives             map[ID]*life[ID]
 	bySlot            []*life[ID]
@@ -77,7 +77,7 @@ type deadline[ID comparable] struct {
 	since time.Duration
 }
 
-// NewRoster returns the roster of a table. It tells removed, unless that is nil, of each object that has left the table.
+// NewRoster returns the roster of a table. It tells removed, unless that is nil, of each object that has left the table, as it last was.
 func NewRoster[ID comparable](table *Table, lifetime Lifetime, removed func(*Object)) *Roster[ID] {
 	return &Roster[ID]{table: table, lifetime: lifetime, removed: removed, lives: map[ID]*life[ID]{}}
 }
@@ -169,7 +169,9 @@ func (r *Roster[ID]) Remove(o *Object) {
 	if len(l.objects) == 0 && l.phase != spawned {
 		r.Forget(l.id)
 	}
-	if r.table.Remove(o); r.removed != nil {
+	role := o.Role
+	r.table.Remove(o)
+	if o.Role = role; r.removed != nil {
 		r.removed(o)
 	}
 }

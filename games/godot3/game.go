@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"snaprelay/games"
 	wire "snaprelay/games/godot3/internal/godot3wire"
@@ -95,14 +94,10 @@ func (g *game) Describe() games.Description {
 	}
 }
 
-// forgetAfter is how long the relay goes on repeating a state that the host has stopped sending.
-const forgetAfter = 2 * time.Second
-
 func (g *game) Join(table *world.Table, _ world.Deviation) games.Session {
 	return &session{
 		Packer: records.NewPacker(table, &format{rules: g.state}),
 		roster: newRoster(g, table),
-		expiry: records.Expiry{Lifetime: forgetAfter},
 	}
 }
 

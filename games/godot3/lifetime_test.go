@@ -80,7 +80,7 @@ func TestThePlayersOwnObjectLeads(t *testing.T) {
 		if lead := p.Seal(nil); len(lead) != 1 || string(lead[0].Data) != string(c.own.Append(nil)) || own == nil || own.Traits.Prefab != string(c.own.Path) {
 			t.Fatalf("the lead is %v, and the anchor %+v", lead, own)
 		}
-		if p.pass(ownSilence); own.Role != world.Watched {
+		if p.pass(partAfter); own.Role != world.Watched {
 			t.Error("its last state would not be repeated")
 		}
 	}
@@ -127,7 +127,7 @@ func TestWhatTheHostStopsSendingIsForgotten(t *testing.T) {
 	p.event(call("World", "despawn", 1))
 	p.event(call("World", "despawn", -1))
 	p.pass(patience)
-	if n := p.table.Len() + len(p.entities) + len(p.streams) + len(p.byObject) + len(p.ofPeer) + len(p.deadlines); n > 0 {
+	if n := p.table.Len() + p.lives.Len() + len(p.streams) + len(p.byObject) + len(p.ofPeer); n > 0 {
 		t.Errorf("%d entries are left in %+v", n, p.roster)
 	}
 }

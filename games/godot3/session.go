@@ -17,10 +17,9 @@ const largestPeerState = 4096
 // session reads what the host sends one player.
 type session struct {
 	*records.Packer
-	roster
+	*roster
 	paths  wire.Paths
 	rounds records.Rounds
-	expiry records.Expiry
 
 	read      reading
 	objects   []mention // of the message being read
@@ -39,16 +38,10 @@ type mention struct {
 
 func (s *session) Close() {}
 
-// Age implements games.Ager.
-func (s *session) Age(now time.Time) {
-	s.age(now)
-	s.expiry.Sweep(s.table, now, s.expire)
-}
-
 func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error) {
-	defer s.Age(now)
+	s.Age(now)
 	if m.Channel == wire.SystemChannel {
-		return games.Forward, s.notice(now, m.Data)
+		return games.Forward, s.notice(m.Data)
 	}
 	head, err := wire.ParseHead(m.Data)
 	if err != nil {
@@ -58,6 +51,9 @@ func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 		s.self = head.Target // a client is sent only what is for it
 	}
 	if head.Command > wire.Set {
+		if head.Command == wire.SimplifyPath {
+			s.naming[m.Channel] = s.table.Receipt()
+		}
 		return games.Forward, s.paths.Learn(&head)
 	}
 	if s.game.byName[string(head.Name)] == nil {
@@ -80,11 +76,11 @@ func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 	return verdict, nil
 }
 
-func (s *session) notice(now time.Time, data []byte) error {
+func (s *session) notice(data []byte) error {
 	notice, err := wire.ParseNotice(data)
 	if err == nil && notice.Left {
 		s.paths.Forget(notice.Peer)
-		s.peerLeft(now, notice.Peer)
+		s.peerLeft(notice.Peer)
 	}
 	return err
 }
@@ -105,7 +101,7 @@ func (s *session) follow(now time.Time, m *world.Message, path, nodeID string) (
 		return games.Forward, err
 	}
 	if r.purpose != forState {
-		return games.Forward, s.announce(now)
+		return games.Forward, s.announce()
 	}
 	if len(s.objects) == 0 {
 		return games.Forward, nil // it has no row to carry its other arguments
@@ -174,21 +170,18 @@ func (s *session) findObjects(nodeID string) error {
 }
 
 // announce follows a spawn or a despawn.
-func (s *session) announce(now time.Time) error {
+func (s *session) announce() error {
 	r, source := s.read.rule, s.read.message.Source
-	if source == wire.Server && r.purpose == forSpawn && len(s.entities)+len(s.objects) > maxEntities {
-		return fmt.Errorf("more than %d objects have been spawned and not despawned", maxEntities)
-	}
 	s.castChanged(source, r.purpose)
 	for _, o := range s.objects {
-		if r.purpose == forSpawn {
-			s.spawn(source, r.entity(o.id))
-		} else {
-			s.despawn(now, source, r.entity(o.id))
+		if r.purpose != forSpawn {
+			s.despawn(source, r.entity(o.id))
+		} else if err := s.spawn(source, r.entity(o.id)); err != nil {
+			return err
 		}
 	}
 	if v, ok := s.read.args.places.find(wordOwn); ok && source == wire.Server {
-		s.possess(r.entity(identOf(v)))
+		return s.possess(r.entity(identOf(v)))
 	}
 	return nil
 }
@@ -205,7 +198,7 @@ func (s *session) keep(now time.Time, m *world.Message, path string) (games.Verd
 	for i := range s.objects {
 		o := &s.objects[i]
 		var err error
-		if o.stream, err = s.streamOf(now, streamKey{r.rule, r.message.Source, path, o.id}, o.hasID); err != nil {
+		if o.stream, err = s.streamOf(streamKey{r.rule, r.message.Source, path, o.id}, o.hasID); err != nil {
 			return games.Forward, err
 		}
 		again = again || o.stream != nil && o.stream.object.State.Stamp == s.table.Newest()
@@ -213,12 +206,9 @@ func (s *session) keep(now time.Time, m *world.Message, path string) (games.Verd
 	s.header, s.envelope = r.appendHeader(s.header[:0]), r.appendEnvelope(s.envelope[:0], appendUnchanged)
 	stamp := s.rounds.Stamp(s.table, now, s.header, again)
 	for _, o := range s.objects {
-		if o.stream == nil {
-			s.table.Counters[world.Stale]++
-			continue
+		if s.heard(o.stream, stamp, r.message.PathID) {
+			s.update(o.stream.object, o.row, stamp)
 		}
-		s.update(o.stream.object, o.row, stamp)
-		s.heard(now, o.stream, r.message.PathID)
 	}
 	if r.rule.rows != nil {
 		return games.WholeRound, nil

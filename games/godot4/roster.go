@@ -2,7 +2,6 @@ package godot4
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -27,13 +26,13 @@ type origin struct {
 	id            uint32
 	limit         int
 	bytes         int
-	paths         map[uint32]string
+	paths         paths
 	nodes         map[uint32]node
 	synchronizers map[uint32]*synchronizer
 }
 
 func newOrigin(id uint32, limit int) *origin {
-	return &origin{id: id, limit: limit, paths: map[uint32]string{}, nodes: map[uint32]node{}, synchronizers: map[uint32]*synchronizer{}}
+	return &origin{id: id, limit: limit, nodes: map[uint32]node{}, synchronizers: map[uint32]*synchronizer{}}
 }
 
 type node struct {
@@ -41,36 +40,54 @@ type node struct {
 	synchronizers []uint32
 }
 
+// A host repeats every synchronizer for as long as the player should have it. No message says that one has been
+// hidden, freed with its scene or given to another authority. So the relay delivers the last record, and falls silent too.
+var lifetime = world.Lifetime{
+	Patience: 2 * time.Second, NeedsSpawn: true, Stragglers: 3 * time.Second,
+	Part: 500 * time.Millisecond, Withdraw: 1500 * time.Millisecond, Forget: 5 * time.Second,
+}
+
+// address is a synchronizer's origin and net id.
+type address struct{ origin, id uint32 }
+
 type synchronizer struct {
-	key       world.Key
-	object    *world.Object // nil from its DESPAWN until it is forgotten
-	place     place
-	parent    string // the name of the node above one that goes by its path
-	own       bool
-	announced bool   // the client knows its id, or is about to
-	time      uint16 // of the newest record
-	bytes     int    // the most that a record has held
-	silence   int    // in sweeps
-	parting   bool
+	address
+	object *world.Object
+	place  place
+	above  []string // the names of the nodes above one that goes by its path
+	own    bool
+	time   uint16 // of the newest record
+	bytes  int    // the most that a record has held
 }
 
 // roster knows which synchronizers the client has.
 type roster struct {
 	game     *game
 	table    *world.Table
+	lives    *world.Roster[address]
+	now      time.Time
 	ownName  string
 	origins  map[uint32]*origin
-	byParent map[string][]*synchronizer
+	byObject map[world.Key]*synchronizer
+	below    map[string]map[*synchronizer]bool // by a node's name
+	byPath   int
 	relayed  int
 	lastKey  world.Key
-	sweptAt  time.Time
 }
 
-func newRoster(g *game, table *world.Table) roster {
-	return roster{
-		game: g, table: table, byParent: map[string][]*synchronizer{},
+func newRoster(g *game, table *world.Table) *roster {
+	r := &roster{
+		game: g, table: table, byObject: map[world.Key]*synchronizer{}, below: map[string]map[*synchronizer]bool{},
 		origins: map[uint32]*origin{serverID: newOrigin(serverID, mostOfServer)},
 	}
+	r.lives = world.NewRoster[address](table, lifetime, r.removed)
+	return r
+}
+
+// Age implements games.Ager.
+func (r *roster) Age(now time.Time) {
+	r.now = now
+	r.lives.Age(now)
 }
 
 func (r *roster) addPeer(id uint32) error {
@@ -85,53 +102,62 @@ func (r *roster) addPeer(id uint32) error {
 
 func (r *roster) removePeer(id uint32) {
 	if from := r.origins[id]; from != nil && id != serverID {
-		for netID := range from.synchronizers {
-			r.forget(from, netID)
+		for _, sync := range from.synchronizers {
+			r.lives.Forget(sync.address)
 		}
 		delete(r.origins, id)
 	}
 }
 
-// namePath needs no ordering: a record uses a path id only after the client has confirmed it.
-// Past the limit a path stays unnamed, and matches no pattern.
-func (r *roster) namePath(from *origin, id uint32, path string) {
-	if len(from.paths) < from.limit {
-		from.paths[id] = path
+func (r *roster) admit(from *origin, id uint32) error {
+	if from.id != serverID && from.synchronizers[id] == nil && (len(from.synchronizers) >= from.limit || r.relayed >= mostRelayed) {
+		return fmt.Errorf("peer %d has too many synchronizers: the limits are %d each and %d in all", from.id, from.limit, mostRelayed)
 	}
+	return nil
 }
 
-// synchronizer finds or enters one. An id that no SPAWN has named yet is held until one does.
+// synchronizer finds or enters one. It returns nil for one that has just been despawned.
 func (r *roster) synchronizer(from *origin, id uint32) (*synchronizer, error) {
 	if sync := from.synchronizers[id]; sync != nil {
 		return sync, nil
 	}
-	if from.id != serverID && (len(from.synchronizers) >= from.limit || r.relayed >= mostRelayed) {
-		return nil, fmt.Errorf("peer %d has too many synchronizers: the limits are %d each and %d in all", from.id, from.limit, mostRelayed)
-	}
-	r.lastKey++
-	sync := &synchronizer{key: r.lastKey, place: unplaced}
-	if err := r.enter(sync); err != nil {
+	if err := r.admit(from, id); err != nil {
 		return nil, err
 	}
-	if from.synchronizers[id] = sync; from.id != serverID {
+	o, err := r.lives.Enter(address{from.id, id}, r.lastKey+1, world.Traits{}, id&pathFlag == 0)
+	if o == nil {
+		return nil, err
+	}
+	sync := &synchronizer{address: address{from.id, id}, object: o, place: unplaced}
+	r.lastKey, r.byObject[o.Key], from.synchronizers[id] = o.Key, sync, sync
+	if from.id != serverID {
 		r.relayed++
 	}
-	if id&pathFlag == 0 {
-		r.table.Hold(sync.object)
-		return sync, nil
+	if id&pathFlag != 0 {
+		r.enterPath(sync, from.usePath(r.now, id&^pathFlag))
 	}
-	where := from.paths[id&^pathFlag]
-	sync.parent = path.Base(path.Dir(where))
-	r.byParent[sync.parent] = append(r.byParent[sync.parent], sync)
-	r.announce(from, id, where, r.game.placeOf(where, nowhere, nowhere), r.isOwn(where))
 	return sync, nil
 }
 
-func (r *roster) enter(sync *synchronizer) (err error) {
-	if sync.object == nil {
-		sync.object, err = r.table.Add(sync.key, world.Traits{})
+// enterPath is for a synchronizer that no SPAWN names. Once its node is freed, the client logs an error for each record.
+func (r *roster) enterPath(sync *synchronizer, path string) {
+	r.lives.Fragile(sync.object)
+	r.byPath++
+	sync.above = slices.Clone(ancestors(path))
+	for _, name := range sync.above {
+		if r.below[name] == nil {
+			r.below[name] = map[*synchronizer]bool{}
+		}
+		r.below[name][sync] = true
 	}
-	return err
+	r.announce(sync, path, r.game.placeOf(path, nowhere, nowhere), r.isOwn(path))
+}
+
+// called follows a reliable message that runs a script, which may free any node.
+func (r *roster) called() {
+	if r.byPath > 0 {
+		r.lives.Doubt()
+	}
 }
 
 // isOwn reports whether a path leads to or through the player's own node.
@@ -139,15 +165,15 @@ func (r *roster) isOwn(path string) bool {
 	return r.ownName != "" && slices.Contains(strings.Split(path, "/"), r.ownName)
 }
 
-func (r *roster) announce(from *origin, id uint32, path string, p place, own bool) {
-	sync, kind := from.synchronizers[id], kindServer
-	if from.id != serverID {
+func (r *roster) announce(sync *synchronizer, path string, p place, own bool) {
+	o, kind := sync.object, kindServer
+	if sync.origin != serverID {
 		kind, own = kindRelayed, false // any player could give a node that name
 	}
-	o := sync.object
-	r.table.Describe(o, world.Traits{ID: uint64(id &^ pathFlag), Prefab: path, Kind: kind})
-	sync.announced, sync.place, sync.own = true, p, own || o.Treatment.Owned
-	r.heard(sync)
+	r.table.Describe(o, world.Traits{ID: uint64(sync.id &^ pathFlag), Prefab: path, Kind: kind})
+	if sync.place, sync.own = p, own || o.Treatment.Owned; sync.own {
+		r.table.SetRole(o, world.Owned)
+	}
 	if early := o.State; early.Stamp != nil { // it was stored before its place was known
 		early.Record, early.Opaque = slices.Clone(early.Record), nil
 		p.read(&early)
@@ -161,20 +187,22 @@ func (r *roster) spawn(from *origin, s spawn) error {
 	if len(from.nodes) >= from.limit || count > mostPerNode {
 		return fmt.Errorf("SPAWN of peer %d is beyond the limit of %d nodes, with %d synchronizers each", from.id, from.limit, mostPerNode)
 	}
-	n, where := node{name: s.name}, from.paths[s.spawner]+"/"+s.name
+	n, where := node{name: s.name}, from.usePath(r.now, s.spawner)+"/"+s.name
 	defer func() { from.nodes[s.node] = n }()
 	for i := range count {
 		id := le.Uint32(s.synchronizers[4*i:])
-		sync, err := r.synchronizer(from, id)
-		if err == nil {
-			err = r.enter(sync)
+		if err := r.admit(from, id); err != nil {
+			return err
 		}
+		if err := r.lives.Spawn(address{from.id, id}); err != nil {
+			return err
+		}
+		sync, err := r.synchronizer(from, id)
 		if err != nil {
 			return err
 		}
 		n.synchronizers = append(n.synchronizers, id)
-		r.announce(from, id, where, r.game.placeOf(where, int(s.scene), i), r.isOwn(s.name))
-		r.table.Release(sync.object)
+		r.announce(sync, where, r.game.placeOf(where, int(s.scene), i), r.isOwn(s.name))
 	}
 	return nil
 }
@@ -186,36 +214,32 @@ func (r *roster) despawn(from *origin, id uint32) {
 	}
 	delete(from.nodes, id)
 	for _, netID := range n.synchronizers {
-		if sync := from.synchronizers[netID]; sync != nil {
-			r.remove(sync)
-		}
+		r.lives.Despawn(address{from.id, netID})
 	}
-	// A synchronizer under another peer's authority goes with the node too, and a record for it would
-	// log an error. Only names tell which those are, but one that lives on is back with its next record.
-	for _, sync := range r.byParent[n.name] {
-		if sync.object != nil {
-			r.table.Withdraw(sync.object)
-		}
+	// A synchronizer that goes by its path goes with the nodes above it too.
+	// Only names tell which those are, but one that lives on is back with its next record.
+	for sync := range r.below[n.name] {
+		r.table.Withdraw(sync.object)
 	}
 }
 
-func (r *roster) remove(sync *synchronizer) {
-	if sync.object != nil {
-		r.table.Remove(sync.object)
-	}
-	sync.object, sync.announced, sync.parting, sync.silence = nil, false, false, 0
-}
-
-func (r *roster) forget(from *origin, id uint32) {
-	sync := from.synchronizers[id]
-	r.remove(sync)
-	delete(from.synchronizers, id)
+func (r *roster) removed(o *world.Object) {
+	sync := r.byObject[o.Key]
+	from := r.origins[sync.origin]
+	delete(r.byObject, o.Key)
+	delete(from.synchronizers, sync.id)
 	if from.bytes -= sync.bytes; from.id != serverID {
 		r.relayed--
 	}
-	r.byParent[sync.parent] = slices.DeleteFunc(r.byParent[sync.parent], func(other *synchronizer) bool { return other == sync })
-	if len(r.byParent[sync.parent]) == 0 {
-		delete(r.byParent, sync.parent)
+	if sync.id&pathFlag == 0 {
+		return
+	}
+	r.byPath--
+	from.paths.used.put(r.now, sync.id&^pathFlag, o.Traits.Prefab, from.limit) // it may only be hidden
+	for _, name := range sync.above {
+		if delete(r.below[name], sync); len(r.below[name]) == 0 {
+			delete(r.below, name)
+		}
 	}
 }
 

@@ -15,7 +15,7 @@ const serverLead = 100 * time.Millisecond
 // session follows what the host sends one player.
 type session struct {
 	*records.Packer
-	roster
+	*roster
 	player player
 
 	rounds     records.Rounds
@@ -32,6 +32,7 @@ func (*session) Close() {}
 
 // Decode takes SYNC messages, and learns from those that create and remove their subjects.
 func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error) {
+	s.Age(now)
 	r := reader{rest: m.Data}
 	from, first := s.origins[serverID], r.u8()
 	if first&commandMask == commandSys {
@@ -56,6 +57,9 @@ func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 	case from == nil:
 		return games.Forward, nil
 	}
+	if command := first & commandMask; m.Delivery == world.Reliable && (command == commandCall || command == commandRaw || command == commandDespawn) {
+		s.called()
+	}
 	return games.Forward, s.follow(from, first&commandMask, &r)
 }
 
@@ -63,7 +67,7 @@ func (s *session) follow(from *origin, command byte, r *reader) error {
 	switch command {
 	case commandSimplify:
 		if id, path := r.simplify(); !r.failed {
-			s.namePath(from, id, path)
+			from.namePath(s.now, id, path)
 		}
 		return r.err("the path id of SIMPLIFY_PATH")
 	case commandSpawn:
@@ -132,7 +136,7 @@ func (s *session) stampFor(now time.Time, from *origin, sent uint16, first uint3
 		return s.table.Newest()
 	}
 	known := from.synchronizers[first]
-	return s.rounds.Stamp(s.table, now, nil, known != nil && known.object != nil && known.object.State.Stamp == s.table.Newest())
+	return s.rounds.Stamp(s.table, now, nil, known != nil && known.object.State.Stamp == s.table.Newest())
 }
 
 func (s *session) update(from *origin, id uint32, sent uint16, stamp *world.Stamp, body []byte) error {
@@ -143,15 +147,19 @@ func (s *session) update(from *origin, id uint32, sent uint16, stamp *world.Stam
 	if err != nil {
 		return err
 	}
+	if sync == nil {
+		s.lives.Heard(nil, stamp)
+		return nil
+	}
 	o := sync.object
-	if o == nil || o.State.Stamp != nil && stale(sent, sync.time) {
+	if o.State.Stamp != nil && stale(sent, sync.time) {
 		s.table.Counters[world.Stale]++
 		return nil
 	}
 	if err := s.reserve(from, sync, len(body)); err != nil {
 		return err
 	}
-	s.heard(sync)
+	s.lives.Heard(o, stamp)
 	sync.time = sent
 	s.state.Stamp, s.state.Record = stamp, append(appendAddress(s.state.Record[:0], from.id, id), body...)
 	if sync.own {

@@ -261,7 +261,7 @@ func FuzzSession(f *testing.F) {
 		for data := range bytes.SplitSeq(script, separator) {
 			r.ReadInput(world.Message{Data: data})
 			_, _ = r.Decode(r.now, &world.Message{Data: data})
-			r.now = r.now.Add(time.Duration(len(data)%3) * sweepInterval)
+			r.now = r.now.Add(time.Duration(len(data)%3) * lifetime.Part)
 			sent := r.step()
 			for _, m := range rebuilder.Rebuild(nil, nil, []world.Sighting{{State: world.State{Record: data}}, {State: world.State{Opaque: data}}}) {
 				sent = append(sent, m.Data)

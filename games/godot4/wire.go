@@ -9,7 +9,9 @@ import (
 // The low bits of a message's first byte.
 const (
 	commandMask     = 7
+	commandCall     = 0
 	commandSimplify = 1
+	commandRaw      = 3
 	commandSpawn    = 4
 	commandDespawn  = 5
 	commandSync     = 6

@@ -22,12 +22,11 @@ const (
 type session struct {
 	*records.Packer
 	reader
-	roster
+	*roster
 	precision float64 // with which a pose must hold a position
 
 	ticks  ticks
 	rounds records.Rounds
-	expiry records.Expiry
 	parts  int    // messages in the newest round
 	parted bool   // the round before had several
 	leader uint64 // the first id of the newest round
@@ -40,9 +39,8 @@ func (g *Game) Join(table *world.Table, tolerance world.Deviation) games.Session
 	s := &session{
 		Packer: records.NewPacker(table, &format{reader{Game: g}}),
 		reader: reader{Game: g},
-		roster: roster{table: table, awaitSpawn: g.follows(Spawn), despawns: g.follows(Despawn), spawned: map[world.Key]optional{}},
+		roster: newRoster(g, table),
 		ticks:  ticks{rate: int64(g.description.TickRate)},
-		expiry: records.Expiry{Lifetime: g.forgetAfter},
 	}
 	s.OnePerRound, s.MostRecords = g.client.Omission && !g.client.Splitting, g.mostRecords()
 	s.Retune(tolerance)
@@ -52,12 +50,6 @@ func (g *Game) Join(table *world.Table, tolerance world.Deviation) games.Session
 // Retune implements games.Retuner. With no tolerance every record travels verbatim, and its pose only ranks it.
 func (s *session) Retune(tolerance world.Deviation) {
 	s.precision = cmp.Or(float64(tolerance.Position), math.MaxFloat32)
-}
-
-// Age implements games.Ager.
-func (s *session) Age(now time.Time) {
-	s.age(now)
-	s.expiry.Sweep(s.table, now, s.forget)
 }
 
 // Close implements games.Session.
@@ -71,11 +63,11 @@ func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 	case err != nil || kind == Other:
 		return games.Forward, err
 	case kind != State:
-		return games.Forward, s.learn(now, kind, m.Data)
+		return games.Forward, s.learn(kind, m.Data)
 	}
 	stamp := s.stamp(now, m)
 	if s.client.Omission {
-		err = s.enterRecords(now, stamp, m.Data)
+		err = s.enterRecords(stamp, m.Data)
 	} else {
 		err = s.enterWhole(stamp, m.Data)
 	}
@@ -134,15 +126,16 @@ func (s *session) contradictsRound(data []byte) bool {
 	})
 }
 
-func (s *session) enterRecords(now time.Time, stamp *world.Stamp, data []byte) error {
+func (s *session) enterRecords(stamp *world.Stamp, data []byte) error {
 	for _, place := range s.records {
-		o, err := s.object(now, world.Key(place.ID))
+		o, err := s.object(world.Key(place.ID))
 		if err != nil {
 			return err
 		}
 		record := data[place.Offset:][:place.Size]
 		switch {
-		case o == nil || o.State.Stamp != nil && before(stamp, o.State.Stamp):
+		case !s.lives.Heard(o, stamp):
+		case o.State.Stamp != nil && before(stamp, o.State.Stamp):
 			s.table.Counters[world.Stale]++
 		case o.State.Stamp != nil && bytes.Equal(o.State.Record, record):
 			s.table.Repeat(o, stamp)
@@ -179,16 +172,17 @@ func (s *session) enterWhole(stamp *world.Stamp, data []byte) (err error) {
 	key := world.Key(s.parts - 1)
 	o := s.table.Find(key)
 	if o == nil {
-		if o, err = s.table.Add(key, world.Traits{}); err != nil {
+		if o, err = s.lives.Enter(key, key, world.Traits{}, false); err != nil {
 			return err
 		}
 	}
+	s.lives.Heard(o, stamp)
 	s.table.Update(o, &world.State{Stamp: stamp, Record: data})
 	return nil
 }
 
 // learn follows the notice that was just read.
-func (s *session) learn(now time.Time, kind Kind, data []byte) error {
+func (s *session) learn(kind Kind, data []byte) error {
 	id := s.number(roleID)
 	switch {
 	case !s.client.Omission:
@@ -198,9 +192,9 @@ func (s *session) learn(now time.Time, kind Kind, data []byte) error {
 	case kind == Welcome:
 		s.welcome(s.number(rolePlayer), id)
 	case kind == Spawn:
-		return s.spawn(now, world.Key(id.value), s.number(roleOwner), s.prefab(data))
+		return s.spawn(world.Key(id.value), s.number(roleOwner), s.prefab(data))
 	default:
-		s.despawn(now, world.Key(id.value))
+		s.lives.Despawn(world.Key(id.value))
 	}
 	return nil
 }

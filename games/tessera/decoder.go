@@ -51,7 +51,7 @@ func (d *decoder) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 		}
 		d.expanded, data = expanded, expanded
 	}
-	d.forgetDeparted(now)
+	d.Age(now)
 	switch data[0] {
 	case wire.TypeSnapshot, wire.TypePart:
 		return d.snapshot(now, data)
@@ -61,7 +61,7 @@ func (d *decoder) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 		d.passThrough() // a migrated game has objects and owners that were never announced here
 		return games.Forward, nil
 	}
-	return games.Forward, d.notice(now, data)
+	return games.Forward, d.notice(data)
 }
 
 func (d *decoder) passThrough() {
@@ -91,7 +91,7 @@ func (d *decoder) welcome(data []byte, m *world.Message) error {
 }
 
 // notice learns from a message that is forwarded.
-func (d *decoder) notice(now time.Time, data []byte) (err error) {
+func (d *decoder) notice(data []byte) (err error) {
 	switch data[0] {
 	case wire.TypeSpawn:
 		var spawn wire.Spawn
@@ -101,7 +101,7 @@ func (d *decoder) notice(now time.Time, data []byte) (err error) {
 	case wire.TypeDespawn:
 		var despawn wire.Despawn
 		if despawn, err = wire.ParseDespawn(data); err == nil {
-			d.despawn(now, despawn.ID)
+			d.lives.Despawn(despawn.ID)
 		}
 	case wire.TypeOwner:
 		var owner wire.Owner
@@ -179,7 +179,10 @@ func (d *decoder) record(stamp *world.Stamp, record wire.Record) error {
 	if err != nil {
 		return err
 	}
-	if o == nil || !d.supersedes(stamp, o) {
+	if !d.lives.Heard(o, stamp) {
+		return nil
+	}
+	if !d.supersedes(stamp, o) {
 		d.table.Counters[world.Stale]++
 		return nil
 	}

@@ -7,54 +7,41 @@ import (
 	"snaprelay/world"
 )
 
-// A despawned id is remembered for as long as a snapshot that lists it could still be on its way.
-const (
-	departedFor  = 3 * time.Second
-	mostDeparted = 1 << 16
-)
+// The host lists only what has changed, so its silence means nothing, and a state
+// that is early is kept for as long as a connection could take to deliver the spawn.
+var lifetime = world.Lifetime{Patience: 30 * time.Second, NeedsSpawn: true, Stragglers: 3 * time.Second}
 
 // roster follows which objects the client has, and what it does with their records.
 type roster struct {
 	table  *world.Table
 	client int32
 	facts  map[world.Key]facts
-
-	departed   map[uint32]time.Time
-	departures []departure // oldest first
+	lives  *world.Roster[uint32]
 }
 
 // facts is what the host has announced about an object.
 type facts struct {
-	spawned   bool
 	mine      bool
 	fromInput bool // another player, whom the client simulates from forwarded input
 	hidden    bool
 	hiddenAt  uint32
 }
 
-type departure struct {
-	id uint32
-	at time.Time
+func newRoster(table *world.Table) roster {
+	known := map[world.Key]facts{}
+	return roster{table: table, facts: known, lives: world.NewRoster[uint32](table, lifetime, func(o *world.Object) { delete(known, o.Key) })}
 }
 
-func newRoster(table *world.Table) roster {
-	return roster{table: table, facts: map[world.Key]facts{}, departed: map[uint32]time.Time{}}
-}
+// Age implements games.Ager.
+func (r *roster) Age(now time.Time) { r.lives.Age(now) }
 
 // object finds or adds an object. It returns nil for one that has just been despawned.
 func (r *roster) object(id uint32) (*world.Object, error) {
 	if o := r.table.Find(world.Key(id)); o != nil {
 		return o, nil
 	}
-	if _, gone := r.departed[id]; gone {
-		return nil, nil //nolint:nilnil // being gone is no error
-	}
 	class := wire.ClassOf(id)
-	o, err := r.table.Add(world.Key(id), world.Traits{ID: uint64(id), Class: class.String()})
-	if err == nil && class == wire.Spawned {
-		r.table.Hold(o)
-	}
-	return o, err
+	return r.lives.Enter(id, world.Key(id), world.Traits{ID: uint64(id), Class: class.String()}, class == wire.Spawned)
 }
 
 // learn changes what is known about an object, and with that perhaps its role.
@@ -95,40 +82,23 @@ func (r *roster) classify(o *world.Object) {
 }
 
 func (r *roster) spawn(spawn wire.Spawn) error {
-	delete(r.departed, spawn.ID)
+	if r.lives.Spawned(spawn.ID) {
+		return nil // the client ignores it too
+	}
+	if err := r.lives.Spawn(spawn.ID); err != nil {
+		return err
+	}
 	return r.learn(spawn.ID, func(o *world.Object, known *facts) {
-		if known.spawned {
-			return // the client ignores it too
-		}
-		known.spawned, known.mine = true, spawn.Owner == r.client
+		known.mine = spawn.Owner == r.client
 		traits := o.Traits
 		traits.Prefab = spawn.Prefab
 		r.table.Describe(o, traits)
 		r.table.Place(o, spawn.Pose)
-		r.table.Release(o)
-		r.table.Void(o)
+		r.classify(o)
 		if known.mine && r.table.Anchor == nil {
 			r.table.Anchor = o
 		}
 	})
-}
-
-func (r *roster) despawn(now time.Time, id uint32) {
-	if o := r.table.Find(world.Key(id)); o != nil {
-		r.table.Remove(o)
-		delete(r.facts, o.Key)
-	}
-	r.departed[id] = now
-	r.departures = append(r.departures, departure{id, now})
-}
-
-func (r *roster) forgetDeparted(now time.Time) {
-	for len(r.departures) > mostDeparted || len(r.departures) > 0 && now.Sub(r.departures[0].at) > departedFor {
-		if first := r.departures[0]; r.departed[first.id].Equal(first.at) {
-			delete(r.departed, first.id)
-		}
-		r.departures = r.departures[1:]
-	}
 }
 
 func (r *roster) changeOwner(owner wire.Owner) error {

@@ -227,39 +227,3 @@ func TestAChangingHeaderMarksRoundsWhateverTheSilence(t *testing.T) {
 		t.Error("rounds do not follow the header and repeated objects")
 	}
 }
-
-func TestExpirySparesWhatIsRepeatedOrOwed(t *testing.T) {
-	s, expiry := newScene(t), Expiry{Lifetime: time.Second}
-	s.round("")
-	s.record(1, "dropped")
-	s.record(2, "owed").Owed = true
-	for elapsed := time.Duration(0); elapsed < 3*time.Second; elapsed += 100 * time.Millisecond {
-		s.round("")
-		s.record(3, "repeated")
-		expiry.Sweep(s.Table, time.Unix(0, 0).Add(elapsed), s.Remove)
-		if elapsed < time.Second && s.Len() != 3 {
-			t.Fatalf("an object expired after %v", elapsed)
-		}
-	}
-	if s.Find(1) != nil || s.Len() != 2 {
-		t.Errorf("%d objects are left, want the owed and the repeated one", s.Len())
-	}
-}
-
-func TestRecentKeysLeaveByAgeAndByNumber(t *testing.T) {
-	var r Recent
-	var left []world.Key
-	for second, key := range []world.Key{1, 2, 3, 1} {
-		r.Add(key, time.Unix(int64(second), 0))
-	}
-	r.Remove(3)
-	if r.Age(time.Unix(3, 0), func(key world.Key) { left = append(left, key) }); !slices.Equal(left, []world.Key{2}) || !r.Has(1) {
-		t.Errorf("%v left, want only 2", left)
-	}
-	for key := range world.Key(2 * mostRecent) {
-		r.Add(key, time.Unix(9, 0))
-	}
-	if r.Age(time.Unix(0, 0), nil); len(r.added) != mostRecent {
-		t.Errorf("%d keys are kept", len(r.added))
-	}
-}

@@ -56,28 +56,3 @@ func (r *Rounds) advance(elapsed time.Duration) {
 	periods := max((elapsed+r.period/4)/r.period, 1)
 	r.tick += uint32(int64(periods) * r.period.Milliseconds())
 }
-
-// Expiry finds the objects that a host which repeats everything has stopped mentioning.
-type Expiry struct {
-	// Lifetime is how long an object outlives its last mention. Zero: for ever.
-	Lifetime time.Duration
-	sweptAt  time.Time
-	seen     world.Notes[*world.Stamp]
-}
-
-// Sweep calls expire for each object whose state has not been renewed for between one and two
-// lifetimes. It may remove or withdraw the object. Call it with every message of state.
-func (e *Expiry) Sweep(table *world.Table, now time.Time, expire func(*world.Object)) {
-	if e.Lifetime == 0 || now.Sub(e.sweptAt) < e.Lifetime {
-		return
-	}
-	e.sweptAt = now
-	for o := range table.All() {
-		seen := e.seen.For(o)
-		if stamp := o.State.Stamp; stamp != nil && *seen == stamp && !o.Owed {
-			expire(o)
-		} else {
-			*seen = stamp
-		}
-	}
-}
