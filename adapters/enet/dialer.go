@@ -41,6 +41,9 @@ func dial(ctx context.Context, address string, hello adapters.Hello, o Options) 
 	if hello.Channels < 1 || hello.Channels > libenet.MaxChannels {
 		return nil, fmt.Errorf("channel count %d is outside 1 to %d", hello.Channels, libenet.MaxChannels)
 	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	var probes sync.WaitGroup
 	defer probes.Wait()
 	ctx, cancel := context.WithTimeout(ctx, dialLimit)
