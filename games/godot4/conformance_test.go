@@ -11,7 +11,7 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	const spawn, despawn, sync, vector3, nodes, recordBytes = 4, 5, 6, 9, 100_000, 24
+	const simplify, spawn, despawn, sync, vector3, nodes, recordBytes = 1, 4, 5, 6, 9, 100_000, 24
 	le := binary.LittleEndian
 	words := func(data []byte, values ...int) []byte {
 		for _, v := range values {
@@ -20,7 +20,9 @@ func TestConformance(t *testing.T) {
 		return data
 	}
 	gametest.Run(t, gametest.Subject{
-		Game: "godot4", Settings: []byte(`{"poses": [{"scene": 0, "position": 0}]}`), Repeats: true,
+		Game: "godot4", Settings: []byte(`{"poses": [{"scene": 0, "position": 0}, {"path": "Level/*", "position": 0}]}`), Repeats: true,
+		Opening: []world.Message{{Data: append(words(append([]byte{simplify}, make([]byte, 33)...), 2), "Level/Door/Sync\x00"...)}},
+		Fragile: 1<<31 | 2, Free: world.Message{Data: []byte{0x80, 1, 2}},
 		Spawn: func(id int) world.Message {
 			name := fmt.Sprint("Crate", id, "\x00")
 			return world.Message{Data: append(words([]byte{spawn, 0}, 1, nodes+id, 1, len(name), id), name...)}

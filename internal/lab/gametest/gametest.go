@@ -14,7 +14,7 @@ import (
 // Period is the time between the host's rounds.
 const Period = 50 * time.Millisecond
 
-// Row is one object's state: its position along x. Ids are positive and below 10,000.
+// Row is one object's state: its position along x. Ids are positive, and below 10,000 but for Subject.Fragile.
 type Row struct {
 	ID int
 	X  float32
@@ -37,6 +37,9 @@ type Subject struct {
 	Repeats bool
 	// Ticks says that a state tells which round it belongs to.
 	Ticks bool
+	// Fragile, unless zero, is the id of an object that needs no spawn, and that Free destroys without a despawn.
+	Fragile int
+	Free    world.Message
 }
 
 // Run runs the suite.
@@ -53,6 +56,10 @@ func Run(t *testing.T, s Subject) {
 	} {
 		t.Run(name+"/native", func(t *testing.T) { story(start(t, s, false)) })
 		t.Run(name+"/frames", func(t *testing.T) { story(start(t, s, true)) })
+	}
+	if s.Fragile != 0 {
+		t.Run("NothingFollowsAFreedLevel/native", func(t *testing.T) { nothingFollowsAFreedLevel(start(t, s, false)) })
+		t.Run("NothingFollowsAFreedLevel/frames", func(t *testing.T) { nothingFollowsAFreedLevel(start(t, s, true)) })
 	}
 	t.Run("StateWaitsForNoOtherChannel", s.stateWaitsForNoOtherChannel)
 }
@@ -132,6 +139,19 @@ func silence(m *match) {
 	}
 	m.play(Period, Row{2, 8})
 	m.shows(Row{2, 8}, "when the host speaks of it again")
+}
+
+func nothingFollowsAFreedLevel(m *match) {
+	for resting := range 12 { // whichever repeat is due next
+		for x := range 6 {
+			m.play(Period, Row{m.Fragile, float32(x)})
+		}
+		m.play(time.Duration(resting)*Period, Row{m.Fragile, 5})
+		m.shows(Row{m.Fragile, 5}, "before the level is freed")
+		m.say(m.Free)
+		m.play(3 * time.Second)
+		m.showsNothing(m.Fragile, "after the level was freed")
+	}
 }
 
 // whatEndsIsForgotten uses more ids than the table holds, which would end the connection.
