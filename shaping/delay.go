@@ -20,13 +20,17 @@ const (
 type delay struct {
 	newest, standing      time.Duration
 	doubt                 time.Duration // how much of it late answers or jitter could explain
+	spread                time.Duration // how far jitter may take a single answer beyond that
 	stands, clear, rising bool
 	lossy                 bool    // it comes with the loss of a full buffer
 	arriving              float64 // bytes a second, while it has lasted
 	measured              bool    // that is long enough to tell
 }
 
-func (d delay) sure() bool { return d.lossy || d.standing > longQueue+d.doubt }
+// sure reports whether late answers cannot explain the delay. On a steady path one answer may show that.
+func (d delay) sure() bool {
+	return d.lossy || d.standing > longQueue+d.doubt || d.stands && d.newest > shortQueue+d.doubt+d.spread
+}
 
 // delay needs an answer in the newest slice.
 func (p *path) delay(jitter time.Duration) delay {
@@ -39,6 +43,7 @@ func (p *path) delay(jitter time.Duration) delay {
 		newest:   newest,
 		standing: standing.roundTrip - base,
 		doubt:    doubt,
+		spread:   2 * jitter,
 		rising:   p.history[0].roundTrip-queued.roundTrip > doubt,
 		stands:   standing.roundTrip-base > longQueue && standing.answered >= standingSlices-1,
 		clear:    p.recent(2).roundTrip-base < shortQueue,

@@ -8,6 +8,8 @@ const (
 	// deepCut is the share that is left by the hardest single cut. It drains any real queue visibly within verdictTime.
 	deepCut     = 0.7
 	verdictTime = 4 * sliceTime
+	// slowRate is where a single packet is a long queue. Below it, overshooting costs too much to test a limit again soon.
+	slowRate = MaxPacketBytes * float64(time.Second/longQueue)
 	// doubtedShare is the least of a known capacity that is left by a delay that may be no queue.
 	doubtedShare = 0.98
 )
@@ -28,7 +30,7 @@ type trial struct {
 func (e *estimator) beginTrial(now time.Time, d delay) {
 	e.trial = &trial{before: e.limit, sure: d.sure(), proven: d.lossy}
 	if !d.sure() {
-		d.arriving = max(d.arriving, doubtedShare*e.capacity)
+		d.arriving = max(min(d.arriving, e.rate), doubtedShare*e.capacity)
 	}
 	if e.capacity > 0 || d.rising || d.lossy {
 		e.relieve(now, d, d.drainingShare())
@@ -72,7 +74,7 @@ func (e *estimator) judge(now time.Time, d delay) {
 		}
 	case d.clear || d.standing <= longQueue && now.After(t.dueAt):
 		e.rate, e.trial = max(e.rate, cruise*max(e.capacity, e.measuredAtCut*deepCut)), nil
-		e.tentative = t.before.capacity == 0 && !t.proven
+		e.tentative = t.before.capacity == 0 && !t.proven && e.capacity > slowRate
 	case d.standing <= longQueue:
 	case d.lossy || d.standing > t.highest+shortQueue+e.jitter/2:
 		t.sure, t.proven = true, true
