@@ -85,7 +85,7 @@ func (s *session) stamp(now time.Time, m *world.Message) (stamp *world.Stamp) {
 	newest := s.table.Newest()
 	s.scratch = s.appendHeader(s.scratch[:0], m.Data[:s.headerSize], 0)
 	if tick := s.header.find(&s.head, roleTick); tick != nil {
-		seen := records.Tick{Value: tick.value, Bits: int(tick.typ.bits()), Ordered: m.Delivery != world.Unsequenced}
+		seen := records.Tick{Value: tick.value, Bits: tick.typ.bits(), Ordered: m.Delivery != world.Unsequenced}
 		seen.Contradicts = s.ticks.host.Holds(tick.value) && s.contradictsRound(m.Data)
 		stamp = s.ticks.stamp(s.table, now, seen, s.scratch)
 	} else {
