@@ -21,6 +21,7 @@ type delay struct {
 	newest, standing      time.Duration
 	doubt                 time.Duration // how much of it late answers or jitter could explain
 	spread                time.Duration // how far jitter may take a single answer beyond that
+	climbing              bool          // from slice to slice, and faster than a frame drifts
 	stands, clear, rising bool
 	lossy                 bool    // it comes with the loss of a full buffer
 	arriving              float64 // bytes a second, while it has lasted
@@ -29,7 +30,7 @@ type delay struct {
 
 // sure reports whether late answers cannot explain the delay. On a steady path one answer may show that.
 func (d delay) sure() bool {
-	return d.lossy || d.standing > longQueue+d.doubt || d.stands && d.newest > shortQueue+d.doubt+d.spread
+	return d.lossy || d.stands && d.climbing || d.standing > longQueue+d.doubt || d.stands && d.newest > shortQueue+d.doubt+d.spread
 }
 
 // delay needs an answer in the newest slice.
@@ -39,12 +40,18 @@ func (p *path) delay(jitter time.Duration) delay {
 	doubt := min(p.recent(pathSlices).gap, slowestFrame) + jitter/2
 	newest, standing := p.history[0].roundTrip-base, p.recent(standingSlices)
 	queued := p.queued(base + max(shortQueue, min(newest/2, doubt)))
+	h, step := &p.history, shortQueue/2+jitter/2
+	climbing := h[1].roundTrip != never && h[0].roundTrip-h[1].roundTrip > step && h[1].roundTrip-h[2].roundTrip > step
+	if climbing {
+		queued = p.queued(base + shortQueue)
+	}
 	return delay{
+		climbing: climbing,
 		newest:   newest,
 		standing: standing.roundTrip - base,
 		doubt:    doubt,
 		spread:   2 * jitter,
-		rising:   p.history[0].roundTrip-queued.roundTrip > doubt,
+		rising:   climbing || p.history[0].roundTrip-queued.roundTrip > doubt,
 		stands:   standing.roundTrip-base > longQueue && standing.answered >= standingSlices-1,
 		clear:    p.recent(2).roundTrip-base < shortQueue,
 		lossy:    float64(queued.lost) > chanceLosses+radioLoss*float64(queued.answered+queued.lost),

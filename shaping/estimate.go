@@ -30,7 +30,7 @@ const (
 	// A limit that has been met only once may have been chance, so the gain grows faster until it is met again.
 	tentativeGrowth = 1.25
 	// Until a limit has been met, the rate is kept this far above the demand, so that a round leaves as it came.
-	headroom       = 32
+	headroom       = 16
 	capacityMemory = 8 * time.Second
 	jitterDecay    = 0.995 // per slice
 )
