@@ -129,6 +129,8 @@ func (e *estimator) followJitter() {
 	scatter := e.path.scatter(e.undisturbed)
 	if e.capacity > 0 {
 		scatter -= shortQueue + time.Duration(MaxPacketBytes/max(e.capacity, lowestRate)*float64(time.Second))
+	} else if long := e.path.recent(pathSlices); long.perSecond(long.arrived) < slowRate {
+		scatter -= 2 * longQueue // the link may be that slow, for all that it has shown
 	}
 	e.jitter = max(e.jitter, min(scatter, mostJitter))
 }
