@@ -26,10 +26,17 @@ go list ./... >"$scratch/every"
 	grep -E "^$module/integration(/|\$)" "$scratch/every"
 } >"$scratch/raced"
 
+# These play whole games, mostly on virtual time. The race detector makes them half of the quick suite, so it waits for the whole one.
+printf '%s\n' "$module/internal/lab/bench" "$module/internal/lab/demo" "$module/integration/presets" >"$scratch/games"
+if [ "$suite" = quick ]; then
+	grep -vxFf "$scratch/games" "$scratch/raced" >"$scratch/others"
+	mv "$scratch/others" "$scratch/raced"
+fi
+
 # Tests can do more without -short only if they or something that they import ask for it, as rapid does.
 : >"$scratch/long"
 if [ "$suite" = all ]; then
-	packages_with 'testing\.Short\(' >"$scratch/long"
+	packages_with 'testing\.Short\(' | cat - "$scratch/games" >"$scratch/long"
 	{ packages_with 'testing\.Short\(' --exclude='*_test.go' && echo pgregory.net/rapid; } >"$scratch/helpers"
 	go list -test -f '{{.ImportPath}} {{join .Deps " "}}' ./... >"$scratch/imports"
 	grep -wFf "$scratch/helpers" "$scratch/imports" | sed -n 's/^\([^ ]*\)\.test .*/\1/p' >>"$scratch/long"

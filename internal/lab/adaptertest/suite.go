@@ -49,10 +49,13 @@ func Run(t *testing.T, transport Transport) {
 		{"CloseDeliversFirst", checkCloseDeliversFirst},
 		{"CloseGivesUp", checkCloseGivesUp},
 	} {
-		transport.run(t, c.name+"/FromDialer", func(s *session) {
-			dialing, listening := s.connect(defaultHello)
-			c.check(s, dialing, listening)
-		})
+		// The quick suite keeps the direction in which a relay sends most.
+		if !testing.Short() {
+			transport.run(t, c.name+"/FromDialer", func(s *session) {
+				dialing, listening := s.connect(defaultHello)
+				c.check(s, dialing, listening)
+			})
+		}
 		transport.run(t, c.name+"/FromListener", func(s *session) {
 			dialing, listening := s.connect(defaultHello)
 			c.check(s, listening, dialing)
