@@ -22,8 +22,16 @@ type Endpoint struct {
 	Compression string // ENet's datagram compressor: none, range, zlib or zstd
 	Checksum    bool   // ENet's CRC32 on every datagram
 	MTU         int    // ENet's largest UDP payload; zero leaves the library's default
-	Steam       SteamSettings
-	WebRTC      WebRTCSettings
+	// Timeout is the silence that ends a connection.
+	Timeout time.Duration
+	ENet    ENetSettings
+	Steam   SteamSettings
+	WebRTC  WebRTCSettings
+}
+
+// ENetSettings holds the rest of an ENet link's keys.
+type ENetSettings struct {
+	Dialect string // auto, stock, csharp or zpl
 }
 
 // SteamSettings describes the Steam-style channel.
@@ -59,6 +67,8 @@ func Default() Endpoint {
 	return Endpoint{
 		Transport:   ENet,
 		Compression: "none",
+		Timeout:     30 * time.Second,
+		ENet:        ENetSettings{Dialect: "auto"},
 		Steam:       SteamSettings{Carrier: ENet, SendRate: 256 << 10, SendBuffer: 512 << 10, Nagle: 5 * time.Millisecond},
 		WebRTC:      WebRTCSettings{MaxPending: 64, HandshakeTimeout: 10 * time.Second},
 	}

@@ -64,6 +64,10 @@ type Options struct {
 	HoldThrottle bool
 	// Probe has the link measure its path, for a shaper that follows it.
 	Probe bool
+	// Hold lets a listener accept a connection before it answers the handshake. See adapters.Negotiator.
+	Hold bool
+	// Detect has a link find out the other end's compression and checksum, whatever its keys say.
+	Detect bool
 	// Pages is what a listener that speaks HTTP serves to browsers.
 	Pages http.Handler
 	// MaxPeers and MaxMessageBytes are the transport's defaults when zero.

@@ -1,0 +1,36 @@
+package adapters
+
+import "snaprelay/world"
+
+// As finds an ability, such as Negotiator, in a connection or in one that it wraps. A wrapper
+// takes part by having the method Unwrap() Conn, and must itself implement whatever it would falsify.
+func As[Ability any](conn Conn) (ability Ability, ok bool) {
+	for {
+		if ability, ok = conn.(Ability); ok {
+			return ability, true
+		}
+		wrapper, wraps := conn.(interface{ Unwrap() Conn })
+		if !wraps {
+			return ability, false
+		}
+		conn = wrapper.Unwrap()
+	}
+}
+
+// Reporter is a Conn that reports each reliable message's delivery, so that a late one holds back no other's.
+// It counts the messages given to its own Send, so it is never looked for behind a wrapper.
+type Reporter interface {
+	// Overtakers appends the messages that have been acknowledged since the last call, and that Stats.Delivered
+	// does not cover yet. They are numbered from 1, as it counts them. Ready is signalled when there are some.
+	Overtakers(into []uint64) []uint64
+}
+
+// Streamer is a Conn that lets a large reliable message leave bit by bit, at its sender's pace.
+// It is never looked for behind a wrapper.
+type Streamer interface {
+	// Begin is Send for a reliable message of which nothing leaves yet. It has its place in its
+	// channel's order. There is one such message at a time, and Close releases it.
+	Begin(world.Message) error
+	// Release lets so many more of its bytes leave with the next Flush. Only released bytes count in Stats.Backlog.
+	Release(bytes int)
+}
