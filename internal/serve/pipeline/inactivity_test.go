@@ -36,7 +36,7 @@ func TestTheInactivityWarningNeedsRulesThatSkipRoundsForTooLong(t *testing.T) {
 				r.send(r.host, spawn(1))
 				for round := range uint32(10) {
 					r.send(r.host, snapshot(1+round*c.ticksPerRound, 1, float32(round)))
-					r.after(time.Duration(c.ticksPerRound)*time.Second/30, r.client)
+					_, _ = r.after(time.Duration(c.ticksPerRound)*time.Second/30, r.client)
 				}
 				if log := r.log.String(); strings.Contains(log, "inactivity_threshold") != c.warns {
 					r.Errorf("want a warning: %v; the log:\n%s", c.warns, log)
