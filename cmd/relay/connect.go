@@ -17,6 +17,8 @@ type connectCommand struct {
 	Checksum    bool   `help:"The game client has ENet's checksum on."`
 	Token       string `env:"RELAY_TOKEN" placeholder:"TOKEN" help:"The join token, for a WebRTC listener that asks for one."`
 	LogLevel    string `default:"info" enum:"debug,info,warn,error" env:"RELAY_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
+
+	Game gameCommand `embed:""`
 }
 
 func (c *connectCommand) Run() error {
@@ -30,14 +32,18 @@ func (c *connectCommand) Run() error {
 	}
 	defer output.close()
 	log := output.Logger
-	return serve(log, func() (io.Closer, error) {
+	start := func() (*connect.Client, error) {
 		listener, err := transports.Listen(local, transports.ForGame(log))
 		if err != nil {
 			return nil, fmt.Errorf("listen on %s: %w; choose another address with --listen", local.Address, err)
 		}
 		dialer := transports.Dialer(relay, transports.ForUpstream(log))
 		return connect.Start(connect.Options{Listener: listener, Relay: dialer, Name: transports.URL(relay), Log: log}), nil
-	})
+	}
+	if len(c.Game.Program) > 0 {
+		return c.Game.play(log, start)
+	}
+	return serve(log, func() (io.Closer, error) { return start() })
 }
 
 func (c *connectCommand) endpoints() (local, relay conf.Endpoint, err error) {

@@ -49,6 +49,7 @@ func showPage(page func(context.Context, string, io.Writer, zerolog.Logger) erro
 	}
 	defer output.close()
 	log := output.Logger
+	tuneTimers()
 	err = page(untilSignalled(), address, os.Stdout, log)
 	if errors.Is(err, demo.ErrAddress) {
 		return badUsage(err)

@@ -16,7 +16,7 @@ func TestMain(m *testing.M) {
 	if err := os.Setenv("GORACE", os.Getenv("GORACE")+" atexit_sleep_ms=0"); err != nil {
 		panic(err)
 	}
-	testscript.Main(m, map[string]func(){"relay": main})
+	testscript.Main(m, map[string]func(){"relay": main, "game": standInGame})
 }
 
 func TestScripts(t *testing.T) {

@@ -42,11 +42,17 @@ type drainer interface {
 	drain(signals <-chan os.Signal)
 }
 
-// serve starts a service, and closes it at the first signal.
-func serve(log zerolog.Logger, start func() (io.Closer, error)) error {
+// tuneProcess suits the process to relaying.
+func tuneProcess() {
+	tuneTimers()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // the garbage is messages, with no pointers to follow, so collecting it sooner is cheap
 	}
+}
+
+// serve starts a service, and closes it at the first signal.
+func serve(log zerolog.Logger, start func() (io.Closer, error)) error {
+	tuneProcess()
 	signals := stopSignals()
 	service, err := start()
 	if err != nil {
@@ -54,7 +60,7 @@ func serve(log zerolog.Logger, start func() (io.Closer, error)) error {
 		return reported(exitFailure)
 	}
 	first := <-signals
-	if patient, ok := service.(drainer); ok && first == syscall.SIGTERM {
+	if patient, ok := service.(drainer); ok && allowsDraining(first) {
 		patient.drain(signals)
 	}
 	go exitAtNext(signals)
@@ -69,6 +75,7 @@ func serve(log zerolog.Logger, start func() (io.Closer, error)) error {
 
 // interruptible runs a job that a signal cuts short.
 func interruptible(job func(context.Context) error) error {
+	tuneTimers()
 	ctx := untilSignalled()
 	err := job(ctx)
 	if err != nil && ctx.Err() != nil {

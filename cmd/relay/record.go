@@ -57,6 +57,7 @@ func (c *recordCommand) Run() error {
 	}
 	defer output.close()
 	log := output.Logger
+	tuneTimers()
 	stopping := untilSignalled()
 
 	// The ports come first, so that a busy one costs no file.
@@ -133,7 +134,7 @@ func create(path string, mode fs.FileMode, replace bool) (*os.File, error) {
 			return nil, err
 		}
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	file, err := createNew(path, mode)
 	if errors.Is(err, fs.ErrExist) {
 		return nil, badUsage(fmt.Errorf("relay: %s exists; choose another name, or replace it with --force", path))
 	}

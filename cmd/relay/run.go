@@ -9,7 +9,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/conf"
-	"snaprelay/internal/lab/libenet"
 	"snaprelay/internal/serve/admin"
 	"snaprelay/internal/serve/reload"
 	"snaprelay/internal/serve/server"
@@ -44,7 +43,6 @@ func (c *runCommand) Run() error {
 		if cfg.Admin.Address != "" {
 			r.admin, err = admin.Start(cfg.Admin, admin.Options{
 				Relay: relay, Reload: reloader.Reload, Version: version, Log: log, DroppedLines: output.queue.Dropped,
-				ENetAllocations: libenet.Allocations,
 			})
 			if err != nil {
 				return nil, errors.Join(err, relay.Close())

@@ -61,6 +61,10 @@ func (r *rig) runWith(settings string, flags ...string) {
 
 func (r *rig) start(args ...string) {
 	r.process = exec.CommandContext(r.ctx, "relay", args...)
+	r.startProcess()
+}
+
+func (r *rig) startProcess() {
 	stderr, err := r.process.StderrPipe()
 	r.must(err)
 	r.log = bufio.NewScanner(stderr)

@@ -1,157 +1,76 @@
 package bench
 
 import (
-	"cmp"
 	"context"
-	"net"
+	"errors"
 	"net/netip"
+	"sync"
+	"time"
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
-	"snaprelay/internal/lab/libenet"
-	"snaprelay/world"
+	"snaprelay/internal/lab/netem"
 )
 
 const (
-	tickedPeers       = 32 // as in the real host
-	enetSocketBuffer  = 256 << 10
-	datagramsPerPoll  = 4096
-	tickedBacklogSize = 32 << 20
+	enetSocketBuffer = 256 << 10
+	// readingTime lets the listener take in a tick's datagrams, so that the same tick sees their messages.
+	readingTime = time.Millisecond
 )
 
 // tickedListener is an ENet host that reads its socket only when polled, as a
 // real game does once a tick. Acknowledgements wait until then, so at most one
-// reliable window leaves per tick. It serves sim.Host, and offers no more than that needs.
+// reliable window leaves per tick. It serves sim.Host, which takes its connections from Poll.
 type tickedListener struct {
-	socket *net.UDPConn
-	host   *libenet.Host
-	conns  map[*libenet.Peer]*tickedConn
-	hold   bool
+	adapters.Listener
+	gate      *netem.Gate
+	accepting sync.WaitGroup
+
+	mu     sync.Mutex
+	joined []adapters.Conn
 }
 
 func listenTicked(o enet.Options) (adapters.Listener, error) {
-	socket, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(netip.MustParseAddrPort(loopback)))
+	listener, err := enet.Listen(loopback, o)
 	if err != nil {
 		return nil, err
 	}
-	config := libenet.Config{Peers: tickedPeers, MaxWaiting: libenet.MaxPacketSize, Checksum: o.Checksum}
-	if o.Compression == "range" {
-		config.Compression = libenet.Range
-	}
-	l := &tickedListener{socket: socket, conns: map[*libenet.Peer]*tickedConn{}, hold: o.HoldThrottle}
-	raw, err := socket.SyscallConn()
-	if err == nil {
-		control := raw.Control(func(fd uintptr) { l.host, err = libenet.NewHost(fd, config) })
-		err = cmp.Or(control, err)
-	}
+	gate, err := netem.NewGate(listener.Addr(), enetSocketBuffer)
 	if err != nil {
-		_ = socket.Close()
-		return nil, err
+		return nil, errors.Join(err, listener.Close())
 	}
-	// Where the system refuses this size, libenet too goes on with the default.
-	_, _ = socket.SetReadBuffer(enetSocketBuffer), socket.SetWriteBuffer(enetSocketBuffer)
+	l := &tickedListener{Listener: listener, gate: gate}
+	l.accepting.Go(l.accept)
 	return l, nil
+}
+
+func (l *tickedListener) accept() {
+	for {
+		conn, err := l.Listener.Accept(context.Background())
+		if err != nil {
+			return
+		}
+		l.mu.Lock()
+		l.joined = append(l.joined, conn)
+		l.mu.Unlock()
+	}
 }
 
 // Poll implements sim.Poller.
 func (l *tickedListener) Poll() (joined []adapters.Conn) {
-	service := func(due *libenet.Peer) (drained bool) {
-		turn := l.host.Service(due)
-		for event, more := turn.Event, true; more; event, more = l.host.NextEvent() {
-			if conn := l.handle(event); conn != nil {
-				joined = append(joined, conn)
-			}
-		}
-		return turn.Drained
-	}
-	for range datagramsPerPoll {
-		if service(nil) {
-			break
-		}
-	}
-	for slot := range tickedPeers {
-		if peer := l.host.Peer(slot); !peer.Free() {
-			service(peer)
-		}
-	}
+	l.gate.Release()
+	time.Sleep(readingTime)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	joined, l.joined = l.joined, nil
 	return joined
 }
 
-// handle applies an event, and returns the connection if it is new.
-func (l *tickedListener) handle(event libenet.Event) *tickedConn {
-	switch conn := l.conns[event.Peer]; {
-	case event.Type == libenet.Connect:
-		if l.hold {
-			event.Peer.StopThrottleFalling()
-		}
-		l.conns[event.Peer] = &tickedConn{peer: event.Peer}
-		return l.conns[event.Peer]
-	case event.Type == libenet.Receive && conn != nil:
-		conn.inbox = append(conn.inbox, world.Message{Data: event.Payload, Channel: event.Channel})
-	case event.Type == libenet.Disconnect:
-		if conn != nil {
-			conn.ended = &adapters.Ended{Data: event.Data}
-		}
-		delete(l.conns, event.Peer)
-		event.Peer.Reset()
-	}
-	return nil
-}
-
-func (l *tickedListener) Accept(ctx context.Context) (adapters.Conn, error) {
-	<-ctx.Done() // connections come from Poll
-	return nil, ctx.Err()
-}
-
-func (l *tickedListener) Addr() netip.AddrPort {
-	return netip.MustParseAddrPort(l.socket.LocalAddr().String())
-}
+func (l *tickedListener) Addr() netip.AddrPort { return l.gate.Addr() }
 
 func (l *tickedListener) Close() error {
-	l.host.Destroy()
-	return l.socket.Close()
-}
-
-type tickedConn struct {
-	adapters.Conn // the methods that the host never calls
-
-	peer  *libenet.Peer
-	inbox []world.Message
-	ended error
-}
-
-func (c *tickedConn) Receive(into []world.Message) ([]world.Message, error) {
-	into, c.inbox = append(into, c.inbox...), nil
-	return into, c.ended
-}
-
-func (c *tickedConn) Send(m world.Message) error {
-	if c.ended != nil {
-		return c.ended
-	}
-	if c.peer.Traffic().HeldBytes > tickedBacklogSize {
-		return adapters.ErrFull
-	}
-	var flags libenet.Flags
-	if m.Delivery == world.Reliable {
-		flags = libenet.Reliable
-	}
-	if packet, ok := libenet.NewPacket(m.Data, flags); !ok || !c.peer.Send(m.Channel, packet) {
-		return adapters.ErrUnsendable
-	}
-	return nil
-}
-
-func (c *tickedConn) Flush() {
-	if c.ended == nil {
-		c.peer.Flush()
-	}
-}
-
-// Close sends one unacknowledged notice, as the real host does.
-func (c *tickedConn) Close(_ context.Context, data uint32) {
-	if c.ended == nil {
-		c.peer.DisconnectNow(data)
-		c.ended = &adapters.Ended{}
-	}
+	err := l.Listener.Close()
+	l.accepting.Wait()
+	l.gate.Close()
+	return err
 }

@@ -24,10 +24,14 @@ type Proxy struct {
 	seed               uint64
 	toTarget, toClient direction
 	running            sync.WaitGroup
+	deliver            delivery
 
 	filterMu sync.Mutex
 	filter   func(toClient bool, datagram []byte) bool
 }
+
+// delivery has a datagram that has crossed the link written to the target, at once or later.
+type delivery func(datagram []byte, write func([]byte))
 
 // direction is what the clients' lanes have in common.
 type direction struct {
@@ -42,6 +46,10 @@ type client struct {
 
 // NewProxy starts a proxy on a free port of 127.0.0.1.
 func NewProxy(target netip.AddrPort, toTarget, toClient Link, seed uint64) (*Proxy, error) {
+	return newProxy(target, toTarget, toClient, seed, func(datagram []byte, write func([]byte)) { write(datagram) })
+}
+
+func newProxy(target netip.AddrPort, toTarget, toClient Link, seed uint64, deliver delivery) (*Proxy, error) {
 	if !target.IsValid() || target.Port() == 0 {
 		return nil, fmt.Errorf("link proxy: target %v needs an address and a port", target)
 	}
@@ -49,7 +57,7 @@ func NewProxy(target netip.AddrPort, toTarget, toClient Link, seed uint64) (*Pro
 	if err != nil {
 		return nil, fmt.Errorf("link proxy: %w", err)
 	}
-	p := &Proxy{front: front, target: target, seed: seed}
+	p := &Proxy{front: front, target: target, seed: seed, deliver: deliver}
 	p.Set(toTarget, toClient)
 	p.running.Go(p.serveClients)
 	return p, nil
@@ -118,11 +126,12 @@ func (p *Proxy) connect(from netip.AddrPort, index uint64) (*client, error) {
 		return nil, err
 	}
 	// A failed write is one more lost datagram.
+	write := func(datagram []byte) { _, _ = upstream.Write(datagram) }
 	c := &client{
 		upstream: upstream,
 		toTarget: lane{
 			model: memory.NewModel(Link{}, p.seed, 2*index),
-			write: func(datagram []byte) { _, _ = upstream.Write(datagram) },
+			write: func(datagram []byte) { p.deliver(datagram, write) },
 		},
 		toClient: lane{
 			model: memory.NewModel(Link{}, p.seed, 2*index+1),

@@ -38,8 +38,6 @@ type Options struct {
 	Log     zerolog.Logger
 	// DroppedLines counts what the log has lost. It may be nil.
 	DroppedLines func() uint64
-	// ENetAllocations counts the blocks of C memory that libenet holds. It may be nil.
-	ENetAllocations func() int
 }
 
 // Listener is a running admin listener.

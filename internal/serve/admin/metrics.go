@@ -16,7 +16,7 @@ import (
 
 func metricsHandler(o Options) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{o.Relay, o.Version, o.DroppedLines, o.ENetAllocations}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collector{o.Relay, o.Version, o.DroppedLines}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
@@ -26,7 +26,6 @@ type collector struct {
 	relay        *server.Server
 	version      string
 	droppedLines func() uint64
-	allocations  func() int
 }
 
 // Describe promises no fixed set of series, since a reload can change the listeners and the stages.
@@ -46,11 +45,7 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 		out.counter("refusals_total", "Connections that did not become players.", n, prometheus.Labels{"reason": string(reason)})
 	}
 	out.counter("junk_total", "Datagrams and requests that were malformed or belonged to no connection.", stats.Junk, nil)
-	allocations := 0
-	if c.allocations != nil {
-		allocations = c.allocations()
-	}
-	out.gauge("enet_allocations", "Blocks of C memory that libenet holds, which Go's own figures do not see.", float64(allocations), nil)
+	out.gauge("enet_allocations", "Always 0: the relay holds no C memory.", 0, nil)
 	if c.droppedLines != nil {
 		out.counter("log_lines_dropped_total", "Log lines that standard error did not take in time.", c.droppedLines(), nil)
 	}
