@@ -37,7 +37,9 @@ func (d delay) sure() bool {
 func (p *path) delay(jitter time.Duration) delay {
 	base := p.base + jitter/2
 	// A client answers all that has arrived, so its newest answer is late by less than the gap between probes.
-	doubt := min(p.recent(pathSlices).gap, slowestFrame) + jitter/2
+	// The gaps that count are those from when the answered probes left.
+	asked := p.recent(min(standingSlices+1+int(p.probes.Latest/sliceTime), pathSlices))
+	doubt := min(asked.gap, slowestFrame) + jitter/2
 	newest, standing := p.history[0].roundTrip-base, p.recent(standingSlices)
 	queued := p.queued(base + max(shortQueue, min(newest/2, doubt)))
 	h, step := &p.history, shortQueue/2+jitter/2
@@ -55,7 +57,7 @@ func (p *path) delay(jitter time.Duration) delay {
 		stands:   standing.roundTrip-base > longQueue && standing.answered >= standingSlices-1,
 		clear:    p.recent(2).roundTrip-base < shortQueue,
 		lossy:    float64(queued.lost) > chanceLosses+radioLoss*float64(queued.answered+queued.lost),
-		arriving: queued.perSecond(queued.arrived),
+		arriving: queued.arriving(),
 		measured: queued.length >= standingSlices*(sliceTime-time.Millisecond),
 	}
 }
@@ -63,10 +65,19 @@ func (p *path) delay(jitter time.Duration) delay {
 // scatter returns the round trip's largest recent fall from one slice to the next. A queue that builds up shows none.
 func (p *path) scatter(slices int) (fall time.Duration) {
 	later := never
-	for _, s := range p.history[:min(slices, pathSlices)] {
+	for _, s := range p.history[:min(slices, pathSlices/2)] {
 		if s.roundTrip != never {
 			fall, later = max(fall, s.roundTrip-later), s.roundTrip
 		}
 	}
 	return fall
+}
+
+// burst returns the queue that the largest recent slice would leave on a link that carries twice the average.
+func (p *path) burst() time.Duration {
+	most, all := 0, p.recent(pathSlices)
+	for _, s := range p.history {
+		most = max(most, s.sent)
+	}
+	return time.Duration(float64(most)/max(2*all.perSecond(all.sent), lowestRate)*float64(time.Second)) - sliceTime
 }

@@ -18,6 +18,8 @@ const (
 	trickleBytes = int(lowestRate * pathSlices * sliceTime / time.Second)
 	// cruise is the share of the measured capacity at which probing starts again.
 	cruise = 0.92
+	// inUse is the share of the rate above which the rate is what limits the sending.
+	inUse = 0.8
 
 	// Loss without delay counts only beyond what a bad radio link shows, which
 	// is 10% of round trips at 5% each way.
@@ -47,6 +49,7 @@ type estimator struct {
 	undisturbed   int // slices since the last trial
 	wasSilent     bool
 	jitter        time.Duration // fades unless it is seen again
+	lateness      time.Duration // a standing delay that went by itself; fades likewise
 }
 
 // limit is what a cut changes, and what undoing it restores.
@@ -94,8 +97,11 @@ func (e *estimator) adapt(now time.Time) {
 	e.followJitter()
 	if p.history[0].roundTrip == never {
 		// Rounds or frames may be further apart than slices. Before the first answer, one doubling is risked.
-		answering := p.recent(standingSlices).roundTrip-p.base < slowestFrame
-		if e.trial == nil && e.capacity == 0 && answering && (p.base != never || e.rate < 2*firstRate) {
+		safe := p.recent(standingSlices).roundTrip-p.base < slowestFrame && e.used() < inUse
+		if p.base == never {
+			safe = e.rate < 1.9*firstRate
+		}
+		if e.trial == nil && e.capacity == 0 && safe {
 			e.grow(now)
 		}
 		return
@@ -103,18 +109,38 @@ func (e *estimator) adapt(now time.Time) {
 	d, long := p.delay(e.jitter), p.recent(pathSlices)
 	// What arrives of a trickle is no measure of the link, and no cut would slow it.
 	trickle := long.sent-p.history[0].sent < trickleBytes && e.rate > lowestRate
+	// Below what the link is known to carry, a client that has answered late before is taken to do so again.
+	below := e.rate < doubtedShare*e.capacity && e.lateness > longQueue
 	switch {
 	case e.trial != nil:
 		e.judge(now, d)
 	case now.Before(e.holdUntil):
-	case d.stands && (d.sure() || e.capacity > 0 && !e.tentative):
+	case d.stands && (d.sure() || e.capacity > 0 && !e.tentative && !below && d.standing > e.lateness):
 		if !trickle && (d.measured || d.lossy || e.capacity > 0) {
 			e.beginTrial(now, d)
 		}
 	case long.answered+long.lost >= enoughTries && long.loss() > heavyLoss:
 		e.cut(now, long.perSecond(long.arrived), cruise)
 		p.forget()
-	case d.clear || e.capacity == 0 && d.standing <= longQueue+d.doubt || now.Sub(e.cutAt) > time.Second && !d.stands || e.tentative:
+	case e.capacity == 0:
+		e.explore(now, d, trickle)
+	case d.clear || below || e.tentative || d.standing < e.lateness+e.jitter/2 || now.Sub(e.cutAt) > capacityMemory/2 && !d.stands:
+		e.grow(now)
+	}
+}
+
+// explore sets the rate on a link that has shown no limit, while no delay is sure to be a queue.
+func (e *estimator) explore(now time.Time, d delay, trickle bool) {
+	suspect, limiting := d.stands && e.path.surging(), e.used() > inUse
+	switch {
+	case limiting && d.newest > shortQueue+d.doubt+d.spread:
+		// The rate may have doubled past the link. That is cheap to take back, and dear to keep until the queue is measured.
+		e.rate = max(e.rate/2, min(e.rate, firstRate/2))
+	case suspect && !limiting && !trickle:
+		// The delay came with more traffic. Pacing that spreads the probes over the client's frame, so that they can tell.
+		window := e.path.recent(standingSlices)
+		e.rate = min(e.rate, window.perSecond(window.sent))
+	case !suspect && d.standing <= longQueue+d.doubt:
 		e.grow(now)
 	}
 }
@@ -123,8 +149,12 @@ func (e *estimator) adapt(now time.Time) {
 // the time that one packet takes explains some of that.
 func (e *estimator) followJitter() {
 	e.jitter = time.Duration(float64(e.jitter) * jitterDecay)
+	e.lateness = time.Duration(float64(e.lateness) * jitterDecay)
 	if e.undisturbed++; e.trial != nil {
 		e.undisturbed = 0
+	}
+	if e.path.burst() > longQueue {
+		return // what falls may be the queue of our own burst
 	}
 	scatter := e.path.scatter(e.undisturbed)
 	if e.capacity > 0 {
@@ -140,6 +170,12 @@ func (e *estimator) cut(now time.Time, capacity, share float64) {
 	e.measuredAtCut, e.holdUntil = capacity, now.Add(e.path.probes.Latest+2*sliceTime)
 }
 
+// used returns the share of the rate that has just been sent.
+func (e *estimator) used() float64 {
+	window := e.path.recent(2)
+	return window.perSecond(window.sent) / e.rate
+}
+
 // grow raises the rate while it is in use: gently near a known limit, and ever faster past it.
 func (e *estimator) grow(now time.Time) {
 	// The fastest is to double in the time that it takes to see a queue.
@@ -151,15 +187,14 @@ func (e *estimator) grow(now time.Time) {
 	if now.Sub(e.cutAt) > capacityMemory || e.gain >= fastest {
 		e.capacity, e.tentative = 0, false
 	}
-	window := e.path.recent(2)
-	used := window.perSecond(window.sent) / e.rate
+	used := e.used()
 	switch {
 	case e.capacity == 0 && used > 1.0/headroom:
 		e.rate *= 1 + fastest
 	case e.tentative:
 		e.rate *= 1 + e.gain
 		e.gain *= tentativeGrowth
-	case e.capacity > 0 && used > 0.8:
+	case e.capacity > 0 && used > inUse:
 		e.rate *= 1 + e.gain
 		e.gain *= gainGrowth
 	}

@@ -21,6 +21,7 @@ type slice struct {
 	length         time.Duration
 	roundTrip      time.Duration // the lowest, or never
 	gap            time.Duration // the longest between two probes
+	span           time.Duration // in which the arrived bytes came, from answer to answer
 	sent, arrived  int           // bytes
 	answered, lost int           // probes
 }
@@ -32,8 +33,11 @@ type path struct {
 	began   time.Time
 
 	probes     adapters.Probes
-	total      int      // bytes sent
-	totalAt    [256]int // as each recent probe left
+	total      int                // bytes sent
+	totalAt    [256]int           // as each recent probe left
+	leftAt     [256]time.Duration // and when, since start
+	answeredAt time.Duration      // of the newest answer, since start
+	start      time.Time
 	probedAt   time.Time
 	unanswered time.Time // when the first probe after the last answer left
 	sentBefore uint64    // probes, at that answer
@@ -43,7 +47,7 @@ type path struct {
 }
 
 func newPath(now time.Time) path {
-	p := path{began: now, probedAt: now, baseSince: now, base: never, nextBase: never}
+	p := path{start: now, began: now, probedAt: now, baseSince: now, base: never, nextBase: never}
 	p.forget()
 	return p
 }
@@ -52,6 +56,13 @@ func (p *path) forget() {
 	p.current = slice{roundTrip: never}
 	for i := range p.history {
 		p.history[i] = p.current
+	}
+}
+
+// forgetLoss keeps loss that has been acted on from counting again.
+func (p *path) forgetLoss() {
+	for i := range p.history {
+		p.history[i].lost = 0
 	}
 }
 
@@ -64,7 +75,7 @@ func (p *path) spend(bytes int) {
 func (p *path) observe(now time.Time, probes adapters.Probes) bool {
 	ring := uint64(len(p.totalAt))
 	for n := max(p.probes.Sent, probes.Sent-min(probes.Sent, ring)); n < probes.Sent; n++ {
-		p.totalAt[(n+1)%ring] = p.total
+		p.totalAt[(n+1)%ring], p.leftAt[(n+1)%ring] = p.total, now.Sub(p.start)
 	}
 	if probes.Sent > p.probes.Sent {
 		p.current.gap, p.probedAt = max(p.current.gap, now.Sub(p.probedAt)), now
@@ -73,6 +84,11 @@ func (p *path) observe(now time.Time, probes adapters.Probes) bool {
 		lost := int(probes.Lost - p.probes.Lost)
 		carried := p.totalAt[(probes.Answered+probes.Lost)%ring] - p.totalAt[(p.probes.Answered+p.probes.Lost)%ring]
 		p.current.arrived += max(carried, 0) * answered / (answered + lost)
+		at := max(p.leftAt[(probes.Answered+probes.Lost)%ring]+probes.Latest, p.answeredAt)
+		if probes.Sent-probes.Answered-probes.Lost >= ring {
+			at = max(now.Sub(p.start), p.answeredAt) // the ring has lost that probe
+		}
+		p.current.span, p.answeredAt = p.current.span+at-p.answeredAt, at
 		p.current.answered += answered
 		p.current.lost += lost
 		p.current.roundTrip = min(p.current.roundTrip, probes.Latest)
@@ -101,6 +117,17 @@ func (p *path) rebase(now time.Time, base time.Duration) {
 	p.base, p.nextBase, p.baseSince = base, never, now
 }
 
+// surging reports whether far more is being sent than a moment ago.
+func (p *path) surging() bool {
+	newer, all := p.recent(pathSlices/2), p.recent(pathSlices)
+	return p.history[pathSlices-1].length > 0 && 2*newer.sent > 3*(all.sent-newer.sent)
+}
+
+// inFlight returns the bytes sent since the newest answered probe.
+func (p *path) inFlight() int {
+	return p.total - p.totalAt[(p.probes.Answered+p.probes.Lost)%uint64(len(p.totalAt))]
+}
+
 // silent reports whether the other end has stopped answering.
 func (p *path) silent(now time.Time) bool {
 	const enough = 4 // fewer may simply have been lost
@@ -114,6 +141,7 @@ func (p *path) recent(slices int) slice {
 		sum.length += s.length
 		sum.roundTrip = min(sum.roundTrip, s.roundTrip)
 		sum.gap = max(sum.gap, s.gap)
+		sum.span += s.span
 		sum.sent += s.sent
 		sum.arrived += s.arrived
 		sum.answered += s.answered
@@ -139,6 +167,11 @@ func (p *path) queued(least time.Duration) slice {
 
 func (s slice) perSecond(bytes int) float64 {
 	return float64(bytes) / max(s.length, sliceTime).Seconds()
+}
+
+// arriving returns the bytes a second that came through. A slice holds few answers, so its own length is too coarse a measure.
+func (s slice) arriving() float64 {
+	return float64(s.arrived) / max(min(s.span, s.length+sliceTime), sliceTime).Seconds()
 }
 
 func (s slice) loss() float64 { return float64(s.lost) / float64(max(s.answered+s.lost, 1)) }

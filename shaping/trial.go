@@ -33,7 +33,7 @@ func (e *estimator) beginTrial(now time.Time, d delay) {
 		d.arriving = max(min(d.arriving, e.rate), doubtedShare*e.capacity)
 	}
 	if e.capacity > 0 || d.rising || d.lossy {
-		e.relieve(now, d, d.drainingShare())
+		e.relieve(now, d, e.drainingShare(d))
 		return
 	}
 	// A step that stays level looks like a longer route, which one short cut will tell.
@@ -41,8 +41,14 @@ func (e *estimator) beginTrial(now time.Time, d delay) {
 	e.trial.deepened = true
 }
 
-func (d delay) drainingShare() float64 {
-	return min(max(1-d.newest.Seconds()/drainTime.Seconds(), deepCut), cruise)
+// drainingShare returns the share of the capacity at which the queue empties in drainTime.
+func (e *estimator) drainingShare(d delay) float64 {
+	queue := d.newest.Seconds()
+	if d.rising {
+		// An answer tells of the queue a round trip ago, and it has grown since.
+		queue = max(queue, float64(e.path.inFlight())/max(d.arriving, lowestRate)-e.path.base.Seconds())
+	}
+	return min(max(1-queue/drainTime.Seconds(), deepCut), cruise)
 }
 
 func (e *estimator) relieve(now time.Time, d delay, share float64) {
@@ -54,31 +60,36 @@ func (e *estimator) relieve(now time.Time, d delay, share float64) {
 // judge follows the delay after a cut.
 func (e *estimator) judge(now time.Time, d delay) {
 	t := e.trial
-	if t.sure && d.measured {
+	if t.sure && d.measured && d.sure() {
 		// The longer the queue has stood, the better the measure. But if it is none, what arrives only follows the cuts.
-		e.capacity = max(d.arriving, min(e.capacity, e.measuredAtCut*deepCut))
+		e.capacity = max(min(d.arriving, (d.arriving+e.measuredAtCut)/2), min(e.capacity, e.measuredAtCut*deepCut))
 		if d.lossy || d.standing > t.highest {
 			e.rate = min(e.rate, cruise*e.capacity)
 		}
+		if d.standing > mostJitter && e.path.inFlight() > int(e.capacity*(e.path.base+drainTime).Seconds()) {
+			e.rate = min(e.rate, e.capacity*deepCut/2) // the answers have yet to show how long the queue is
+		}
 	}
 	switch {
+	case t.proven && (d.clear || d.standing < d.doubt && now.After(t.dueAt)):
+		e.confirm()
 	case now.Before(e.holdUntil):
 		if d.newest < shortQueue && !t.proven && e.keptSending() {
 			if t.before.capacity == 0 {
 				e.jitter = max(e.jitter, min(t.highest, mostJitter))
 			}
+			e.lateness = max(e.lateness, min(t.highest+shortQueue, slowestFrame))
 			e.undo() // it went before the cut could act
 		} else {
 			t.highest = max(t.highest, d.newest)
 			t.lowest = max(t.lowest, d.standing)
 		}
 	case d.clear || d.standing <= longQueue && now.After(t.dueAt):
-		e.rate, e.trial = max(e.rate, cruise*max(e.capacity, e.measuredAtCut*deepCut)), nil
-		e.tentative = t.before.capacity == 0 && !t.proven && e.capacity > slowRate
+		e.confirm()
 	case d.standing <= longQueue:
 	case d.lossy || d.standing > t.highest+shortQueue+e.jitter/2:
 		t.sure, t.proven = true, true
-		e.relieve(now, d, d.drainingShare())
+		e.relieve(now, d, e.drainingShare(d))
 	case d.standing < t.lowest-shortQueue:
 		t.lowest, t.dueAt = d.standing, now.Add(verdictTime)
 		if d.standing > drainTime {
@@ -92,6 +103,15 @@ func (e *estimator) judge(now time.Time, d delay) {
 		e.path.rebase(now, e.path.recent(standingSlices).roundTrip)
 		e.undo()
 	}
+}
+
+// confirm ends a trial whose queue has drained.
+func (e *estimator) confirm() {
+	t := e.trial
+	e.rate, e.trial = max(e.rate, cruise*max(e.capacity, e.measuredAtCut*deepCut)), nil
+	e.tentative = t.before.capacity == 0 && !t.proven && e.capacity > slowRate
+	e.holdUntil = time.Time{}
+	e.path.forgetLoss()
 }
 
 func (e *estimator) undo() { e.limit, e.trial = e.trial.before, nil }
