@@ -23,8 +23,9 @@ func TestConformanceOverENet(t *testing.T) {
 			}
 			return steam.Listen(inner, fast), steam.Dialer(enet.Dialer(inner.Addr().String(), enet.Options{}), fast)
 		},
-		MaxMessage: maxMessage,
-		Probes:     true,
+		MaxMessage:    maxMessage,
+		Probes:        true,
+		UnflushedRate: int(fast.SendRate),
 	})
 }
 

@@ -2,6 +2,7 @@ package adaptertest
 
 import (
 	"testing"
+	"time"
 
 	"snaprelay/world"
 )
@@ -16,12 +17,21 @@ func checkBacklog(s *session, from, _ *end) {
 		s.Errorf("Backlog is %d on a new connection", backlog)
 	}
 	var sent []world.Message
+	sawWaiting := false
 	for number := range total / size {
 		sent = append(sent, world.Message{Data: numbered(number, size)})
+		began := time.Now()
 		s.send(from, sent[number])
-		if backlog := from.Stats().Backlog; backlog < 0 || backlog > len(sent)*size*101/100 /* framing */ || number == 0 && backlog == 0 {
+		backlog := from.Stats().Backlog
+		// On a busy machine the test can stall for so long that such a transport has rightly sent it all. The next message then serves.
+		mayHaveLeft := time.Since(began).Seconds()*float64(s.UnflushedRate) > float64(size)/2
+		if backlog < 0 || backlog > len(sent)*size*101/100 /* framing */ || backlog == 0 && !sawWaiting && !mayHaveLeft {
 			s.Fatalf("Backlog is %d after %d bytes were accepted", backlog, len(sent)*size)
 		}
+		sawWaiting = sawWaiting || backlog > 0
+	}
+	if !sawWaiting {
+		s.Error("Backlog was 0 after every message")
 	}
 	from.Flush()
 	s.expect(from.other, sent)

@@ -21,6 +21,8 @@ type Transport struct {
 	MaxMessage int
 	// RoundTrip is the delay that the link adds, there and back.
 	RoundTrip time.Duration
+	// UnflushedRate is for a transport that sends without waiting for Flush: how fast, in bytes a second.
+	UnflushedRate int
 	// Lossy says that the link drops datagrams.
 	Lossy bool
 	// Probes says that the listening side's connections send probes.
