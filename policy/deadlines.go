@@ -61,7 +61,7 @@ func (s *Scheduler) offerWaiters(now time.Duration) {
 	for i := range s.waiters {
 		demand += 1 / max(s.waiters[i].update.Object.Treatment.MaxWait, interval).Seconds()
 		// A deadline that falls on a round, give or take its jitter, is kept by that round.
-		usable := max(s.waiters[i].left+interval/8-s.pace.longestStall, 0) / interval * interval
+		usable := max(s.waiters[i].left+interval/8-s.pace.longestStall, 0).Truncate(interval)
 		if usable == 0 {
 			urgent = i + 1
 		} else {
