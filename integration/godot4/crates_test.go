@@ -29,7 +29,9 @@ func TestRealGodotPlaysThroughTheRelay(t *testing.T) {
 					defer mu.Unlock()
 					for route, v := range verdicts {
 						if direct := verdicts[arena.Direct]; link.Name == bench.Clean.Name {
-							later[route] = append(later[route], v.AgeMedian-direct.AgeMedian)
+							// On a busy machine each further process waits for a core. A call that only passes through shows how long.
+							waits := max(v.Echo-direct.Echo, 0)
+							later[route] = append(later[route], v.AgeMedian-direct.AgeMedian-waits)
 							pushes[route] = append(pushes[route], v.pushLasts()-direct.Push)
 						}
 					}
