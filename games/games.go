@@ -83,3 +83,9 @@ const (
 	WholeRound                 // it was all the state of one round
 	PartOfRound                // it was state, and more of the same round may follow
 )
+
+// Fencer is a Session for a client that may refuse, after some message, the states that the host sent before it.
+type Fencer interface {
+	// Fences reports whether a message that is about to be decoded is one. As much state as the rate allows leaves first.
+	Fences(*world.Message) bool
+}

@@ -9,6 +9,8 @@ const (
 	sweepInterval = 100 * time.Millisecond
 	// fresh is how long a mention vouches for a fragile object: time enough to gather its round and plan it.
 	fresh = 15 * time.Millisecond
+	// routine is how many rounds in a row must bring a doubt before one means little.
+	routine = 12
 )
 
 // presence is what the host's mentions say of whether an object is still there.
@@ -18,7 +20,7 @@ type presence struct {
 	doubts  uint32        // the table's, at the last mention
 
 	fragile  bool
-	outlived bool // a doubt, between the last two mentions
+	outlived int // doubts in a row, one between each two mentions
 	silent   bool
 	parting  bool
 	disowned bool // it was Owned until it parted
@@ -50,11 +52,11 @@ func (t *Table) Standing(o *Object) Standing {
 		return Present
 	}
 	silence, doubted := t.now-o.heardAt, o.doubts != t.doubts.count
-	// Where such messages come in every round, only a missed mention means anything.
+	// Where such messages come in every round, an object that the rate holds back would never go. Only a missed mention counts then.
 	switch {
-	case doubted && silence > fresh && (!o.outlived || silence > o.gap*3/2):
+	case doubted && (o.outlived < routine || silence > max(fresh, o.gap*3/2)):
 		return Lapsed
-	case doubted && !o.outlived || silence > fresh:
+	case silence > fresh:
 		return Doubtful
 	}
 	return Present
@@ -90,7 +92,10 @@ func (r *Roster[ID]) Heard(o *Object, stamp *Stamp) bool {
 		t.SetRole(o, Owned)
 	}
 	if t.now != o.heardAt {
-		o.gap, o.outlived = t.now-o.heardAt, o.doubts != t.doubts.count
+		o.gap, o.outlived = t.now-o.heardAt, min(o.outlived+1, routine)
+		if o.doubts == t.doubts.count {
+			o.outlived = 0
+		}
 	}
 	o.heardAt, o.doubts, o.silent, o.parting, o.disowned = t.now, t.doubts.count, false, false, false
 	return true

@@ -153,13 +153,6 @@ func (r *roster) enterPath(sync *synchronizer, path string) {
 	r.announce(sync, path, r.game.placeOf(path, nowhere, nowhere), r.isOwn(path))
 }
 
-// called follows a reliable message that runs a script, which may free any node.
-func (r *roster) called() {
-	if r.byPath > 0 {
-		r.lives.Doubt()
-	}
-}
-
 // isOwn reports whether a path leads to or through the player's own node.
 func (r *roster) isOwn(path string) bool {
 	return r.ownName != "" && slices.Contains(strings.Split(path, "/"), r.ownName)

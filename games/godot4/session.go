@@ -57,10 +57,24 @@ func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 	case from == nil:
 		return games.Forward, nil
 	}
-	if command := first & commandMask; m.Delivery == world.Reliable && (command == commandCall || command == commandRaw || command == commandDespawn) {
-		s.called()
+	if s.Fences(m) {
+		s.lives.Doubt()
 	}
 	return games.Forward, s.follow(from, first&commandMask, &r)
+}
+
+// Fences implements games.Fencer. A reliable message that runs a script may free any node that goes by its path.
+func (s *session) Fences(m *world.Message) bool {
+	if s.byPath == 0 || m.Delivery != world.Reliable {
+		return false
+	}
+	r := reader{rest: m.Data}
+	command := r.u8() & commandMask
+	if command == commandSys && r.u8() == sysRelay {
+		r.u32()
+		command = r.u8() & commandMask
+	}
+	return command == commandCall || command == commandRaw || command == commandDespawn
 }
 
 func (s *session) follow(from *origin, command byte, r *reader) error {

@@ -78,6 +78,13 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 	if err := shaper.SendLead(now); err != nil {
 		return err
 	}
+	if fence, ok := r.session.(games.Fencer); ok && fence.Fences(&m) && r.table.Revision() != r.planned {
+		r.gathered = now
+		r.schedule(now, shaper)
+		if _, err := shaper.Pump(now); err != nil {
+			return err
+		}
+	}
 	defer func(revision uint64) {
 		if r.table.Revision() != revision {
 			shaper.Unschedule()
