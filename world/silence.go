@@ -71,7 +71,9 @@ func (t *Table) setTime(now time.Duration) {
 
 // Fragile marks an object that can end without a despawn, and whose client then takes each further
 // state for an error. It needs a host that repeats every state, since the relay repeats one only when the host does.
-func (r *Roster[ID]) Fragile(o *Object) { o.fragile, o.doubts = true, r.table.doubts.count }
+func (r *Roster[ID]) Fragile(o *Object) {
+	o.fragile, o.doubts, o.outlived = true, r.table.doubts.count, routine // until a round without a doubt
+}
 
 // Doubt follows a message with which the client may destroy fragile objects, such as a call that frees the level.
 func (r *Roster[ID]) Doubt() {
