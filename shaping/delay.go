@@ -1,6 +1,9 @@
 package shaping
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// A queue counts when every probe of standingSlices has met it. That leaves out the bursts of one round.
@@ -63,9 +66,9 @@ func (p *path) delay(jitter time.Duration) delay {
 }
 
 // scatter returns the round trip's largest recent fall from one slice to the next. A queue that builds up shows none.
-func (p *path) scatter(slices int) (fall time.Duration) {
+func (p *path) scatter(newest int) (fall time.Duration) {
 	later := never
-	for _, s := range p.history[:min(slices, pathSlices/2)] {
+	for _, s := range p.history[:min(newest, pathSlices/2)] {
 		if s.roundTrip != never {
 			fall, later = max(fall, s.roundTrip-later), s.roundTrip
 		}
@@ -73,11 +76,14 @@ func (p *path) scatter(slices int) (fall time.Duration) {
 	return fall
 }
 
-// burst returns the queue that the largest recent slice would leave on a link that carries twice the average.
+// burst returns the longest queue that recent sending would have left on a link that carries twice what is usually sent.
 func (p *path) burst() time.Duration {
-	most, all := 0, p.recent(pathSlices)
-	for _, s := range p.history {
-		most = max(most, s.sent)
+	all, newest := p.recent(pathSlices), p.recent(standingSlices)
+	rate := max(2*min(all.perSecond(all.sent), newest.perSecond(newest.sent)), lowestRate)
+	var queued, most float64
+	for _, s := range slices.Backward(p.history[:]) {
+		queued = max(queued+float64(s.sent)-rate*max(s.length, sliceTime).Seconds(), 0)
+		most = max(most, queued)
 	}
-	return time.Duration(float64(most)/max(2*all.perSecond(all.sent), lowestRate)*float64(time.Second)) - sliceTime
+	return time.Duration(most / rate * float64(time.Second))
 }

@@ -154,7 +154,7 @@ func (e *estimator) followJitter() {
 		e.undisturbed = 0
 	}
 	if e.path.burst() > longQueue {
-		return // what falls may be the queue of our own burst
+		return // what falls may be the queue of our own burst, such as that of a join
 	}
 	scatter := e.path.scatter(e.undisturbed)
 	if e.capacity > 0 {

@@ -117,10 +117,13 @@ func (p *path) rebase(now time.Time, base time.Duration) {
 	p.base, p.nextBase, p.baseSince = base, never, now
 }
 
+// known reports whether the whole history has been observed.
+func (p *path) known() bool { return p.history[pathSlices-1].length > 0 }
+
 // surging reports whether far more is being sent than a moment ago.
 func (p *path) surging() bool {
 	newer, all := p.recent(pathSlices/2), p.recent(pathSlices)
-	return p.history[pathSlices-1].length > 0 && 2*newer.sent > 3*(all.sent-newer.sent)
+	return p.known() && 2*newer.sent > 3*(all.sent-newer.sent)
 }
 
 // inFlight returns the bytes sent since the newest answered probe.

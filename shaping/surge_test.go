@@ -21,7 +21,8 @@ func (m *match) offer(demand, rounds int) outcome {
 func surge(t *testing.T, capacity, peak int, fps float64, seed uint64) (queues []time.Duration, lost, used float64) {
 	m := newMatch(t, wan(capacity, 0.02), 0, 20, 0, fps, seed)
 	m.offer(2_000, 2)
-	m.offer(capacity*(2+int(seed%3)), 1)
+	rounds := 1 + int(seed%2)
+	m.offer(capacity*(2+int(seed%3))/rounds, rounds)
 	m.offer(capacity/8, 20)
 	datagrams, wire := m.datagrams, m.wire
 	for round := range 70 {

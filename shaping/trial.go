@@ -75,10 +75,14 @@ func (e *estimator) judge(now time.Time, d delay) {
 		e.confirm()
 	case now.Before(e.holdUntil):
 		if d.newest < shortQueue && !t.proven && e.keptSending() {
-			if t.before.capacity == 0 {
+			switch {
+			case t.before.capacity > 0:
+				e.lateness = max(e.lateness, min(t.highest+shortQueue, slowestFrame))
+			case e.capacity < slowRate:
+				e.jitter = max(e.jitter, min(t.highest-2*longQueue, mostJitter)) // a packet or two may have been all of it
+			default:
 				e.jitter = max(e.jitter, min(t.highest, mostJitter))
 			}
-			e.lateness = max(e.lateness, min(t.highest+shortQueue, slowestFrame))
 			e.undo() // it went before the cut could act
 		} else {
 			t.highest = max(t.highest, d.newest)
