@@ -183,3 +183,17 @@ func TestANarrowLinkIsFilledWhateverTheFrameRate(t *testing.T) {
 		}
 	}
 }
+
+func TestHeavyJitterDoesNotStarveASmallGame(t *testing.T) {
+	const seeds = 30
+	rates, share := frameRates(), 0.0
+	for seed := range seeds {
+		m := newMatch(t, netem.Link{Delay: 15 * ms, Loss: 0.03}, 0, 30, 40_000, rates[seed%len(rates)], uint64(seed))
+		m.jitter = 80 * ms
+		m.play(time.Second)
+		share += m.play(10*time.Second).share / seeds
+	}
+	if share < 0.7 {
+		t.Errorf("%.3f of the state left", share)
+	}
+}

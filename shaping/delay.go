@@ -76,6 +76,25 @@ func (p *path) scatter(newest int) (fall time.Duration) {
 	return fall
 }
 
+// swing returns how far the round trip has fallen at least three separate times of late. A queue that drains falls once.
+func (p *path) swing() time.Duration {
+	var falls [pathSlices]time.Duration
+	n, later := 0, never
+	for _, s := range p.history {
+		switch {
+		case s.roundTrip == never:
+			continue
+		case s.roundTrip > later:
+			falls[n] += s.roundTrip - later
+		case falls[n] > 0:
+			n++
+		}
+		later = s.roundTrip
+	}
+	slices.Sort(falls[:])
+	return falls[pathSlices-3]
+}
+
 // burst returns the longest queue that recent sending would have left on a link that carries twice what is usually sent.
 func (p *path) burst() time.Duration {
 	all, newest := p.recent(pathSlices), p.recent(standingSlices)

@@ -153,6 +153,10 @@ func (e *estimator) followJitter() {
 	if e.undisturbed++; e.trial != nil {
 		e.undisturbed = 0
 	}
+	// Near a known limit, swings that frames explain must not hide a queue.
+	if swing := e.path.swing(); swing > slowestFrame || swing > longQueue && (e.capacity == 0 || e.rate < 2*lowestRate) {
+		e.jitter = max(e.jitter, min(2*swing, mostJitter))
+	}
 	if e.path.burst() > longQueue {
 		return // what falls may be the queue of our own burst, such as that of a join
 	}
