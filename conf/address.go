@@ -2,7 +2,6 @@ package conf
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"regexp"
@@ -13,7 +12,10 @@ import (
 	"snaprelay/conf/keys"
 )
 
-const anyHost = "0.0.0.0"
+const (
+	anyHost       = "0.0.0.0"
+	anyHostOfBoth = "::" // IPv4 and IPv6
+)
 
 var (
 	hostAddress   = address("127.0.0.1:7777", false)
@@ -28,6 +30,9 @@ func address(example string, listening bool) keys.Syntax[string] {
 	expected := "HOST:PORT, such as " + example
 	return keys.Syntax[string]{Expected: expected, Parse: func(text string) (string, error) {
 		host, portText, err := net.SplitHostPort(strings.ToLower(text))
+		if err != nil && strings.Count(text, ":") > 1 && !strings.ContainsAny(text, "[/") {
+			return "", errors.New(`is not HOST:PORT; an IPv6 address goes in brackets, as in "[::1]:7777"`)
+		}
 		if err != nil || host == "" && !listening {
 			return "", errors.New("is not " + expected)
 		}
@@ -39,12 +44,14 @@ func address(example string, listening bool) keys.Syntax[string] {
 			host = anyHost
 		}
 		switch ip, err := netip.ParseAddr(host); {
-		case err == nil && !ip.Is4():
-			return "", errors.New("is IPv6, and the relay speaks IPv4 only")
-		case err != nil && (dotsAlone.MatchString(host) || !hostName.MatchString(host)):
-			return "", errors.New("has neither an IPv4 address nor a host name before the port")
+		case ip.Zone() != "":
+			return "", errors.New("has a zone; use an IPv6 address that is not link-local, or [::] to listen on all")
+		case err == nil:
+			host = ip.Unmap().String()
+		case dotsAlone.MatchString(host) || !hostName.MatchString(host):
+			return "", errors.New("has neither an IPv4 address nor a host name before the port, nor an IPv6 address in brackets")
 		}
-		return fmt.Sprintf("%s:%d", host, port), nil
+		return net.JoinHostPort(host, strconv.FormatUint(port, 10)), nil
 	}, Format: keys.AsIs[string]}
 }
 
@@ -78,8 +85,8 @@ func onOnePort(a, b string) (hostA, hostB string, same bool) {
 		}
 		return host
 	}
-	hostA, portA, _ := strings.Cut(a, ":")
-	hostB, portB, _ := strings.Cut(b, ":")
+	hostA, portA, _ := net.SplitHostPort(a)
+	hostB, portB, _ := net.SplitHostPort(b)
 	return numeric(hostA), numeric(hostB), portA == portB && portA != "" && portA != "0"
 }
 
@@ -88,16 +95,24 @@ func (l Listener) Collides(other Listener) bool { return collide(l.Address, othe
 
 func collide(a, b string) bool {
 	hostA, hostB, same := onOnePort(a, b)
-	return same && (hostA == hostB || hostA == anyHost || hostB == anyHost)
+	return same && (hostA == hostB || covers(hostA, hostB) || covers(hostB, hostA))
+}
+
+// covers reports whether bound is a wildcard that includes a host's IP version.
+func covers(bound, host string) bool {
+	return bound == anyHostOfBoth || bound == anyHost && !strings.Contains(host, ":")
 }
 
 // Reaches reports whether datagrams sent to target arrive at listener. Names are not looked up.
 func Reaches(target, listener string) bool {
 	to, bound, same := onOnePort(target, listener)
-	if to == anyHost {
+	switch to {
+	case anyHost:
 		to = "127.0.0.1"
+	case anyHostOfBoth:
+		to = "::1"
 	}
-	return same && (to == bound || bound == anyHost && isThisMachine(to))
+	return same && (to == bound || covers(bound, to) && isThisMachine(to))
 }
 
 func isThisMachine(host string) bool {

@@ -3,6 +3,7 @@ package conf
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"snaprelay/adapters/catalog"
 	"snaprelay/adapters/link"
@@ -51,6 +52,7 @@ func (s *schema) endpointKeys(transports []link.Transport, e *link.Endpoint, add
 	return slices.Concat([]keys.Key{
 		keys.Value("transport", &e.Transport, keys.OneOf(names...)),
 		keys.Value("address", &e.Address, address).Required("expected " + address.Expected),
+		keys.Value("timeout", &e.Timeout, keys.Duration(time.Second, time.Hour)),
 	}, ofWrappers, ofCarriers)
 }
 

@@ -105,7 +105,21 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{withUpstream("127.0.0.1:0", ":1"), "needs a port"},
 		{withUpstream("127.0.0.1:65536", ":1"), "needs a port"},
 		{withUpstream("127.0.0.256:2", ":1"), "neither an IPv4 address nor a host name"},
-		{withUpstream("[::1]:2", ":1"), "IPv4 only"},
+		{withUpstream("::1:2", ":1"), "goes in brackets"},
+		{withUpstream("[::g]:2", ":1"), "nor an IPv6 address"},
+		{withUpstream("[fe80::1%eth0]:2", ":1"), "has a zone"},
+		{withUpstream("[::1]:1", "[0::0:1]:1"), "forward to itself"},
+		{withUpstream("[::1]:1", "[::]:1"), "forward to itself"},
+		{withUpstream("[::]:1", "[::1]:1"), "forward to itself"},
+		{withUpstream("localhost:1", "[::]:1"), "forward to itself"},
+		{withUpstream("[::ffff:127.0.0.1]:1", ":1"), "forward to itself"},
+		{withUpstream("127.0.0.1:1", "[::]:2", "127.0.0.1:2"), "already taken by listen[0]"},
+		{withUpstream("127.0.0.1:1", ":2", "[::]:2"), "already taken by listen[0]"},
+		{"upstream: {address: '[::1]:1', separate_addresses: true}\nlisten: [{address: ':2'}]", "only one loopback address"},
+		{"upstream: {address: '[::1]:1', timeout: 0s}\nlisten: [{address: ':2'}]", "upstream.timeout"},
+		{"upstream:\n  address: [::1]:1\nlisten: [{address: ':2'}]", "needs quotes"},
+		{"upstream: {address: [::1]:1}\nlisten: [{address: ':2'}]", "needs quotes"},
+		{addresses + "admin:\n  address: [2001:db8::1]:1\n", "needs quotes"},
 		{withUpstream("127.0.0.1:1", "127.0.0.1:1"), "relay.yaml:3: listen[0].address: the relay would forward to itself"},
 		{withUpstream("localhost:1", ":2", "0.0.0.0:01"), "listen[1].address: the relay would forward to itself"},
 		{withUpstream("0.0.0.0:1", "127.0.0.1:1"), "forward to itself"},
@@ -120,6 +134,15 @@ func TestRefusalsNameTheCause(t *testing.T) {
 func TestOnePortMayServeDifferentHosts(t *testing.T) {
 	c := mustParse(t, withUpstream("127.0.0.1:1", "127.0.0.2:1", "127.0.0.3:1", ":0", ":0"))
 	expectEqual(t, len(c.Listen), 4)
+}
+
+func TestIPv6AddressesAreKeptApartFromIPv4AndReadBack(t *testing.T) {
+	c := mustParse(t, withUpstream("[::1]:1", "0.0.0.0:1", "[2001:DB8:0::1]:1", "[::]:2")+"\nadmin: {address: '[::1]:9090'}")
+	printed, err := c.YAML()
+	expectEqual(t, err, nil)
+	again := mustParse(t, string(printed))
+	expectEqual(t, []string{again.Upstream.Address, again.Listen[1].Address, again.Listen[2].Address, again.Admin.Address},
+		[]string{"[::1]:1", "[2001:db8::1]:1", "[::]:2", "[::1]:9090"})
 }
 
 func TestABadOverrideNamesItsFlag(t *testing.T) {

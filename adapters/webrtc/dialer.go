@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/netip"
 	neturl "net/url"
@@ -22,6 +21,7 @@ import (
 	pion "github.com/pion/webrtc/v4"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/internal/udp"
 )
 
 // mostCandidates bounds the addresses that an answer can make a dialer try.
@@ -85,11 +85,11 @@ func (d *dialer) dial(ctx context.Context, hello adapters.Hello) (*conn, error) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, d.options.HandshakeTimeout)
 	defer cancel()
-	udp, err := net.ListenUDP("udp", nil)
+	opened, err := udp.Listen(":0")
 	if err != nil {
 		return nil, err
 	}
-	s := newSocket(udp)
+	s := newSocket(opened)
 	// ICE needs a local candidate for each IP version. The listener never sees them, and the system picks the route.
 	local := []netip.AddrPort{
 		netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), s.bound.Port()),
@@ -171,7 +171,7 @@ func (d *dialer) takeAnswer(peer *pion.PeerConnection, answer string) ([]netip.A
 	}
 	targets := addressesOf(candidates)
 	if d.options.Via.IsValid() {
-		targets = []netip.AddrPort{unmapped(d.options.Via)}
+		targets = []netip.AddrPort{udp.Unmapped(d.options.Via)}
 	}
 	if len(targets) == 0 {
 		return nil, errors.New("it names no UDP address")

@@ -25,14 +25,14 @@ func listenOn(e link.Endpoint, o link.Options) (adapters.Listener, error) {
 	return Listen(e.Address, Options{
 		PublicAddress: w.PublicAddress, CertFile: w.CertFile, KeyFile: w.KeyFile,
 		Origins: w.Origins, TokenSecret: []byte(w.TokenSecret.Value), ICEServers: w.ICEServers,
-		MaxPending: w.MaxPending, HandshakeTimeout: w.HandshakeTimeout,
+		MaxPending: w.MaxPending, HandshakeTimeout: w.HandshakeTimeout, Timeout: e.Timeout,
 		MaxPeers: o.MaxPeers, MaxMessageBytes: o.MaxMessageBytes, Probe: o.Probe, Pages: o.Pages, Log: o.Log,
 	}.withWebBuilds(w))
 }
 
 func dialerOf(e link.Endpoint, o link.Options) adapters.Dialer {
 	return Dialer(signallingURL(e), Options{
-		Token: e.WebRTC.Token.Value, ICEServers: e.WebRTC.ICEServers,
+		Token: e.WebRTC.Token.Value, ICEServers: e.WebRTC.ICEServers, Timeout: e.Timeout,
 		Via: o.Via, MaxMessageBytes: o.MaxMessageBytes, Probe: o.Probe, Log: o.Log,
 	})
 }

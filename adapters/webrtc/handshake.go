@@ -99,6 +99,7 @@ func (l *listener) serve(c *conn, wrap func(*conn) adapters.Conn, seat *reservat
 		}
 		return false
 	}
+	l.workers.Go(c.keepAsking)
 	var accepted adapters.Conn = c
 	if wrap != nil {
 		accepted = wrap(c)

@@ -68,14 +68,14 @@ var urlPath = keys.Syntax[string]{Expected: expectedPath, Parse: func(text strin
 	return strings.TrimRight(text, "/"), nil
 }, Format: keys.Quoted}
 
-const expectedPublic = "an IPv4 address, such as 203.0.113.7 or 203.0.113.7:7779"
+const expectedPublic = "an IPv4 address or an IPv6 one, such as 203.0.113.7, 203.0.113.7:7779 or 2001:db8::7"
 
 var publicAddress = keys.Syntax[string]{Expected: expectedPublic, Parse: func(text string) (string, error) {
 	ip, err := netip.ParseAddr(text)
 	if withPort, portErr := netip.ParseAddrPort(text); portErr == nil && withPort.Port() != 0 {
 		ip, err = withPort.Addr(), nil
 	}
-	if err != nil || !ip.Is4() || ip.IsUnspecified() {
+	if err != nil || ip.Zone() != "" || ip.Unmap().IsUnspecified() {
 		return "", errors.New("is not " + expectedPublic)
 	}
 	return text, nil
@@ -99,7 +99,7 @@ var origin = keys.Syntax[string]{Expected: expectedOrigin, Parse: func(text stri
 const expectedICEServer = "a STUN or TURN server, as stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT"
 
 var (
-	iceURL   = regexp.MustCompile(`^(stuns?:|turns?:[^:\s]+:\S+@)[\w.-]+(:\d{1,5})?(\?transport=(udp|tcp))?$`)
+	iceURL   = regexp.MustCompile(`^(stuns?:|turns?:[^:\s]+:\S+@)([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?(\?transport=(udp|tcp))?$`)
 	iceLogin = regexp.MustCompile(`^(\w+:[^:]+):.*@`)
 )
 

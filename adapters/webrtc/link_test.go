@@ -162,8 +162,10 @@ func TestAnOversizedMessageEndsItsConnection(t *testing.T) {
 
 func TestADeadPeerIsFreedAndAnIdleOneKept(t *testing.T) {
 	t.Parallel()
-	idleClient, idleServer, _ := linked(t, webrtc.Options{}, netem.Link{})
-	client, server, proxy := linked(t, webrtc.Options{}, netem.Link{})
+	brief := webrtc.Options{Timeout: time.Second}
+	listener := listen(t, brief) // its client's own checks are rarer than that
+	idleClient, idleServer := connect(t, listener, webrtc.Dialer(urlOf(listener), webrtc.Options{}))
+	client, server, proxy := linked(t, brief, netem.Link{})
 	proxy.Set(outage, outage)
 	start := time.Now()
 	for _, conn := range []adapters.Conn{server, client} {
@@ -174,6 +176,21 @@ func TestADeadPeerIsFreedAndAnIdleOneKept(t *testing.T) {
 	time.Sleep(time.Second)
 	send(t, idleClient, world.Message{})
 	must(receive(t, idleServer, 1))(t)
+}
+
+func TestALongSilenceIsOutlasted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits 15 s")
+	}
+	t.Parallel()
+	client, server, proxy := linked(t, webrtc.Options{}, netem.Link{})
+	proxy.Set(outage, outage)
+	send(t, client, world.Message{})
+	time.Sleep(15 * time.Second)
+	proxy.Set(netem.Link{}, netem.Link{})
+	send(t, server, world.Message{})
+	must(receive(t, server, 1))(t)
+	must(receive(t, client, 1))(t)
 }
 
 type sighting struct{ sent, arrived time.Duration }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/internal/udp"
 )
 
 const (
@@ -52,11 +53,11 @@ func Listen(address string, o Options) (adapters.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	tcp, udp, err := bind(address)
+	tcp, opened, err := bind(address)
 	if err != nil {
 		return nil, err
 	}
-	l.socket = newSocket(udp)
+	l.socket = newSocket(opened)
 	if bound := l.socket.bound.Addr(); l.public.IsValid() && l.public.Addr().Is4() != bound.Is4() && bound != netip.IPv6Unspecified() {
 		return nil, errors.Join(fmt.Errorf("public address %s and %s are of different IP versions", o.PublicAddress, address), tcp.Close(), l.socket.mux.Close())
 	}
@@ -107,7 +108,7 @@ func newListener(o Options) (l *listener, err error) {
 }
 
 // bind opens both ports. Given port 0, it looks for a number that is free for both.
-func bind(address string) (net.Listener, *net.UDPConn, error) {
+func bind(address string) (net.Listener, *udp.Socket, error) {
 	wanted, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, nil, err
@@ -121,9 +122,9 @@ func bind(address string) (net.Listener, *net.UDPConn, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		udp, err := net.ListenUDP("udp"+version, net.UDPAddrFromAddrPort(addrPortOf(tcp.Addr())))
+		opened, err := udp.Listen(tcp.Addr().String())
 		if err == nil {
-			return tcp, udp, nil
+			return tcp, opened, nil
 		}
 		tcp.Close()
 		if wanted.Port != 0 || attempt == 16 || !errors.Is(err, syscall.EADDRINUSE) {
@@ -158,12 +159,15 @@ func (l *listener) Close() error {
 
 // candidates returns the addresses to advertise to the sender of a request.
 func (l *listener) candidates(r *http.Request) []netip.AddrPort {
-	port := l.socket.bound.Port()
-	if l.public.IsValid() {
-		return []netip.AddrPort{netip.AddrPortFrom(l.public.Addr(), cmp.Or(l.public.Port(), port))}
-	}
 	local, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	reached := addrPortOf(local)
+	if l.public.IsValid() {
+		public := netip.AddrPortFrom(l.public.Addr(), cmp.Or(l.public.Port(), l.socket.bound.Port()))
+		if reached.Addr().Is4() != public.Addr().Is4() { // the client may have no other IP version
+			return []netip.AddrPort{public, reached}
+		}
+		return []netip.AddrPort{public}
+	}
 	candidates := []netip.AddrPort{reached}
 	if !reached.Addr().IsLoopback() || !l.socket.bound.Addr().IsUnspecified() {
 		return candidates

@@ -18,6 +18,8 @@ import (
 	pion "github.com/pion/webrtc/v4"
 	"github.com/rs/zerolog"
 
+	"snaprelay/adapters/internal/udp"
+	"snaprelay/adapters/link"
 	"snaprelay/adapters/webrtc/dialect"
 )
 
@@ -26,6 +28,7 @@ const (
 	defaultMaxPending       = 64
 	defaultMaxMessageBytes  = 4 << 20
 	defaultHandshakeTimeout = 10 * time.Second
+	shortestTimeout         = 100 * time.Millisecond
 
 	// largestMessage is the most that Send takes, as on ENet.
 	largestMessage = 32 << 20
@@ -60,6 +63,8 @@ type Options struct {
 	MaxMessageBytes int
 	// HandshakeTimeout bounds the time from an offer to open channels. Zero means 10 s.
 	HandshakeTimeout time.Duration
+	// Timeout is how long the other end may send nothing, keepalives included. Zero means 30 s.
+	Timeout time.Duration
 	// Probe fills in Stats.Probes.
 	Probe bool
 	// Dialects makes a listener also take games' own web builds.
@@ -79,7 +84,10 @@ func (o Options) complete() (Options, error) {
 	o.MaxPending = cmp.Or(o.MaxPending, defaultMaxPending)
 	o.MaxMessageBytes = cmp.Or(o.MaxMessageBytes, defaultMaxMessageBytes)
 	o.HandshakeTimeout = cmp.Or(o.HandshakeTimeout, defaultHandshakeTimeout)
+	o.Timeout = cmp.Or(o.Timeout, link.Default().Timeout)
 	switch {
+	case o.Timeout < shortestTimeout:
+		return o, fmt.Errorf("timeout %v is less than %v", o.Timeout, shortestTimeout)
 	case o.MaxPeers < 0:
 		return o, fmt.Errorf("peer limit %d is negative", o.MaxPeers)
 	case o.MaxPending < 0:
@@ -104,7 +112,7 @@ func (o Options) publicAddress() (netip.AddrPort, error) {
 	if err != nil || address.Addr().IsUnspecified() {
 		return address, fmt.Errorf("public address %q is not an IP or IP:port that players can send to", o.PublicAddress)
 	}
-	return unmapped(address), nil
+	return udp.Unmapped(address), nil
 }
 
 func (o Options) checkOrigins() error {

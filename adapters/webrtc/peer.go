@@ -27,11 +27,8 @@ const (
 	// once, and loss on the reliable lane never delays the other.
 	windowFloor = 256 << 10
 	// resendCeiling bounds SCTP's retransmission timeout, and with it the silence after an outage.
-	resendCeiling = 300 * time.Millisecond
-	// silenceLimit is how long the other end may send nothing, keepalives included.
-	silenceLimit      = 8 * time.Second
-	keepaliveInterval = 2 * time.Second
-	handshakeResend   = 200 * time.Millisecond
+	resendCeiling   = 300 * time.Millisecond
+	handshakeResend = 200 * time.Millisecond
 )
 
 var (
@@ -61,7 +58,7 @@ func (b blueprint) peerConnection() (*pion.PeerConnection, error) {
 	settings.SetNetworkTypes([]pion.NetworkType{pion.NetworkTypeUDP4, pion.NetworkTypeUDP6})
 	settings.SetIncludeLoopbackCandidate(true)
 	settings.SetICEMulticastDNSMode(ice.MulticastDNSModeDisabled)
-	settings.SetICETimeouts(silenceLimit/2, silenceLimit/2, keepaliveInterval)
+	settings.SetICETimeouts(b.options.Timeout/2, b.options.Timeout/2, b.options.keepalive())
 	settings.SetPrflxAcceptanceMinWait(0)
 	settings.SetDTLSRetransmissionInterval(handshakeResend)
 	// Every WebRTC endpoint has AES-GCM (RFC 8827), and Overhead and the pacer count on its sizes.

@@ -5,28 +5,23 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
+
+	"snaprelay/adapters"
 )
 
 var errDisplaced = errors.New("a handshake from another address took its place")
 
 // reservation is the slot of an unfinished handshake.
 type reservation struct {
-	from netip.Prefix
+	from netip.Addr
 	life context.Context
 	end  context.CancelCauseFunc
 }
 
-// subscriber returns what counts as one client's address: an IPv4 address, or an IPv6 /64.
-func subscriber(client string) netip.Prefix {
-	remote, _ := netip.ParseAddrPort(client) // net/http always gives ip:port
-	address := remote.Addr().Unmap()
-	prefix, _ := address.Prefix(min(address.BitLen(), 64))
-	return prefix
-}
-
 // reserve takes a peer's slot and a pending one, and counts the caller as a worker.
 func (l *listener) reserve(client string) (*reservation, *refusal) {
-	seat := &reservation{from: subscriber(client)}
+	remote, _ := netip.ParseAddrPort(client) // net/http always gives ip:port
+	seat := &reservation{from: adapters.Household(remote.Addr())}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var refused *refusal
@@ -50,8 +45,8 @@ func (l *listener) reserve(client string) (*reservation, *refusal) {
 
 // displaceFor ends the oldest handshake of the address that has most, if that leaves it no fewer than
 // the newcomer's. Otherwise one address could close the port with a few offers a second.
-func (l *listener) displaceFor(newcomer netip.Prefix) bool {
-	shares, largest := map[netip.Prefix]int{}, 0
+func (l *listener) displaceFor(newcomer netip.Addr) bool {
+	shares, largest := map[netip.Addr]int{}, 0
 	for _, seat := range l.pending {
 		shares[seat.from]++
 		largest = max(largest, shares[seat.from])

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ import (
 
 	"snaprelay/adapters/webrtc"
 	"snaprelay/adapters/webrtc/dialect"
+	"snaprelay/internal/lab/netem"
 )
 
 type response struct {
@@ -147,6 +149,28 @@ func TestAWildcardListenerAdvertisesTheAddressThatWasReached(t *testing.T) {
 	port := fmt.Sprint(listener.Addr().Port())
 	r := ask(t, http.MethodPost, "http://127.0.0.1:"+port+"/connect", offerBody(t, newPage(t).offer))
 	if !strings.Contains(r.body, " 127.0.0.1 "+port+" typ host") || strings.Contains(r.body, " 0.0.0.0 "+port) {
+		t.Errorf("the answer is %s", r.body)
+	}
+}
+
+// The proxy's socket is connected, as a NAT's is: it takes answers only from the address that it dialled.
+func TestAWildcardListenerAnswersFromTheAddressThatWasDialled(t *testing.T) {
+	for _, c := range [][2]string{{"0.0.0.0:0", "127.0.0.2"}, {"[::]:0", "127.0.0.3"}, {"[::]:0", "::1"}} {
+		listener := must(webrtc.Listen(c[0], webrtc.Options{PublicAddress: c[1]}))(t)
+		t.Cleanup(func() { listener.Close() })
+		dialled := netip.AddrPortFrom(netip.MustParseAddr(c[1]), listener.Addr().Port())
+		proxy := must(netem.NewProxy(dialled, netem.Link{}, netem.Link{}, 1))(t)
+		t.Cleanup(proxy.Close)
+		connect(t, listener, webrtc.Dialer("http://"+dialled.String(), webrtc.Options{Via: proxy.Addr()}))
+	}
+}
+
+func TestAPublicAddressOfOneIPVersionLeavesTheOtherOpen(t *testing.T) {
+	listener := must(webrtc.Listen("[::]:0", webrtc.Options{PublicAddress: "127.0.0.9"}))(t)
+	defer listener.Close()
+	port := fmt.Sprint(listener.Addr().Port())
+	r := ask(t, http.MethodPost, "http://[::1]:"+port+"/connect", offerBody(t, newPage(t).offer))
+	if !strings.Contains(r.body, " 127.0.0.9 "+port+" typ host") || !strings.Contains(r.body, " ::1 "+port+" typ host") {
 		t.Errorf("the answer is %s", r.body)
 	}
 }

@@ -5,29 +5,27 @@ import (
 	"net/netip"
 	"sync/atomic"
 
+	"snaprelay/adapters/internal/udp"
+
 	"github.com/pion/ice/v4"
 	"github.com/pion/logging"
 )
-
-// socketBuffer is asked for in each direction. The system may grant less.
-const socketBuffer = 4 << 20
 
 // silent keeps pion from writing to standard error whenever a peer sends something odd.
 var silent = &logging.DefaultLoggerFactory{DefaultLogLevel: logging.LogLevelDisabled}
 
 // socket is a UDP port that connections share.
 type socket struct {
+	port  *port
 	mux   ice.UDPMux
 	bound netip.AddrPort
 	junk  atomic.Uint64 // datagrams that belong to no connection
 }
 
-func newSocket(udp *net.UDPConn) *socket {
-	_ = udp.SetReadBuffer(socketBuffer)
-	_ = udp.SetWriteBuffer(socketBuffer)
-	s := &socket{bound: addrPortOf(udp.LocalAddr())}
+func newSocket(opened *udp.Socket) *socket {
+	s := &socket{port: &port{Socket: opened}, bound: opened.Addr()}
 	s.mux = ice.NewUDPMuxDefault(ice.UDPMuxParams{
-		UDPConn:           udp,
+		UDPConn:           s.port,
 		Logger:            badSTUN{silent.NewLogger("mux"), &s.junk},
 		OnUnhandledPacket: func([]byte, netip.AddrPort) { s.junk.Add(1) },
 	})
@@ -85,9 +83,7 @@ func udpAndIPHeaders(to netip.AddrPort) int {
 
 func addrPortOf(address net.Addr) netip.AddrPort {
 	if a, ok := address.(interface{ AddrPort() netip.AddrPort }); ok {
-		return unmapped(a.AddrPort())
+		return udp.Unmapped(a.AddrPort())
 	}
 	return netip.AddrPort{}
 }
-
-func unmapped(a netip.AddrPort) netip.AddrPort { return netip.AddrPortFrom(a.Addr().Unmap(), a.Port()) }

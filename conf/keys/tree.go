@@ -3,6 +3,7 @@ package keys
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -27,6 +28,8 @@ const (
 
 var plainSpace = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
 
+var bareIPv6 = regexp.MustCompile(`: +\[[\da-fA-F.]*:[\da-fA-F:.]*\]:\d`)
+
 // readTree turns a file into nodes. It returns nil when the file cannot be read any further.
 func readTree(source string, data []byte, found *report) *Node {
 	root := &Node{source: source, report: found}
@@ -42,13 +45,18 @@ func readTree(source string, data []byte, found *report) *Node {
 	if err != nil || strings.ContainsRune(string(decoded), 0) {
 		return refuse(0, "the file is not text; save it as UTF-8")
 	}
-	tokens := lexer.Tokenize(plainSpace.Replace(string(decoded)))
+	text := plainSpace.Replace(string(decoded))
+	tokens := lexer.Tokenize(text)
 	if at, why := firstUnparsable(tokens); at != nil {
 		return refuse(at.Position.Line, "%s", why)
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if Syntax, ok := errors.AsType[yaml.Error](err); ok && Syntax.GetToken() != nil {
-		return refuse(Syntax.GetToken().Position.Line, "not valid YAML: %s", explainSyntax(Syntax))
+		line := Syntax.GetToken().Position.Line
+		if lines := strings.Split(text, "\n"); line >= 1 && line <= len(lines) && bareIPv6.MatchString(lines[line-1]) {
+			return refuse(line, `not valid YAML: an IPv6 address with a port needs quotes, as in "[::1]:7777"`)
+		}
+		return refuse(line, "not valid YAML: %s", explainSyntax(Syntax))
 	} else if err != nil {
 		return refuse(0, "not valid YAML: %q", err)
 	}

@@ -2,7 +2,9 @@ package udp
 
 import (
 	"encoding/binary"
+	"net"
 	"net/netip"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -69,4 +71,27 @@ func (c *control) setSource(from netip.Addr, scope uint32) int {
 	}
 	c.SetLen(unix.CmsgLen(size))
 	return unix.CmsgSpace(size)
+}
+
+// pathFrom turns the zone that package net gives back into the number that Write needs.
+func pathFrom(remote netip.AddrPort) Path {
+	path := Path{Remote: Unmapped(remote)}
+	if zone := remote.Addr().Zone(); zone != "" {
+		path.scope = scopeOf(zone)
+	}
+	return path
+}
+
+var scopes sync.Map // by the interface's name
+
+func scopeOf(zone string) uint32 {
+	known, _ := scopes.Load(zone)
+	scope, ok := known.(uint32)
+	if !ok {
+		if link, err := net.InterfaceByName(zone); err == nil {
+			scope = uint32(link.Index)
+			scopes.Store(zone, scope)
+		}
+	}
+	return scope
 }

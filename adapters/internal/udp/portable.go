@@ -8,19 +8,17 @@ import (
 	"time"
 )
 
-type system struct {
-	// tellsLocal says that the system reports where each datagram was sent.
-	tellsLocal bool
-}
+type system struct{}
+
+func pathFrom(remote netip.AddrPort) Path { return Path{Remote: Unmapped(remote)} }
 
 // Serve hands over what arrives until Close. The datagrams are valid only during the call. refused, which may be
 // nil, is called when nothing listens where a dialed socket sends. Both run on the caller's goroutine.
 func (s *Socket) Serve(handle func([]Datagram), refused func()) {
 	buffer := make([]byte, 1<<16) // Windows fails a read that would cut a datagram
-	controls := make([]byte, 256)
 	one := make([]Datagram, 1)
 	for !s.closed.Load() {
-		n, path, err := s.read(buffer, controls)
+		n, path, err := s.readOne(buffer)
 		switch {
 		case err == nil:
 			n = min(n, MaxDatagram+1)
@@ -32,26 +30,6 @@ func (s *Socket) Serve(handle func([]Datagram), refused func()) {
 			refused()
 		}
 	}
-}
-
-func (s *Socket) read(buffer, controls []byte) (int, Path, error) {
-	if s.tellsLocal {
-		n, used, _, from, err := s.conn.ReadMsgUDPAddrPort(buffer, controls)
-		if err != nil {
-			return 0, Path{}, err
-		}
-		local := destination(controls[:used]).Unmap()
-		if !local.IsGlobalUnicast() && !local.IsLoopback() {
-			local = netip.Addr{}
-		}
-		return n, Path{Remote: Unmapped(from), Local: local}, nil
-	}
-	n, from, err := s.conn.ReadFromUDPAddrPort(buffer)
-	path := Path{Remote: Unmapped(from)}
-	if !s.wildcard() {
-		path.Local = s.bound.Addr()
-	}
-	return n, path, err
 }
 
 // Write sends datagrams from to.Local, and drops those that the system will not take.

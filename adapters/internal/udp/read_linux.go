@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const errTooLong = unix.EMSGSIZE
+
 type system struct {
 	// refusedWrite is set by a writer to which the kernel gave the ICMP error that the reader was due.
 	refusedWrite atomic.Bool
@@ -21,6 +23,7 @@ func (s *Socket) prepare() {
 	if !s.wildcard() {
 		return
 	}
+	s.tellsLocal = true
 	_ = s.raw.Control(func(fd uintptr) { // without these, the kernel chooses the source
 		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_PKTINFO, 1)
 		if s.bound.Addr().Is6() {
@@ -119,7 +122,7 @@ func (s *Socket) unpack(in *inbox, n int) []Datagram {
 		path := Path{Local: s.bound.Addr()}
 		path.Remote, path.scope = in.names[i].get()
 		if s.wildcard() {
-			path.Local = destination(unsafe.Slice(h.Control, h.Controllen))
+			path.Local = usable(destination(unsafe.Slice(h.Control, h.Controllen)))
 		}
 		in.datagrams[i] = Datagram{in.buffers[i][:h.length:h.length], path}
 		in.rearm(i)
@@ -139,9 +142,6 @@ func destination(controls []byte) (local netip.Addr) {
 			local = netip.AddrFrom16([16]byte(data)).Unmap()
 		}
 		controls = controls[min(unix.CmsgSpace(len(data)), len(controls)):]
-	}
-	if local.IsMulticast() || local.IsUnspecified() {
-		return netip.Addr{}
 	}
 	return local
 }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/net/ipv6"
 )
 
-const errRefused = syscall.ECONNREFUSED
+const errRefused, errTooLong = syscall.ECONNREFUSED, syscall.EMSGSIZE
 
 func (s *Socket) prepare() {
 	switch s.bound.Addr() {

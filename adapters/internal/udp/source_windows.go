@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-const errRefused = windows.WSAECONNRESET
+const errRefused, errTooLong = windows.WSAECONNRESET, windows.WSAEMSGSIZE
 
 // control is a control message that holds packet information.
 type control[Info any] struct {

@@ -44,6 +44,9 @@ type Socket struct {
 	bound  netip.AddrPort
 	remote netip.AddrPort // valid if dialed
 	closed atomic.Bool
+	// tellsLocal says that the system reports where each datagram was sent.
+	tellsLocal bool
+	controls   []byte // for readOne
 	system
 }
 
@@ -90,7 +93,9 @@ func open(conn *net.UDPConn, remote netip.AddrPort) (*Socket, error) {
 	if local, ok := conn.LocalAddr().(*net.UDPAddr); ok {
 		s.bound = Unmapped(local.AddrPort())
 	}
-	s.prepare()
+	if s.prepare(); s.tellsLocal {
+		s.controls = make([]byte, 128)
+	}
 	return s, nil
 }
 

@@ -2,6 +2,8 @@ package udp_test
 
 import (
 	"bytes"
+	"errors"
+	"net"
 	"net/netip"
 	"testing"
 	"time"
@@ -145,6 +147,20 @@ func TestResolve(t *testing.T) {
 	}
 	if _, err := udp.Resolve(t.Context(), "localhost"); err == nil {
 		t.Error("an address without a port was resolved")
+	}
+}
+
+func TestReadTellsTheDialledAddress(t *testing.T) {
+	s := listen(t, ":0")
+	client := dial(t, "127.0.0.2", s.Addr().Port())
+	defer client.Close()
+	client.Write(udp.Path{}, [][]byte{{1, 2}})
+	if n, p, err := s.Read(make([]byte, 10)); n != 2 || err != nil || p.Remote != client.Addr() || p.Local.String() != "127.0.0.2" {
+		t.Errorf("got %d bytes by %+v, and %v", n, p, err)
+	}
+	_ = s.Close()
+	if _, _, err := s.Read(make([]byte, 10)); !errors.Is(err, net.ErrClosed) {
+		t.Errorf("after Close: %v", err)
 	}
 }
 

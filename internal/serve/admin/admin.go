@@ -50,7 +50,7 @@ type Listener struct {
 
 // Start listens where the settings say, and serves until Close.
 func Start(settings conf.Admin, o Options) (*Listener, error) {
-	socket, err := net.Listen("tcp4", settings.Address)
+	socket, err := listen(settings.Address)
 	if err != nil {
 		return nil, fmt.Errorf("admin.address: %w", err)
 	}
@@ -79,6 +79,17 @@ func Start(settings conf.Admin, o Options) (*Listener, error) {
 		}
 	}()
 	return l, nil
+}
+
+func listen(address string) (net.Listener, error) {
+	local, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	if local.IP.To4() != nil { // or 0.0.0.0 would mean IPv6 too
+		return net.Listen("tcp4", local.String())
+	}
+	return net.Listen("tcp", local.String())
 }
 
 // Addr returns the address that is bound.

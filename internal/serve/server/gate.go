@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"snaprelay/adapters"
 	"snaprelay/conf"
 )
 
@@ -55,21 +56,13 @@ func newGate() gate {
 	return g
 }
 
-// household returns what counts as one address. An IPv6 subscriber has a whole /64.
-func household(address netip.Addr) netip.Addr {
-	if address = address.Unmap(); address.Is6() {
-		return netip.PrefixFrom(address, 64).Masked().Addr()
-	}
-	return address
-}
-
 // enter counts a connection until leave, and returns why it may not stay, if so.
 func (g *gate) enter(now time.Time, address netip.Addr, limits conf.Limits) Refusal {
-	v, burst := g.visitors[household(address)], max(limits.PlayersPerAddress, limits.ConnectionRate)
+	v, burst := g.visitors[adapters.Household(address)], max(limits.PlayersPerAddress, limits.ConnectionRate)
 	if v == nil {
 		g.sweep(now)
 		v = &visitor{attempts: rate.NewLimiter(rate.Limit(limits.ConnectionRate), burst)}
-		g.visitors[household(address)] = v
+		g.visitors[adapters.Household(address)] = v
 	}
 	v.connections++
 	v.attempts.SetLimitAt(now, rate.Limit(limits.ConnectionRate))
@@ -83,7 +76,7 @@ func (g *gate) enter(now time.Time, address netip.Addr, limits conf.Limits) Refu
 	return ""
 }
 
-func (g *gate) leave(address netip.Addr) { g.visitors[household(address)].connections-- }
+func (g *gate) leave(address netip.Addr) { g.visitors[adapters.Household(address)].connections-- }
 
 // sweep forgets the addresses that have nothing held against them, each time that their number has doubled.
 func (g *gate) sweep(now time.Time) {

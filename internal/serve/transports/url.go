@@ -58,6 +58,7 @@ func findScheme(name string) (string, link.Scheme) {
 				e.Transport = t.Name
 				s.Query = slices.Concat(carrierOf(e).Schemes[0].Query, s.Query)
 			}
+			s.Query = append(slices.Clip(s.Query), "timeout")
 			return t.Name, s
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"snaprelay/conf"
 )
@@ -17,6 +18,12 @@ var goodURLs = map[string]func(*conf.Endpoint){
 	},
 	"steam://127.0.0.1:1?carrier=webrtc&send_rate=32KiB/s": func(e *conf.Endpoint) {
 		e.Transport, e.Address, e.Steam.Carrier, e.Steam.SendRate = conf.Steam, "127.0.0.1:1", conf.WebRTC, 32<<10
+	},
+	"enet://[0:0::1]:1": func(e *conf.Endpoint) { e.Address = "[::1]:1" },
+	"http://[2001:DB8::7]?timeout=45s": func(e *conf.Endpoint) {
+		l := e.Link()
+		l.Transport, l.Address, l.Timeout = conf.WebRTC, "[2001:db8::7]:80", 45*time.Second
+		*e = conf.EndpointOf(l)
 	},
 	"http://127.0.0.1:7779/": func(e *conf.Endpoint) { e.Transport, e.Address = conf.WebRTC, "127.0.0.1:7779" },
 	"https://relay.example/eu/1/?token=t0ken": func(e *conf.Endpoint) {
@@ -47,7 +54,8 @@ func TestABadURLIsExplained(t *testing.T) {
 		"enet://127.0.0.1":                       "expected enet://HOST:PORT",
 		"enet://127.0.0.1:1/room":                "expected enet://HOST:PORT",
 		"enet://127.0.0.1:70000":                 "needs a port from 1 to 65535",
-		"enet://[::1]:1":                         "IPv4 only",
+		"enet://[fe80::1%25eth0]:1":              "zone",
+		"http://127.0.0.1:1?timeout=1ms":         "out of range",
 		"enet://127.0.0.1:1?compression=zip":     `compression: "zip" is unknown`,
 		"enet://127.0.0.1:1?checksum":            "neither true nor false",
 		"enet://127.0.0.1:1?mtu=600&mtu=700":     "more than once",
