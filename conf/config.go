@@ -23,8 +23,10 @@ type Config struct {
 	Limits   Limits
 	// SeparateAddresses gives each player's address its own source toward a host on loopback.
 	SeparateAddresses bool
-	Admin             Admin
-	Log               Log
+	// LocalPing leaves the host and the players with their round trips to the relay, and not to each other.
+	LocalPing bool
+	Admin     Admin
+	Log       Log
 	// Warnings names the settings that are valid and have no effect.
 	Warnings []Problem
 }
@@ -79,7 +81,7 @@ func DefaultLimits() Limits {
 		ConnectionRate:    50,
 		DrainTimeout:      20 * time.Second,
 		UpstreamRate:      1 << 20,
-		ConnectTimeout:    3 * time.Second,
+		ConnectTimeout:    30 * time.Second,
 		CloseTimeout:      5 * time.Second,
 	}
 }

@@ -51,7 +51,7 @@ func (s *schema) root() keys.Key {
 	return keys.Section("",
 		keys.Value("version", &s.version, version),
 		s.gameSection(),
-		keys.Section("upstream", append(s.upstreamKeys(&s.Upstream), s.separateAddressesKey())...).
+		keys.Section("upstream", append(s.upstreamKeys(&s.Upstream), s.separateAddressesKey(), keys.Value("real_ping", &s.LocalPing, negated))...).
 			Required("give the game host as upstream.address, or with --upstream HOST:PORT"),
 		// These two are printed within each listener, where they take effect.
 		shapingSection(&s.shaping, s.policy.Preset).ShownIf(false),
@@ -111,6 +111,12 @@ func (s *schema) policySection(p *policy.Settings, framed bool) keys.Key {
 		keys.List("rules", &p.Rules, maxRules, freshRule, func(r *policy.Rule) keys.Key { return s.ruleSection(r, framed) }),
 	})...)
 }
+
+// negated reads a key that is true by default into a field whose zero value is that default.
+var negated = keys.Syntax[bool]{Expected: keys.Boolean.Expected, Parse: func(text string) (bool, error) {
+	on, err := keys.Boolean.Parse(text)
+	return !on, err
+}, Format: func(off bool) any { return keys.Boolean.Format(!off) }}
 
 var connectionRate = keys.Syntax[int]{Expected: "connections a second, such as 50/s", Parse: func(text string) (int, error) {
 	return keys.Whole[int]("connections", 1, 100_000).Parse(strings.TrimSuffix(keys.Fold(text), "/s"))

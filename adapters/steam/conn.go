@@ -44,23 +44,27 @@ func newConn(inner adapters.Conn, o Options, forget func(*conn)) *conn {
 	o = o.complete()
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &conn{
-		hello:    inner.Hello(),
-		remote:   inner.Remote(),
-		overhead: inner.Overhead(),
-		nagle:    o.Nagle,
-		ready:    make(chan struct{}, 1),
-		timer:    time.NewTimer(0),
-		cancel:   cancel,
-		forget:   forget,
-		inner:    inner,
-		buffer:   buffer{limit: o.SendBuffer},
-		tokens:   tokens{rate: float64(o.SendRate), balance: maxSaved, at: time.Now(), upkeep: inner.Stats().Upkeep},
-		refused:  noRefusal,
+		remote:  inner.Remote(),
+		nagle:   o.Nagle,
+		ready:   make(chan struct{}, 1),
+		timer:   time.NewTimer(0),
+		cancel:  cancel,
+		forget:  forget,
+		inner:   inner,
+		buffer:  buffer{limit: o.SendBuffer},
+		tokens:  tokens{rate: float64(o.SendRate), balance: maxSaved, at: time.Now(), upkeep: inner.Stats().Upkeep},
+		refused: noRefusal,
 	}
-	c.overhead.Payload = min(c.overhead.Payload, maxUnsplit)
+	c.readShape()
 	innerReady := inner.Ready()
 	c.running.Go(func() { c.run(ctx, innerReady) })
 	return c
+}
+
+// readShape notes what the inner connection's handshake has settled so far.
+func (c *conn) readShape() {
+	c.hello, c.overhead = c.inner.Hello(), c.inner.Overhead()
+	c.overhead.Payload = min(c.overhead.Payload, maxUnsplit)
 }
 
 func (c *conn) Hello() adapters.Hello    { return c.hello }

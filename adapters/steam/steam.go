@@ -50,7 +50,7 @@ func Dialer(inner adapters.Dialer, o Options) adapters.Dialer {
 		if err != nil {
 			return nil, err
 		}
-		return newConn(dialed, o, func(*conn) {}), nil
+		return newConn(dialed, o, func(*conn) {}).offered(), nil
 	}
 }
 
@@ -80,7 +80,7 @@ func (l *listener) Accept(ctx context.Context) (adapters.Conn, error) {
 	}
 	c := newConn(accepted, l.options, l.forget)
 	l.open[c] = struct{}{}
-	return c, nil
+	return c.offered(), nil
 }
 
 func (l *listener) Junk() uint64 { return adapters.Junk(l.Listener) }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"snaprelay/conf"
 	"snaprelay/internal/edge/connect"
@@ -11,12 +12,14 @@ import (
 )
 
 type connectCommand struct {
-	Relay       string `required:"" placeholder:"URL" help:"The relay: enet://HOST:PORT, steam://HOST:PORT, or http(s)://HOST:PORT for WebRTC. A listener's ENet settings go in the query: ?compression=range&checksum=true."`
-	Listen      string `default:"127.0.0.1:7777" placeholder:"HOST:PORT" help:"Where the game connects; ${default} by default."`
-	Compression string `default:"none" placeholder:"NAME" help:"The game client's ENet compressor: none (the default), range, zlib or zstd."`
-	Checksum    bool   `help:"The game client has ENet's checksum on."`
-	Token       string `env:"RELAY_TOKEN" placeholder:"TOKEN" help:"The join token, for a WebRTC listener that asks for one."`
-	LogLevel    string `default:"info" enum:"debug,info,warn,error" env:"RELAY_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
+	Relay       string        `required:"" placeholder:"URL" help:"The relay: enet://HOST:PORT, steam://HOST:PORT, or http(s)://HOST:PORT for WebRTC. A listener's ENet settings go in the query: ?compression=range&checksum=true."`
+	Listen      string        `default:"127.0.0.1:7777" placeholder:"HOST:PORT" help:"Where the game connects; ${default} by default."`
+	Compression string        `default:"none" placeholder:"NAME" help:"The game client's ENet compressor: none (the default), range, zlib or zstd."`
+	Checksum    bool          `help:"The game client has ENet's checksum on."`
+	Timeout     time.Duration `default:"30s" placeholder:"TIME" help:"The silence, of the game or of the relay, that ends a connection; ${default} by default."`
+	RealPing    bool          `default:"true" negatable:"" help:"Have the game read its round trip to the host, and not to this program. On by default."`
+	Token       string        `env:"RELAY_TOKEN" placeholder:"TOKEN" help:"The join token, for a WebRTC listener that asks for one."`
+	LogLevel    string        `default:"info" enum:"debug,info,warn,error" env:"RELAY_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
 
 	Game gameCommand `embed:""`
 }
@@ -38,7 +41,7 @@ func (c *connectCommand) Run() error {
 			return nil, fmt.Errorf("listen on %s: %w; choose another address with --listen", local.Address, err)
 		}
 		dialer := transports.Dialer(relay, transports.ForUpstream(log))
-		return connect.Start(connect.Options{Listener: listener, Relay: dialer, Name: transports.URL(relay), Log: log}), nil
+		return connect.Start(connect.Options{Listener: listener, Relay: dialer, Name: transports.URL(relay), LocalPing: !c.RealPing, Log: log}), nil
 	}
 	if len(c.Game.Program) > 0 {
 		return c.Game.play(log, start)
@@ -67,5 +70,14 @@ func (c *connectCommand) endpoints() (local, relay conf.Endpoint, err error) {
 		}
 		relay.WebRTC.Token.Value = c.Token
 	}
-	return local, relay, nil
+	if c.Timeout < time.Second || c.Timeout > time.Hour {
+		return local, relay, fmt.Errorf("--timeout: expected 1s to 1h, found %v", c.Timeout)
+	}
+	return withTimeout(local, c.Timeout), withTimeout(relay, c.Timeout), nil
+}
+
+func withTimeout(e conf.Endpoint, timeout time.Duration) conf.Endpoint {
+	l := e.Link()
+	l.Timeout = timeout
+	return conf.EndpointOf(l)
 }

@@ -3,6 +3,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -18,8 +19,10 @@ import (
 )
 
 const (
-	// dialTimeout allows for a WebRTC handshake on a lossy link.
-	dialTimeout = 10 * time.Second
+	// dialTimeout outlasts a relay's own wait for its host, so that its reason arrives.
+	dialTimeout = 35 * time.Second
+	// slowAnswer is when the log says that the game is still waiting.
+	slowAnswer = 3 * time.Second
 	// largestMessage is ENet's own limit.
 	largestMessage = 32 << 20
 )
@@ -29,7 +32,11 @@ type Options struct {
 	Listener adapters.Listener // for the game; Close closes it
 	Relay    adapters.Dialer
 	Name     string // the relay's URL, for messages
-	Log      zerolog.Logger
+	// ConnectTimeout is how long a game waits for the relay and its host. Zero is the default.
+	ConnectTimeout time.Duration
+	// LocalPing leaves the game with its round trip to this process.
+	LocalPing bool
+	Log       zerolog.Logger
 }
 
 // Client is a running relay connect.
@@ -44,7 +51,7 @@ func Start(o Options) *Client {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Client{options: o, stop: stop}
 	limits := conf.DefaultLimits()
-	limits.ConnectTimeout, limits.QueueBytes, limits.UpstreamRate = dialTimeout, 2*largestMessage, 0
+	limits.ConnectTimeout, limits.QueueBytes, limits.UpstreamRate = cmp.Or(o.ConnectTimeout, dialTimeout), 2*largestMessage, 0
 	log := o.Log.With().Str("relay", o.Name).Logger()
 	log.Info().Stringer("address", o.Listener.Addr()).Msg("listening; point the game at this address")
 	c.running.Go(func() {
@@ -53,7 +60,7 @@ func Start(o Options) *Client {
 			if err != nil {
 				return
 			}
-			player := pipeline.New(game, pipeline.Options{Dial: c.dial, Upstream: "relay", Limits: limits, Log: log})
+			player := pipeline.New(game, pipeline.Options{Dial: c.dial, Upstream: "relay", Limits: limits, LocalPing: o.LocalPing, Log: log})
 			c.running.Go(func() { player.Run(ctx) })
 		}
 	})
@@ -61,7 +68,11 @@ func Start(o Options) *Client {
 }
 
 func (c *Client) dial(ctx context.Context, hello adapters.Hello) (adapters.Conn, error) {
+	slow := time.AfterFunc(slowAnswer, func() {
+		c.options.Log.Warn().Str("relay", c.options.Name).Msg("the relay or its game host has not answered yet; the game is kept waiting")
+	})
 	conn, welcome, err := tunnel.Dial(ctx, c.options.Relay, hello, largestMessage)
+	slow.Stop()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.options.Name, err)
 	}

@@ -42,6 +42,9 @@ type conn struct {
 	ack       []byte
 }
 
+// Unwrap lets adapters.As find the envelope.
+func (c *conn) Unwrap() adapters.Conn { return c.Conn }
+
 // Receive puts the game's messages in the place of each frame.
 func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
 	var ended error

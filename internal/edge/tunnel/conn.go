@@ -22,10 +22,11 @@ const (
 // Conn is a game's connection inside the envelope.
 type Conn struct {
 	adapters.Conn // the carrier
-	hello         adapters.Hello
-	maxMessage    int
-	frames        bool       // frame.Channel is open
-	compressor    compressor // nil: none was agreed
+	negotiation
+	hello      adapters.Hello
+	maxMessage int
+	frames     bool       // frame.Channel is open
+	compressor compressor // nil: none was agreed
 
 	unsent        world.Message // the rest of a message that goes in pieces
 	reliable      uint64        // messages given to the carrier
@@ -48,7 +49,8 @@ type Conn struct {
 func newConn(carrier adapters.Conn, maxMessage int) *Conn {
 	// The largest message fits among the chunks, with what each of them costs to keep.
 	chunks := assembler{limit: maxMessage + maxMessage/4}
-	return &Conn{Conn: carrier, maxMessage: maxMessage, pieces: map[uint8][]byte{}, chunks: chunks}
+	below, _ := adapters.As[adapters.Negotiator](carrier)
+	return &Conn{Conn: carrier, negotiation: negotiation{below: below}, maxMessage: maxMessage, pieces: map[uint8][]byte{}, chunks: chunks}
 }
 
 // Hello returns the game's own connect data and channel count.

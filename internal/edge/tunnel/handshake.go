@@ -8,11 +8,13 @@ package tunnel
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"snaprelay/adapters"
 	"snaprelay/frame"
@@ -24,6 +26,15 @@ const Marker = 0xD34C1A7E
 
 // Version is the version of the envelope, and of the frames in it.
 const Version = frame.Version
+
+// A revision adds to a version what the ends use only if both know it. Revision 1 refuses unknown
+// fields, so a hello states its own in the white space after its JSON: a line feed for each revision past the first.
+const (
+	revision      = 2
+	termsRevision = 2
+	// heldMark, before the line feeds, says that the game's handshake is waiting for the welcome.
+	heldMark = " "
+)
 
 // mostEarlyBytes bounds what may overtake the other end's greeting.
 const mostEarlyBytes = 8 << 20
@@ -47,11 +58,17 @@ type Welcome struct {
 	Compression string `json:"compression,omitempty"`
 	Dictionary  []byte `json:"dictionary,omitempty"`
 
+	// Revision is the lesser of the two ends', and is left out if that is 1.
+	Revision int `json:"revision,omitempty"`
+	// Terms are the host's, if the welcome was held for them.
+	Terms *terms `json:"terms,omitempty"`
+
 	compressor compressor
 }
 
 // Accept answers the greeting on a carrier whose connect data is Marker. The
 // connection that it returns must be closed even after an error, which is fit to show to the player.
+// If the game's handshake is held at the other end, so is this connection, and the welcome waits for Declare.
 func Accept(ctx context.Context, carrier adapters.Conn, welcome Welcome, maxMessage int) (*Conn, error) {
 	c := newConn(carrier, maxMessage)
 	greeting, err := c.await(ctx, kindHello)
@@ -67,26 +84,47 @@ func Accept(ctx context.Context, carrier adapters.Conn, welcome Welcome, maxMess
 	}
 	c.hello = adapters.Hello{Data: asked.Data, Channels: asked.Channels}
 	welcome.Version, c.frames, c.compressor = Version, welcome.Frames != nil, welcome.compressor
-	if err := c.greet(kindWelcome, welcome); err != nil {
-		return c, fmt.Errorf("the relay cannot send its settings, with a dictionary of %d bytes: %w", len(welcome.Dictionary), err)
+	trailer := greeting[bytes.LastIndexByte(greeting, '}')+1:]
+	if c.revision = min(1+bytes.Count(trailer, []byte("\n")), revision); c.revision > 1 {
+		welcome.Revision = c.revision
 	}
-	return c, nil
+	if c.welcome = welcome; c.revision >= termsRevision && bytes.HasPrefix(trailer, []byte(heldMark)) {
+		c.stage = unwelcomed
+		return c, nil
+	}
+	return c, c.sendWelcome()
 }
 
-// Dial opens a game's connection through a relay.
+func (c *Conn) sendWelcome() error {
+	if err := c.greet(kindWelcome, c.welcome, ""); err != nil {
+		return fmt.Errorf("the relay cannot send its settings, with a dictionary of %d bytes: %w", len(c.welcome.Dictionary), err)
+	}
+	return nil
+}
+
+// Dial opens a game's connection through a relay. For a held caller it returns once the host has answered, if the relay can tell.
 func Dial(ctx context.Context, dial adapters.Dialer, game adapters.Hello, maxMessage int) (*Conn, Welcome, error) {
-	carrier, err := dial(ctx, adapters.Hello{Data: Marker, Channels: game.Channels})
+	caller := adapters.CallerOf(ctx)
+	caller.Terms.Format = adapters.Format{} // the relay need not speak the game's
+	carrier, err := dial(adapters.OnBehalfOf(ctx, caller), adapters.Hello{Data: Marker, Channels: game.Channels})
 	if err != nil {
 		return nil, Welcome{}, err
 	}
 	c := newConn(carrier, maxMessage)
 	c.hello = game
+	if c.below != nil {
+		c.below.Declare(adapters.Terms{Incoming: caller.Terms.Incoming, Outgoing: caller.Terms.Outgoing})
+	}
+	trailer := strings.Repeat("\n", revision-1)
+	if caller.Held {
+		trailer = heldMark + trailer
+	}
 	var (
 		greeting []byte
 		welcome  Welcome
 	)
 	// A relay that has already hung up may have said why.
-	if err = c.greet(kindHello, hello{Version, game.Data, game.Channels}); err == nil || errors.As(err, new(*adapters.Ended)) {
+	if err = c.greet(kindHello, hello{Version, game.Data, game.Channels}, trailer); err == nil || errors.As(err, new(*adapters.Ended)) {
 		greeting, err = c.await(ctx, kindWelcome)
 	}
 	switch {
@@ -94,17 +132,28 @@ func Dial(ctx context.Context, dial adapters.Dialer, game adapters.Hello, maxMes
 		err = c.reason
 	case errors.As(err, new(*adapters.Ended)):
 		err = fmt.Errorf("it hung up before the greeting, as a full relay does: %w", err)
+	case caller.Held && ctx.Err() != nil:
+		err = fmt.Errorf("it accepted the connection and sent no welcome: its game host is not answering, or that is the game's own port: %w", err)
 	case err != nil:
 		err = fmt.Errorf("it accepted the connection and did not answer as a relay; is that the game's own port? %w", err)
 	default:
 		if welcome, err = readWelcome(greeting); err == nil {
-			c.frames, c.compressor = welcome.Frames != nil, welcome.compressor
+			c.follow(welcome)
 			return c, welcome, nil
 		}
 		c.Explain(err.Error())
 	}
 	c.Close(ctx, 0)
 	return nil, welcome, err
+}
+
+func (c *Conn) follow(welcome Welcome) {
+	c.frames, c.compressor, c.revision = welcome.Frames != nil, welcome.compressor, min(max(welcome.Revision, 1), revision)
+	if t := welcome.Terms; t != nil && c.revision >= termsRevision {
+		c.hello.Channels = min(c.hello.Channels, cmp.Or(int(t.Channels), c.hello.Channels))
+		c.stage = unconfirmed
+		c.hear(*t)
+	}
 }
 
 func readWelcome(greeting []byte) (welcome Welcome, err error) {
@@ -137,13 +186,13 @@ func readGreeting(greeting []byte, into any, sender, reader string) error {
 	return nil
 }
 
-func (c *Conn) greet(kind byte, greeting any) error {
+func (c *Conn) greet(kind byte, greeting any, trailer string) error {
 	body, err := json.Marshal(greeting)
 	if err != nil {
 		return err
 	}
 	defer c.Flush()
-	return c.sendControl(kind, body)
+	return c.sendControl(kind, append(body, trailer...))
 }
 
 // await returns the other end's greeting. Whatever else arrives is kept for Receive.

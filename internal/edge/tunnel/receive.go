@@ -19,7 +19,7 @@ var alwaysReady = func() chan struct{} {
 
 // Ready implements adapters.Conn.
 func (c *Conn) Ready() <-chan struct{} {
-	if len(c.raw) > 0 {
+	if len(c.raw) > 0 || c.failed != nil {
 		return alwaysReady
 	}
 	return c.Conn.Ready()
@@ -33,6 +33,7 @@ func (c *Conn) Receive(into []world.Message) (_ []world.Message, err error) {
 	if c.unsent.Data != nil && c.sendPieces() == nil {
 		c.Flush()
 	}
+	c.tell()
 	now := time.Now()
 	c.chunks.expire(now)
 	c.expanded = 0
@@ -110,6 +111,10 @@ func (c *Conn) unwrap(into []world.Message, m world.Message) (_ []world.Message,
 		c.pieces[m.Channel] = append(c.pieces[m.Channel], m.Data...)
 		c.piecesSize += len(m.Data)
 		return into, c.checkSize(c.piecesSize)
+	case kindTerms:
+		if c.revision >= termsRevision {
+			return into, c.readTerms(m.Data)
+		}
 	case kindReason:
 		c.noteReason(m.Data)
 		return into, nil

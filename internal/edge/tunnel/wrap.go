@@ -16,6 +16,7 @@ const (
 	kindHello   = 0x10
 	kindWelcome = 0x11
 	kindReason  = 0x12 // why the connection is about to end, in UTF-8
+	kindTerms   = 0x13 // what the game at the sender's end has declared, as JSON
 
 	flagStaysUnreliable = 0x40
 	flagCompressed      = 0x80
@@ -31,7 +32,7 @@ func (c *Conn) wrap(kind byte, m world.Message) (err error) {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
 	overhead, body := c.Conn.Overhead(), m.Data
-	predicted := overhead.Cost(1+len(body))
+	predicted := overhead.Cost(1 + len(body))
 	stays := m.Delivery != world.Reliable && (m.StaysUnreliable || kind == kindFrame) && 1+len(body) > overhead.Payload
 
 	if kind <= kindLast && c.compressor != nil && len(body) >= leastCompressed && len(body) <= mostExpanded {

@@ -41,7 +41,7 @@ func (p *Player) explain(reason string) {
 // publicReason leaves out the addresses and settings that the log may name.
 func publicReason(err error) string {
 	switch {
-	case errors.Is(err, errUnreachable):
+	case errors.Is(err, ErrUnreachable):
 		return "the game host is not answering"
 	case errors.Is(err, shaping.ErrOverflow):
 		return "the connection is too slow for the game's messages"

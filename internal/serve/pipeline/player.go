@@ -31,7 +31,9 @@ type Options struct {
 	Shaping  shaping.Settings
 	Policy   policy.Settings
 	Limits   conf.Limits
-	Log      zerolog.Logger
+	// LocalPing leaves each side with the round trip to this process alone.
+	LocalPing bool
+	Log       zerolog.Logger
 }
 
 // Player relays one player. Its exported methods may be called from any goroutine; all else belongs to Run's.
@@ -44,7 +46,12 @@ type Player struct {
 	inbox     []world.Message
 	totals    Totals
 	ownRate   int
+	incoming  uint32        // the bandwidth that the player has declared
 	allowance *rate.Limiter // on what the player sends; nil for no limit
+
+	early      []world.Message // from the player, before the host has answered
+	earlyBytes int
+	introduced bool
 
 	joined    time.Time
 	busySince atomic.Int64 // counted from joined
@@ -62,14 +69,20 @@ type Player struct {
 // New returns the loop for a player who has just connected.
 func New(client adapters.Conn, o Options) *Player {
 	p := &Player{
-		options: o, client: side{name: "player", conn: client}, host: side{name: o.Upstream}, counters: new(world.Counters),
+		options: o, client: side{name: "player"}, host: side{name: o.Upstream}, counters: new(world.Counters),
 		joined: time.Now(), commands: make(chan func(time.Time)), nudge: make(chan struct{}, 1),
 		kicked: make(chan struct{}), leaving: make(chan struct{}),
 	}
+	p.client.attach(client)
 	if limit := o.Limits.UpstreamRate; limit > 0 {
 		p.allowance = rate.NewLimiter(rate.Limit(limit), 2*(limit+o.Limits.MessageBytes))
 	}
 	return p
+}
+
+// Admit gives the player what may have changed since New. It comes before Run.
+func (p *Player) Admit(log zerolog.Logger, s shaping.Settings, pol policy.Settings) {
+	p.options.Log, p.options.Shaping, p.options.Policy = log, s, pol
 }
 
 // Run relays until either side leaves or ctx ends, and closes both connections.
@@ -86,17 +99,23 @@ func (p *Player) Run(ctx context.Context) {
 }
 
 func (p *Player) serve(ctx context.Context) error {
-	early, err := p.connect(ctx)
-	if err != nil {
+	if err := p.connect(ctx); err != nil {
 		return err
 	}
 	if err := p.start(time.Now()); err != nil {
 		return err
 	}
-	for _, m := range early {
+	for _, m := range p.early {
 		if err := p.fromPlayer(time.Now(), m); err != nil {
 			return err
 		}
+	}
+	p.early = nil
+	var refresh <-chan time.Time
+	if !p.options.LocalPing && (p.client.negotiator != nil || p.host.negotiator != nil) {
+		ticker := time.NewTicker(distanceRefresh)
+		defer ticker.Stop()
+		refresh = ticker.C
 	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -113,6 +132,7 @@ func (p *Player) serve(ctx context.Context) error {
 		case <-p.client.conn.Ready():
 		case <-p.host.conn.Ready():
 		case <-timer.C:
+		case <-refresh:
 		case <-p.nudge:
 			p.retune(time.Now())
 		case command := <-p.commands:

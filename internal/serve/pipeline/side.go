@@ -16,6 +16,15 @@ type side struct {
 	conn   adapters.Conn
 	shaper *shaping.Shaper
 	ended  *adapters.Ended
+
+	negotiator adapters.Negotiator // nil if conn is none
+	carried    adapters.Terms      // what the other side has been told of this one
+	added      time.Duration       // to the round trip that this side's other end reads
+}
+
+func (s *side) attach(conn adapters.Conn) {
+	s.conn = conn
+	s.negotiator, _ = adapters.As[adapters.Negotiator](conn)
 }
 
 // pump sends what may leave. A connection that has ended is left for receive to

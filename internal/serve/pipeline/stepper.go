@@ -12,7 +12,7 @@ type Stepper struct{ player *Player }
 // NewStepper joins two connections that are already open. It never closes them, and does not use Options.Dial.
 func NewStepper(now time.Time, client, host adapters.Conn, o Options) (Stepper, error) {
 	p := New(client, o)
-	p.host.conn = host
+	p.host.attach(host)
 	return Stepper{p}, p.start(now)
 }
 

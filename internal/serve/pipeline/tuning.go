@@ -40,6 +40,7 @@ func (p *Player) shapingInForce() shaping.Settings {
 	if p.ownRate != 0 {
 		s.Rate = p.ownRate
 	}
+	s.Rate = p.withinIncoming(s.Rate)
 	return s
 }
 

@@ -23,6 +23,7 @@ func (p *Player) start(now time.Time) (err error) {
 		}
 		source, p.counters = p.state, &p.state.table.Counters
 	}
+	p.incoming = p.client.terms().Incoming
 	p.client.shaper = shaping.New(now, p.shapingInForce(), p.client.conn, source, o.Limits.QueueBytes, p.counters)
 	p.host.shaper = shaping.New(now, shaping.Settings{}, p.host.conn, nil, o.Limits.QueueBytes, p.counters)
 	return nil
@@ -41,6 +42,7 @@ func (p *Player) turn(now time.Time) (time.Time, error) {
 	if err := p.receive(&p.host, now, p.fromHost); err != nil {
 		return time.Time{}, fmt.Errorf("toward the player: %w", err)
 	}
+	p.carryTerms(now)
 	var planWake time.Time
 	if p.state != nil {
 		planWake = p.state.schedule(now, p.client.shaper)

@@ -22,6 +22,7 @@ const (
 	Closing      Refusal = "closing"
 	StockClient  Refusal = "stock_client"
 	BadHandshake Refusal = "handshake"
+	NoHost       Refusal = "host_unreachable"
 )
 
 var explanations = map[Refusal]string{
@@ -31,6 +32,7 @@ var explanations = map[Refusal]string{
 	Closing:      "this port is closing, and admits nobody",
 	StockClient:  "this port sends frames, which a stock client cannot read: the player needs relay connect, or a listener with output: native",
 	BadHandshake: "the handshake failed",
+	NoHost:       "the game host is not answering",
 }
 
 // mostRemembered bounds the addresses that have no connection and are remembered for their rate.
@@ -76,6 +78,21 @@ func (g *gate) enter(now time.Time, address netip.Addr, limits conf.Limits) Refu
 	return ""
 }
 
+// foresee returns what enter would, after so many others from that address. It counts nothing.
+func (g *gate) foresee(now time.Time, address netip.Addr, others int, limits conf.Limits) Refusal {
+	tokens, connections := float64(max(limits.PlayersPerAddress, limits.ConnectionRate)), 0
+	if v := g.visitors[adapters.Household(address)]; v != nil {
+		tokens, connections = v.attempts.TokensAt(now), v.connections
+	}
+	switch {
+	case tokens < float64(others+1):
+		return TooFast
+	case connections+others >= limits.PlayersPerAddress:
+		return Crowded
+	}
+	return ""
+}
+
 func (g *gate) leave(address netip.Addr) { g.visitors[adapters.Household(address)].connections-- }
 
 // sweep forgets the addresses that have nothing held against them, each time that their number has doubled.
@@ -88,4 +105,17 @@ func (g *gate) sweep(now time.Time) {
 		return v.connections == 0 && (crowded || v.attempts.TokensAt(now) >= float64(v.attempts.Burst()))
 	})
 	g.sweepAt = 2*len(g.visitors) + 64
+}
+
+// claims counts the handshakes that have been answered and are not complete yet.
+type claims struct {
+	all  int
+	from map[netip.Addr]int // by household
+}
+
+func (c *claims) add(home netip.Addr, n int) {
+	c.all += n
+	if c.from[home] += n; c.from[home] == 0 {
+		delete(c.from, home)
+	}
 }

@@ -33,6 +33,7 @@ type Server struct {
 	ports      []*port
 	players    map[uint64]*Player
 	gate       gate
+	claims     claims
 	joined     uint64
 	departed   pipeline.Totals
 	closedJunk uint64 // of the ports that are gone
@@ -65,6 +66,7 @@ func start(cfg *conf.Config, log zerolog.Logger, upstream func(netip.Addr) adapt
 	}
 	s := &Server{
 		cfg: cfg, log: log, upstream: upstream, players: map[uint64]*Player{}, gate: newGate(), emptied: make(chan struct{}),
+		claims:   claims{from: map[netip.Addr]int{}},
 		refusals: log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second}),
 		arrivals: log.Sample(playerSampler(cfg.Limits.Players)),
 	}

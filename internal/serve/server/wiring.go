@@ -32,7 +32,7 @@ func newOffers(cfg *conf.Config) ([]offer, error) {
 	for i, l := range cfg.Listen {
 		o := &offers[i]
 		o.Listener = l
-		o.options = pipeline.Options{Upstream: "host", Game: game, Limits: cfg.Limits}
+		o.options = pipeline.Options{Upstream: "host", Game: game, Limits: cfg.Limits, LocalPing: cfg.LocalPing}
 		if game != nil && o.framed() {
 			o.options.Frames = pipeline.FrameSettings(game, l.Policy)
 		}

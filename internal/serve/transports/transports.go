@@ -24,7 +24,7 @@ func ForPlayers(cfg *conf.Config, l conf.Listener, log zerolog.Logger) Options {
 	// On a shaped link the relay decides what is dropped. Elsewhere ENet's throttle is all there is.
 	shaped := cfg.Game.Name != conf.NoGame || l.Shaping.Rate > 0
 	return Options{
-		HoldThrottle: shaped, Probe: shaped, Pages: web.Handler(l.Output == conf.Frames),
+		Hold: true, HoldThrottle: shaped, Probe: shaped, Pages: web.Handler(l.Output == conf.Frames),
 		MaxPeers: cfg.Limits.Players + sparePeers, MaxMessageBytes: cfg.Limits.MessageBytes,
 		Log: log.With().Str("link", "player").Logger(),
 	}
@@ -37,7 +37,7 @@ func ForUpstream(log zerolog.Logger) Options {
 
 // ForGame returns the options of the port that relay connect offers to a game client.
 func ForGame(log zerolog.Logger) Options {
-	return Options{HoldThrottle: true, MaxMessageBytes: conf.MaxMessageBytes, Log: log.With().Str("link", "game").Logger()}
+	return Options{Hold: true, HoldThrottle: true, MaxMessageBytes: conf.MaxMessageBytes, Log: log.With().Str("link", "game").Logger()}
 }
 
 // Listen opens an endpoint's port.

@@ -18,8 +18,10 @@ func Tap(host adapters.Dialer, w *Writer, started time.Time) adapters.Dialer {
 		if err != nil {
 			return nil, err
 		}
-		t := &tapped{Conn: conn, writer: w, started: started, player: players.Add(1)}
-		t.add(Entry{Kind: Joined, Hello: conn.Hello()})
+		t := &tapped{Conn: conn, writer: w, started: started, players: &players}
+		if n, ok := adapters.As[adapters.Negotiator](conn); !ok || n.Open() {
+			t.join()
+		}
 		return t, nil
 	}
 }
@@ -28,12 +30,24 @@ type tapped struct {
 	adapters.Conn
 	writer  *Writer
 	started time.Time
-	player  uint32
+	players *atomic.Uint32
+	player  uint32 // zero until it has joined
 	left    bool
 }
 
+// Unwrap lets adapters.As find the host's connection.
+func (t *tapped) Unwrap() adapters.Conn { return t.Conn }
+
+// join begins the player's record. A held connection has none until it is used, since it may never be completed.
+func (t *tapped) join() {
+	if t.player == 0 {
+		t.player = t.players.Add(1)
+		t.add(Entry{Kind: Joined, Hello: t.Hello()})
+	}
+}
+
 func (t *tapped) add(e Entry) {
-	if t.left {
+	if t.left || t.player == 0 {
 		return
 	}
 	e.Player, e.At = t.player, time.Since(t.started)
@@ -42,6 +56,7 @@ func (t *tapped) add(e Entry) {
 }
 
 func (t *tapped) Receive(into []world.Message) ([]world.Message, error) {
+	t.join()
 	all, err := t.Conn.Receive(into)
 	for _, m := range all[len(into):] {
 		t.add(Entry{Kind: FromHost, Message: m})
@@ -54,6 +69,7 @@ func (t *tapped) Receive(into []world.Message) ([]world.Message, error) {
 
 // Send records a message once it is accepted, since a refused one may be offered again.
 func (t *tapped) Send(m world.Message) error {
+	t.join()
 	err := t.Conn.Send(m)
 	if err == nil {
 		t.add(Entry{Kind: FromPlayer, Message: m})

@@ -1,0 +1,55 @@
+package steam
+
+import (
+	"time"
+
+	"snaprelay/adapters"
+)
+
+// negotiator is a conn whose inner connection is an adapters.Negotiator. It has no
+// Unwrap, since whoever uses the inner connection must hold the lock.
+type negotiator struct {
+	*conn
+	below adapters.Negotiator
+}
+
+// offered returns the connection with the abilities of the inner one.
+func (c *conn) offered() adapters.Conn {
+	if below, ok := adapters.As[adapters.Negotiator](c.inner); ok {
+		return negotiator{c, below}
+	}
+	return c
+}
+
+func (n negotiator) Terms() adapters.Terms {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.below.Terms()
+}
+
+func (n negotiator) Declare(terms adapters.Terms) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.inner != nil {
+		n.below.Declare(terms)
+		n.readShape()
+	}
+}
+
+func (n negotiator) Open() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.below.Open()
+}
+
+func (n negotiator) Distance() time.Duration {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.below.Distance()
+}
+
+func (n negotiator) AddDistance(d time.Duration) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.below.AddDistance(d)
+}

@@ -1,0 +1,254 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"time"
+
+	"snaprelay/adapters"
+	"snaprelay/conf"
+	"snaprelay/internal/edge/tunnel"
+	"snaprelay/internal/serve/pipeline"
+)
+
+const (
+	// longestGreeting bounds the wait for relay connect's hello, in which the host has no part.
+	longestGreeting = 10 * time.Second
+	claimRetry      = 20 * time.Millisecond
+)
+
+var errRefused = errors.New("refused")
+
+// visit is a connection on its way to becoming a player. Until its handshake is
+// complete its address may be forged, so it counts against no limit.
+type visit struct {
+	*Server
+	port   *port
+	offer  offer // what its handshake is made under
+	limits conf.Limits
+	conn   adapters.Conn
+	remote netip.AddrPort
+	source netip.Addr
+	loop   *pipeline.Player
+
+	entered bool // the gate counts it
+	claimed bool // it has been answered, and others leave it a place
+	refusal Refusal
+	cause   error
+}
+
+func (s *Server) serve(p *port, conn adapters.Conn) {
+	v := &visit{Server: s, port: p, conn: conn, remote: conn.Remote()}
+	s.mu.Lock()
+	p.guests++
+	v.offer, v.limits = p.offer, s.cfg.Limits
+	if s.cfg.SeparateAddresses {
+		v.source = sourceFor(v.remote.Addr())
+	}
+	s.mu.Unlock()
+	defer v.end()
+
+	if pipeline.Contain(s.arrivals, v.shakeHands) {
+		v.refusal, v.cause = BadHandshake, pipeline.ErrPanic
+	}
+	player := v.admit()
+	if player == nil {
+		v.refuse()
+		return
+	}
+	player.Run(s.life)
+	s.dismiss(player)
+}
+
+func (v *visit) end() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.port.guests--
+	if v.entered {
+		v.gate.leave(v.remote.Addr())
+	}
+	v.closeIfDrained(v.port)
+}
+
+// shakeHands leaves the connection open, or sets a refusal.
+func (v *visit) shakeHands() {
+	if !pipeline.Held(v.conn) {
+		v.enter()
+	}
+	switch {
+	case v.refusal == TooFast: // not worth a handshake
+	case v.conn.Hello().Data == tunnel.Marker:
+		v.greet()
+	case v.offer.framed():
+		v.refusal = StockClient
+	}
+	if v.refusal != "" {
+		return
+	}
+	options := v.offer.options
+	options.Shaping, options.Policy = v.offer.Shaping, v.offer.Policy
+	options.Dial, options.Log = v.upstream(v.source), v.arrivals.With().Stringer("remote", v.remote).Logger()
+	if v.loop = pipeline.New(v.conn, options); !v.entered || pipeline.Held(v.conn) {
+		v.introduce()
+	}
+}
+
+func (v *visit) enter() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !v.entered {
+		v.entered, v.refusal = true, v.gate.enter(time.Now(), v.remote.Addr(), v.limits)
+	}
+}
+
+// greet answers the carrier at once, so that relay connect can be told why it is refused.
+func (v *visit) greet() {
+	ctx, cancel := context.WithTimeout(v.life, min(v.limits.ConnectTimeout, longestGreeting))
+	defer cancel()
+	if !v.entered {
+		if !answer(ctx, v.conn) {
+			v.refusal, v.cause = BadHandshake, pipeline.ErrUnfinished
+			return
+		}
+		if v.enter(); v.refusal == TooFast {
+			return
+		}
+	}
+	if v.conn, v.cause = tunnel.Accept(ctx, v.conn, v.offer.welcome, v.limits.MessageBytes); v.cause != nil {
+		v.refusal = BadHandshake
+	}
+}
+
+// answer lets a held handshake go on, and reports whether it was completed.
+func answer(ctx context.Context, conn adapters.Conn) bool {
+	n, _ := adapters.As[adapters.Negotiator](conn)
+	for n.Declare(adapters.Terms{}); !n.Open(); {
+		select {
+		case <-conn.Ready():
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
+
+// introduce holds the handshake until the host has answered.
+func (v *visit) introduce() {
+	v.mu.Lock()
+	v.refusal = v.obstacle(0, 0)
+	v.mu.Unlock()
+	if v.refusal != "" {
+		return
+	}
+	switch err := v.loop.Introduce(v.life, v.claim); {
+	case err == nil:
+		v.enter()
+	case errors.Is(err, errRefused):
+	case v.life.Err() != nil:
+		v.refusal = Closing
+	case errors.Is(err, pipeline.ErrUnreachable):
+		v.refusal, v.cause = NoHost, err
+	default:
+		v.refusal, v.cause = BadHandshake, err
+	}
+}
+
+// claim lets the player be answered. Where those answered before may take the last place, it waits
+// to see, since nobody who is then refused should have been told that it has connected.
+// It waits only as long as a real player needs, so that forged ones keep nobody out.
+func (v *visit) claim() error {
+	for deadline := time.Now().Add(pipeline.Promptly); !v.tryClaim(time.Now().After(deadline)); {
+		time.Sleep(claimRetry)
+	}
+	if v.refusal != "" {
+		return errRefused
+	}
+	return nil
+}
+
+func (v *visit) tryClaim(overdue bool) (settled bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.refusal = v.obstacle(0, 0); v.refusal != "" {
+		return true
+	}
+	home := adapters.Household(v.remote.Addr())
+	if v.claimed = overdue || v.obstacle(v.claims.all, v.claims.from[home]) == ""; v.claimed {
+		v.claims.add(home, 1)
+	}
+	return v.claimed
+}
+
+// obstacle says why the player would be refused after so many others, in all and from its own address. The caller holds the lock.
+func (v *visit) obstacle(others, neighbours int) Refusal {
+	if !v.entered {
+		if refusal := v.gate.foresee(time.Now(), v.remote.Addr(), neighbours, v.limits); refusal != "" {
+			return refusal
+		}
+	}
+	switch {
+	case v.draining || v.port.removed || v.life.Err() != nil:
+		return Closing
+	case len(v.players)+others >= v.cfg.Limits.Players:
+		return Full
+	}
+	return ""
+}
+
+// admit returns nil if the player is refused.
+func (v *visit) admit() *Player {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.claimed {
+		v.claims.add(adapters.Household(v.remote.Addr()), -1)
+	}
+	if v.refusal == "" {
+		v.refusal = v.obstacle(0, 0)
+	}
+	if v.refusal != "" {
+		return nil
+	}
+	v.joined++
+	player := &Player{
+		Player: v.loop, ID: v.joined, Remote: v.remote, Source: v.source, Listener: v.port.Addr(),
+		Transport: v.offer.Transport, Output: v.offer.Output, Joined: time.Now(), port: v.port,
+	}
+	fields := v.arrivals.With().Uint64("player", player.ID).Stringer("remote", player.Remote)
+	if player.Source.IsValid() {
+		fields = fields.Stringer("source", player.Source)
+		v.warnOfSharedSource(player)
+	}
+	log := fields.Logger()
+	player.Admit(log, v.port.offer.Shaping, v.port.offer.Policy) // a reload may have come during the handshake
+	v.players[player.ID] = player
+	log.Info().Msg("player joined")
+	return player
+}
+
+func (v *visit) refuse() {
+	reason := explanations[v.refusal]
+	told := reason
+	if v.cause != nil {
+		if reason = v.cause.Error(); v.refusal != NoHost {
+			told = reason
+		}
+	}
+	v.mu.Lock()
+	v.gate.refused[v.refusal]++
+	v.mu.Unlock()
+	if errors.Is(v.cause, pipeline.ErrUnfinished) { // anyone can cause it, in another's name
+		v.arrivals.Debug().Stringer("remote", v.remote).Msg(reason)
+	} else {
+		v.refusals.Warn().Stringer("remote", v.remote).Str("reason", reason).Msg("refusing a player")
+	}
+	if inner, ok := v.conn.(*tunnel.Conn); ok {
+		inner.Explain(told)
+	}
+	if v.loop != nil {
+		v.loop.Release(v.life)
+	}
+	ctx, cancel := context.WithTimeout(v.life, time.Second)
+	defer cancel()
+	pipeline.Contain(v.arrivals, func() { v.conn.Close(ctx, 0) })
+}
