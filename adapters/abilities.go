@@ -34,3 +34,9 @@ type Streamer interface {
 	// Release lets so many more of its bytes leave with the next Flush. Only released bytes count in Stats.Backlog.
 	Release(bytes int)
 }
+
+// Recycler is a Conn that can use the data of a received message again. It is never looked for behind a wrapper.
+type Recycler interface {
+	// Recycle takes back data that Receive returned, and that nothing refers to any more.
+	Recycle(data []byte)
+}

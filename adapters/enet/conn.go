@@ -8,84 +8,117 @@ import (
 	"time"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/lab/libenet"
+	"snaprelay/adapters/enet/internal/protocol"
+	"snaprelay/adapters/enet/internal/wire"
+	"snaprelay/adapters/internal/udp"
 	"snaprelay/world"
 )
 
 const (
-	udpAndIPHeaders = 28
+	udpAndIPv4, udpAndIPv6 = 28, 48
 	// goodbyeWait, plus a few round trips, is how long Close waits to hear that its goodbye arrived. The
 	// other end forgets the connection as it answers, so an answer that is lost is never repeated.
 	goodbyeWait = time.Second
 )
 
-// conn is one connected peer. What its owner reads has a lock of its own, so
-// that only Flush and Close contend with the other peers of the socket.
+// socket carries datagrams. Serve may call handle from several goroutines, but from one at a time for each path.
+type socket interface {
+	Serve(handle func([]udp.Datagram), refused func())
+	Write(to udp.Path, datagrams [][]byte)
+	Addr() netip.AddrPort
+	Close() error
+}
+
+// endpoint is what the connections of one socket share. None of it is locked on the way of a message.
+type endpoint struct {
+	options  Options
+	socket   socket
+	reader   sync.WaitGroup
+	warnings warnings
+}
+
+func (e *endpoint) closeSocket() error {
+	err := e.socket.Close()
+	e.reader.Wait()
+	return err
+}
+
+var (
+	epoch    = time.Now()
+	outboxes = sync.Pool{New: func() any { return new(protocol.Outbox) }}
+)
+
+func clock() time.Duration { return time.Since(epoch) }
+
+// conn is one connection, from the first datagram of its handshake.
 type conn struct {
-	endpoint   *endpoint
-	slot       *slot // ours only while slot.conn is this conn
+	*endpoint
+	path       udp.Path
 	ownsSocket bool
-	hello      adapters.Hello
-	remote     netip.AddrPort
-	overhead   world.Overhead
-	ready      chan struct{}
-	gone       chan struct{} // closed when the connection ends
+	// moved hears of each new state, under the lock.
+	moved func(protocol.State)
+	ready chan struct{}
+	gone  chan struct{} // closed when the connection ends
 
-	batch batch // the owner's alone
+	mu     sync.Mutex
+	peer   *protocol.Peer
+	state  protocol.State // as moved has heard it
+	timer  *time.Timer
+	wakeAt time.Duration
 
-	// Under the endpoint's lock.
-	predicted     uint64 // wire bytes that Overhead gives for everything flushed
-	throttleSetAt time.Time
-	sinceRecount  int
-	prober        prober
-	closing       bool
-
-	mu       sync.Mutex // taken after the endpoint's
 	inbox    []world.Message
 	buffered int    // the inbox's share of the receive limit
 	dropped  uint64 // unreliable messages that found no room in it
-	held     int    // libenet's share of the send limit
+	upkeep   uint64
+	told     news
 	refused  bool
-	stats    adapters.Stats
+	closing  bool
 	ended    *adapters.Ended
 }
 
-// Overhead returns what ENet adds to messages on a connection with this MTU.
+func newConn(e *endpoint, path udp.Path, peer *protocol.Peer, moved func(protocol.State)) *conn {
+	c := &conn{
+		endpoint: e, path: path, moved: moved, ready: make(chan struct{}, 1), gone: make(chan struct{}),
+		peer: peer, state: peer.State(), wakeAt: protocol.Never,
+	}
+	c.told = c.news()
+	return c
+}
+
+// Overhead returns what ENet adds to messages on an IPv4 connection with this MTU.
 func Overhead(mtu int, checksummed bool) world.Overhead {
-	checksum := 0
-	if checksummed {
-		checksum = libenet.ChecksumSize
-	}
+	format := wire.Format{Checksum: checksummed}
+	return overhead(udpAndIPv4, format, mtu-format.HeaderSize(wire.Header{Timed: true})-wire.SendFragment.Size())
+}
+
+func overhead(headers int, format wire.Format, payload int) world.Overhead {
 	return world.Overhead{
-		Datagram: udpAndIPHeaders + libenet.HeaderSize + checksum,
-		Message:  libenet.UnreliableSize,
-		Piece:    libenet.FragmentSize,
-		Payload:  mtu - libenet.TimedHeaderSize - libenet.FragmentSize - checksum,
+		Datagram: headers + format.HeaderSize(wire.Header{}), Message: wire.SendUnreliable.Size(), Piece: wire.SendFragment.Size(), Payload: payload,
 	}
 }
 
-// newConn takes over a slot at its connect event.
-func newConn(e *endpoint, s *slot, data uint32) *conn {
-	if e.options.MTU != 0 {
-		s.peer.LimitMTU(e.options.MTU) // libenet 1.3.17 adopts the caller's MTU, whatever its own
+func (c *conn) headers() int {
+	if c.path.Remote.Addr().Is6() {
+		return udpAndIPv6
 	}
-	s.conn = &conn{
-		endpoint: e,
-		slot:     s,
-		hello:    adapters.Hello{Data: data, Channels: s.peer.Channels()},
-		remote:   s.peer.Address(),
-		overhead: Overhead(s.peer.MTU(), e.options.Checksum),
-		ready:    make(chan struct{}, 1),
-		gone:     make(chan struct{}),
-	}
-	e.conns++
-	return s.conn
+	return udpAndIPv4
 }
 
-func (c *conn) Hello() adapters.Hello    { return c.hello }
-func (c *conn) Remote() netip.AddrPort   { return c.remote }
-func (c *conn) Overhead() world.Overhead { return c.overhead }
-func (c *conn) Ready() <-chan struct{}   { return c.ready }
+func (c *conn) Overhead() world.Overhead {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return overhead(c.headers(), c.peer.Format(), c.peer.Payload())
+}
+
+func (c *conn) Hello() (hello adapters.Hello) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	hello.Data, hello.Channels = c.peer.Hello()
+	return hello
+}
+
+func (c *conn) Remote() netip.AddrPort { return c.path.Remote }
+func (c *conn) Ready() <-chan struct{} { return c.ready }
 
 func (c *conn) signal() {
 	select {
@@ -94,56 +127,93 @@ func (c *conn) signal() {
 	}
 }
 
-func (c *conn) end(data uint32, cause error) {
+// change applies something to the peer, and sends what comes of it.
+func (c *conn) change(apply func(now time.Duration)) {
 	c.mu.Lock()
-	c.ended = &adapters.Ended{Data: data, Cause: cause}
-	c.mu.Unlock()
-	close(c.gone)
-	c.signal()
+	defer c.mu.Unlock()
+	now := clock()
+	apply(now)
+	c.emit(now)
 }
 
-// whileOpen runs do under the endpoint's lock, unless the connection has ended.
-func (c *conn) whileOpen(do func()) {
-	c.endpoint.mu.Lock()
-	defer c.endpoint.mu.Unlock()
-	if c.slot.conn == c {
-		do()
+// emit sends what the peer has to send, and follows its state and its timer.
+func (c *conn) emit(now time.Duration) {
+	out := outboxes.Get().(*protocol.Outbox)
+	if c.peer.Emit(now, out); len(out.Datagrams) > 0 {
+		c.socket.Write(c.path, out.Datagrams)
+		out.Reset()
+	}
+	outboxes.Put(out)
+	if state := c.peer.State(); state != c.state {
+		c.state = state
+		if c.moved(state); state == protocol.Closed {
+			c.end()
+		}
+	}
+	if c.hasNews() {
+		c.signal()
+	}
+	c.schedule(now)
+}
+
+// schedule only ever moves the timer earlier: waking for nothing now and then costs less than resetting it for every datagram.
+func (c *conn) schedule(now time.Duration) {
+	due := c.peer.Due()
+	if due >= c.wakeAt {
+		return
+	}
+	if c.wakeAt = due; c.timer == nil {
+		c.timer = time.AfterFunc(due-now, func() { c.change(func(time.Duration) { c.wakeAt = protocol.Never }) })
+	} else {
+		c.timer.Reset(due - now)
 	}
 }
 
-// Close does not use enet_peer_disconnect_later, which stops acknowledging
-// fragments: two ends that both had some to deliver would wait for each other.
+func (c *conn) end() {
+	data, cause := c.peer.Ending()
+	c.ended = &adapters.Ended{Data: data, Cause: c.explain(cause)}
+	if c.timer != nil {
+		c.timer.Stop()
+	}
+	close(c.gone)
+}
+
+// abort ends the connection at once, with one unreliable goodbye.
+func (c *conn) abort(data uint32, cause error) {
+	c.change(func(time.Duration) { c.peer.Abort(data, cause) })
+}
+
+// Close goes on acknowledging while it delivers, or two ends that both had fragments to deliver would wait for each other.
 func (c *conn) Close(ctx context.Context, data uint32) {
-	c.whileOpen(func() { c.closing = true })
-	c.Flush()
+	c.change(func(time.Duration) {
+		c.closing = true
+		c.peer.Release(wire.MaxMessage)
+		c.peer.Flush()
+	})
 	if c.awaitDelivery(ctx) {
-		c.whileOpen(func() {
-			c.slot.peer.Disconnect(data)
-			c.endpoint.flush(c.slot)
-		})
+		c.change(func(now time.Duration) { c.peer.Disconnect(now, data) })
 		select {
 		case <-c.gone:
 		case <-ctx.Done():
 		case <-time.After(goodbyeWait + 8*c.Stats().RoundTrip):
 		}
 	}
-	c.whileOpen(func() { c.endpoint.drop(c.slot, data, net.ErrClosed) })
-	if c.ownsSocket {
-		_ = c.endpoint.close() // nothing is left to lose
+	if c.abort(data, net.ErrClosed); c.ownsSocket {
+		_ = c.closeSocket() // nothing is left to lose
 	}
 	c.mu.Lock()
 	c.inbox = nil
 	c.mu.Unlock()
 }
 
-// awaitDelivery reports whether everything sent was acknowledged before ctx or the connection ended.
+// awaitDelivery reports whether the connection is open with everything acknowledged, before ctx ends.
 func (c *conn) awaitDelivery(ctx context.Context) bool {
 	for {
 		c.mu.Lock()
-		delivered := c.held == 0
+		open, drained := c.state == protocol.Open, c.peer.Drained()
 		c.mu.Unlock()
-		if delivered {
-			return true
+		if drained {
+			return open
 		}
 		select {
 		case <-c.ready:

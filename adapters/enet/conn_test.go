@@ -7,6 +7,7 @@ import (
 	"net"
 	"reflect"
 	"testing"
+	"time"
 
 	"snaprelay/adapters"
 	"snaprelay/world"
@@ -19,7 +20,7 @@ func TestEverythingCarriesAcross(t *testing.T) {
 	}
 	for _, o := range []Options{
 		{}, {Compression: "range"}, {Checksum: true}, {Compression: "range", Checksum: true, MTU: 900},
-		{Compression: "zlib"}, {Compression: "zstd"}, {Compression: "zstd", Checksum: true, MTU: 4096},
+		{Compression: "fastlz"}, {Dialect: "csharp", Checksum: true}, {Dialect: "zpl", Compression: "range"}, {Compression: "zlib"}, {Compression: "zstd"}, {Compression: "zstd", Checksum: true, MTU: 4096},
 	} {
 		t.Run(fmt.Sprint(o.settings()), func(t *testing.T) {
 			o.HoldThrottle = true
@@ -91,7 +92,7 @@ func TestMessageRightBeforeAGoodbyeArrives(t *testing.T) {
 	server, client := pair(t, Options{}, Options{})
 	send(t, server, numbered(0, 4, world.Reliable))
 	receive(t, client, 1)
-	server.(*conn).whileOpen(func() {
+	server.(*conn).change(func(time.Duration) {
 		send(t, client, numbered(0, 20, world.Reliable), numbered(1, 3000, world.Reliable))
 		client.Close(expired(), 42)
 	})

@@ -1,43 +1,31 @@
 package enet
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"strings"
-	"sync"
-	"syscall"
+	"time"
 
 	"github.com/rs/zerolog"
 
-	"snaprelay/adapters"
-	"snaprelay/internal/lab/libenet"
+	"snaprelay/adapters/enet/internal/protocol"
+	"snaprelay/adapters/enet/internal/wire"
 )
 
-// ENet drops a datagram with the wrong compression or checksum in silence, so a mismatch looks like a closed port.
-
-// probeData is the connect data of a probe, whose wrong settings a listener of ours should not report.
-const probeData = 0xd1a6_905e
-
-func (o Options) settings() libenet.Settings {
-	return libenet.Settings{Compression: compressors[o.Compression], Checksum: o.Checksum}
-}
+// ENet drops a datagram with the wrong dialect, compression or checksum in silence, so a mismatch looks like a closed port.
 
 // mismatch says how the two ends differ, or returns "". A handshake
 // is too short for zstd to shrink, so a plain one does not rule that out.
-func mismatch(ours, theirs libenet.Settings) string {
+func mismatch(ours, theirs wire.Format) string {
 	state := map[bool]string{false: "off", true: "on"}
 	var differences []string
-	switch theirs := theirs.Compression; {
-	case theirs == ours.Compression || theirs == libenet.Uncompressed && ours.Compression == libenet.Zstd:
-	case theirs == libenet.Uncompressed:
-		differences = append(differences, fmt.Sprintf("compression mismatch: none or zstd at the other end, and %v here", ours.Compression))
-	case theirs == libenet.FastLZ:
-		differences = append(differences, "compression mismatch: the other end uses FastLZ, which is not supported; set the game to none, range, zlib or zstd")
+	switch {
+	case theirs.Codec == ours.Codec || theirs.Codec == wire.Plain && (ours.Codec == wire.Zstd || theirs.Dialect == wire.CSharp):
+	case theirs.Codec == wire.Plain:
+		differences = append(differences, fmt.Sprintf("compression mismatch: none or zstd at the other end, and %v here", ours.Codec))
 	default:
-		differences = append(differences, fmt.Sprintf("compression mismatch: %v at the other end, and %v here", theirs, ours.Compression))
+		differences = append(differences, fmt.Sprintf("compression mismatch: %v at the other end, and %v here", theirs.Codec, ours.Codec))
 	}
 	if ours.Checksum != theirs.Checksum {
 		differences = append(differences, fmt.Sprintf(
@@ -46,61 +34,104 @@ func mismatch(ours, theirs libenet.Settings) string {
 	return strings.Join(differences, "; ")
 }
 
-// checkCompression reports a mismatch that the handshake did not show.
-func (e *endpoint) checkCompression(turn libenet.Turn) {
-	ours := e.options.settings()
-	if turn.Compression == libenet.Uncompressed || turn.Compression == ours.Compression {
+func dialectMismatch(ours string, theirs wire.Dialect) string {
+	return fmt.Sprintf("dialect mismatch: %v at the other end, and %s here", theirs, ours)
+}
+
+// formatFor returns the format in which a listener answers a request, or explains why it does not.
+func (l *listener) formatFor(request wire.Greeting, remote netip.AddrPort) (wire.Format, bool) {
+	ours, theirs := l.options.settings(), request.Format
+	ours.Dialect = theirs.Dialect
+	trial := request.Command.Offer.Slot == protocol.CallersSlot(theirs.Dialect, true)
+	warn := func(message string) {
+		if !trial {
+			l.warnings.warn(message, func(e *zerolog.Event) { e.Stringer("from", remote) })
+		}
+	}
+	switch difference := mismatch(ours, theirs); {
+	case !protocol.Acceptable(request):
+		warn("ignored a connect request that is malformed")
+		return ours, false
+	case !l.options.speaks(theirs.Dialect):
+		warn("a client cannot connect: " + dialectMismatch(l.options.Dialect, theirs.Dialect))
+		return ours, false
+	case l.options.Detect:
+		return theirs, !trial || theirs.Checksum == ours.Checksum
+	case difference != "":
+		warn("a client cannot connect: " + difference)
+	}
+	// A stock listener reads any plain request, and its answer lets a dialer of ours name the difference.
+	return ours, ours.Checksum == theirs.Checksum && (theirs.Codec == wire.Plain || theirs.Codec == ours.Codec)
+}
+
+// tryOtherFormats repeats the request in the other dialects. With settings, it also sends
+// plain requests, which every host reads and answers in its own codec.
+func (a *attempt) tryOtherFormats(settings bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	out, ours := outboxes.Get().(*protocol.Outbox), a.peer.Format()
+	defer outboxes.Put(out)
+	for dialect := range wire.Dialect(len(wire.DialectNames)) {
+		format := wire.Format{Dialect: dialect, Codec: ours.Codec, Checksum: ours.Checksum}
+		if format != ours && (settings || a.options.speaks(dialect)) {
+			a.peer.EmitRequest(clock(), out, format, !a.options.speaks(dialect))
+		}
+		for _, checksum := range []bool{ours.Checksum, !ours.Checksum} {
+			if plain := (wire.Format{Dialect: dialect, Checksum: checksum}); settings && plain != format {
+				a.peer.EmitRequest(clock(), out, plain, true)
+			}
+		}
+	}
+	a.socket.Write(a.path, out.Datagrams)
+	out.Reset()
+}
+
+// takeAnswer adopts the format of the host's answer. If the options rule that out, it ends the attempt before
+// the answer is acknowledged, so the host frees its slot and its game sees nobody.
+// Only a positive finding does that, so loss cannot cause a wrong one.
+func (a *attempt) takeAnswer(now time.Duration, datagram []byte, scratch *wire.Scratch) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	answer, ok := wire.SniffAnswer(datagram, a.peer.ID(), scratch, func(d wire.Dialect, slot uint16) bool {
+		return slot == protocol.CallersSlot(d, false) || slot == protocol.CallersSlot(d, true)
+	})
+	if !ok || a.peer.State() != protocol.Calling {
 		return
 	}
-	difference := mismatch(ours, libenet.Settings{Compression: turn.Compression, Checksum: ours.Checksum})
-	e.warnings.warn("dropping datagrams: "+difference, func(event *zerolog.Event) { event.Stringer("from", turn.Sender.Address()) })
-}
-
-var errTimedOutWithZstd = fmt.Errorf("%w (which also happens if the other end does not use zstd)", errTimedOut)
-
-func (e *endpoint) timeoutCause() error {
-	if e.options.Compression == "zstd" {
-		return errTimedOutWithZstd
+	ours, theirs := a.peer.Format(), answer.Format
+	trial := answer.Header.Slot == protocol.CallersSlot(theirs.Dialect, true)
+	if theirs.Codec == wire.Plain && (!trial || ours.Codec == wire.Zstd) {
+		theirs.Codec = ours.Codec // the answer did not shrink
 	}
-	return errTimedOut
-}
-
-// diagnose looks for the reason why an attempt has no answer, until ctx ends.
-// It sends plain requests, which every host reads and answers in its own codec, and
-// asks the system whether the port is closed.
-// Only a positive finding fails the attempt, so loss cannot cause a wrong one.
-func diagnose(ctx context.Context, probes *sync.WaitGroup, target netip.AddrPort, silent *attempt) {
-	probes.Go(func() {
-		if portClosed(ctx, target) {
-			silent.finish(outcome{err: fmt.Errorf("the host is down: nothing listens on that port (%w)", syscall.ECONNREFUSED)})
-		}
-	})
-	for _, checksum := range []bool{false, true} {
-		o := silent.options
-		o.Compression, o.Checksum = "none", checksum
-		if o.settings() == silent.options.settings() {
-			continue
-		}
-		probes.Go(func() {
-			probe := &attempt{hello: adapters.Hello{Data: probeData, Channels: 1}, probing: silent}
-			if probe.begin(target, o) == nil {
-				<-ctx.Done()
-				_ = probe.close() // a probe has nothing to lose
-			}
-		})
+	difference := mismatch(ours, theirs)
+	if a.options.Detect {
+		difference = ""
+	}
+	if !a.options.speaks(theirs.Dialect) {
+		difference = dialectMismatch(a.options.Dialect, theirs.Dialect)
+	}
+	if a.peer.SetFormat(theirs); difference != "" {
+		_, _ = a.peer.Receive(now, datagram, scratch, nil) // to learn the slot that must be freed
+		a.peer.Abort(0, errors.New(difference))
 	}
 }
 
-// portClosed sends one byte, which ENet ignores, from a connected socket: only those hear of ICMP errors.
-func portClosed(ctx context.Context, target netip.AddrPort) bool {
-	socket, err := net.DialUDP("udp4", nil, net.UDPAddrFromAddrPort(target))
-	if err != nil {
-		return false
+// adoptCodec follows a datagram in another codec, which the handshake did not show. It reports whether to read it again.
+func (c *conn) adoptCodec(datagram []byte, scratch *wire.Scratch) bool {
+	ours := c.peer.Format()
+	theirs, found := ours, false
+	if theirs.Codec, found = ours.SniffCodec(datagram, c.peer.ID(), scratch); found && c.options.Detect {
+		c.peer.SetFormat(theirs)
+	} else if found {
+		c.warnings.warn("dropping datagrams: "+mismatch(ours, theirs), c.logRemote)
 	}
-	defer func() { _ = socket.Close() }()
-	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
-	if _, err = socket.Write([]byte{0}); err == nil {
-		_, err = socket.Read(make([]byte, 1))
+	return found && c.options.Detect
+}
+
+// explain adds what the settings suggest to the cause of a connection's end.
+func (c *conn) explain(cause error) error {
+	if errors.Is(cause, protocol.ErrTimedOut) && c.options.settings().Codec == wire.Zstd {
+		return fmt.Errorf("%w (which also happens if the other end does not use zstd)", cause)
 	}
-	return errors.Is(err, syscall.ECONNREFUSED)
+	return cause
 }

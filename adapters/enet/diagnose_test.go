@@ -15,7 +15,7 @@ import (
 )
 
 func TestMismatchIsNamedAtBothEnds(t *testing.T) {
-	all := []Options{{}, {Compression: "range"}, {Checksum: true}, {Compression: "range", Checksum: true}, {Compression: "zlib"}}
+	all := []Options{{}, {Compression: "range"}, {Checksum: true}, {Compression: "range", Checksum: true}, {Compression: "zlib"}, {Compression: "fastlz"}}
 	for _, host := range all {
 		t.Run(fmt.Sprint(host.settings()), func(t *testing.T) {
 			t.Parallel()
@@ -35,7 +35,7 @@ func TestMismatchIsNamedAtBothEnds(t *testing.T) {
 				t.Errorf("%d log lines, want %d", lines, len(all)-1)
 			}
 			dialing(t, l.Addr().String(), host)
-			if data := accepted(t, l).Hello().Data; data == probeData {
+			if data := accepted(t, l).Hello().Data; data != 0xfeedface {
 				t.Error("a probe was accepted as a player")
 			}
 		})
@@ -51,11 +51,6 @@ func TestZstdIsNamedOnceItShows(t *testing.T) {
 		t.Cleanup(func() { client.Close(t.Context(), 0) })
 	}
 	eventually(t, "the listener names zstd", func() bool { return log.count("zstd at the other end, and none here") > 0 })
-}
-
-func TestFastLZIsRefusedByName(t *testing.T) {
-	_, err := Listen("127.0.0.1:0", Options{Compression: "fastlz"})
-	wantError(t, err, "FastLZ compression is not supported")
 }
 
 func TestMismatchWords(t *testing.T) {

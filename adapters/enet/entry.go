@@ -1,9 +1,8 @@
 package enet
 
 import (
-	"errors"
-
 	"snaprelay/adapters"
+	"snaprelay/adapters/enet/internal/wire"
 	"snaprelay/adapters/link"
 	"snaprelay/conf/keys"
 )
@@ -12,7 +11,7 @@ import (
 var Entry = link.Transport{
 	Name:     link.ENet,
 	Keys:     configKeys,
-	Schemes:  []link.Scheme{{Name: "enet", Query: []string{"compression", "checksum", "mtu"}}},
+	Schemes:  []link.Scheme{{Name: "enet", Query: []string{"compression", "checksum", "dialect", "mtu"}}},
 	URLForms: "enet://HOST:PORT",
 	Listen: func(e link.Endpoint, o link.Options) (adapters.Listener, error) {
 		return Listen(e.Address, optionsOf(e, o))
@@ -26,26 +25,17 @@ var Entry = link.Transport{
 }
 
 func configKeys(e *link.Endpoint, _ link.Section) []keys.Key {
-	const minMTU, maxMTU = 576, 4096 // ENet's own bounds
 	return []keys.Key{
-		keys.Value("compression", &e.Compression, compressionName),
+		keys.Value("compression", &e.Compression, keys.OneOf(wire.CodecNames...)),
 		keys.Value("checksum", &e.Checksum, keys.Boolean),
-		keys.Value("mtu", &e.MTU, keys.Size(minMTU, maxMTU).OrZero("default")),
+		keys.Value("dialect", &e.ENet.Dialect, keys.OneOf(dialectChoices...)),
+		keys.Value("mtu", &e.MTU, keys.Size(wire.MinMTU, wire.MaxMTU).OrZero("default")),
 	}
 }
 
 func optionsOf(e link.Endpoint, o link.Options) Options {
 	return Options{
-		Compression: e.Compression, Checksum: e.Checksum, MTU: e.MTU,
+		Compression: e.Compression, Checksum: e.Checksum, MTU: e.MTU, Dialect: e.ENet.Dialect, Timeout: e.Timeout, Hold: o.Hold, Detect: o.Detect,
 		HoldThrottle: o.HoldThrottle, Probe: o.Probe, MaxPeers: o.MaxPeers, MaxMessageBytes: o.MaxMessageBytes, Source: o.Source, Log: o.Log,
 	}
 }
-
-var codecNames = keys.OneOf("none", "range", "zlib", "zstd")
-
-var compressionName = keys.Syntax[string]{Expected: codecNames.Expected, Parse: func(text string) (string, error) {
-	if keys.Fold(text) == "fastlz" {
-		return "", errors.New("is not supported: the relay has no FastLZ codec; set the game and the relay to " + codecNames.Expected)
-	}
-	return codecNames.Parse(text)
-}, Format: codecNames.Format}

@@ -43,9 +43,8 @@ func TestFullListenerRefusesAndLogsOnce(t *testing.T) {
 	client := dialing(t, l.Addr().String(), Options{})
 	server := accepted(t, l)
 	for range 5 {
-		if _, ended := untilEnded(t, dialing(t, l.Addr().String(), Options{})); ended.Cause != nil {
-			t.Fatalf("refusal: %v", ended)
-		}
+		_, err := Dialer(l.Addr().String(), Options{})(patient(t), adapters.Hello{Channels: 1})
+		wantError(t, err, "refused the connection")
 	}
 	if n := log.count("listener is full"); n != 1 {
 		t.Fatalf("%d log lines, want 1", n)
@@ -81,7 +80,7 @@ func TestRefusedSendsAreRetriedInOrder(t *testing.T) {
 			continue
 		}
 		refusals++
-		if backlog := server.Stats().Backlog; backlog > sendLimit+100_000 {
+		if backlog := server.Stats().Backlog; backlog > 8<<20+100_000 {
 			t.Fatalf("backlog %d", backlog)
 		}
 		server.Flush()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/enet/internal/protocol"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/world"
 )
@@ -55,15 +56,15 @@ func TestCloseGivesUpOnADeadPeer(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	server.Close(ctx, 0)
-	if _, ended := untilEnded(t, server); errors.Is(ended, errTimedOut) {
+	if _, ended := untilEnded(t, server); errors.Is(ended, protocol.ErrTimedOut) {
 		t.Fatal("Close waited for ENet's timeout")
 	}
 }
 
 func TestSilenceEndsWithACause(t *testing.T) {
-	server, client, _ := linkedPair(t, blackout, Options{}, Options{})
+	server, client, _ := linkedPair(t, blackout, Options{Timeout: time.Second}, Options{Timeout: time.Second})
 	for _, c := range []adapters.Conn{server, client} {
-		if _, ended := untilEnded(t, c); !errors.Is(ended, errTimedOut) {
+		if _, ended := untilEnded(t, c); !errors.Is(ended, protocol.ErrTimedOut) {
 			t.Errorf("ended: %v", ended)
 		}
 	}

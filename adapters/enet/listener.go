@@ -1,32 +1,47 @@
 package enet
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net"
 	"net/netip"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/lab/libenet"
+	"snaprelay/adapters/enet/internal/protocol"
+	"snaprelay/adapters/enet/internal/wire"
+	"snaprelay/adapters/internal/udp"
 )
 
 type listener struct {
-	*endpoint
-	coder    *libenet.RangeCoder // reads connect requests, whatever the link's own setting
+	endpoint
+	slots    [wire.MaxSlots + 1]atomic.Pointer[guest] // read without a lock; the last is never used
 	arrivals chan *conn
 	closed   chan struct{}
 	once     sync.Once
 	junk     atomic.Uint64
-	// Under the endpoint's lock.
-	requests uint64  // so far
-	asked    []asked // by slot
+
+	mu sync.Mutex // for handshakes and departures; taken after a connection's
+	lobby
 }
 
-// Listen accepts ENet connections on an IPv4 address.
+// guest is a listener's connection.
+type guest struct {
+	*conn
+	key     requestKey
+	slot    uint16
+	dialect wire.Dialect
+	// Under the listener's lock.
+	held, open bool
+	answeredAt time.Duration // or zero
+}
+
+// Listen accepts ENet connections. The address 0.0.0.0 takes IPv4 alone, and [::] both kinds.
 func Listen(address string, o Options) (adapters.Listener, error) {
 	l, err := listen(address, o)
 	if err != nil {
@@ -40,23 +55,19 @@ func listen(address string, o Options) (*listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	local, err := net.ResolveUDPAddr("udp4", address)
+	socket, err := udp.Listen(address)
 	if err != nil {
 		return nil, err
 	}
-	e, err := newEndpoint(local.AddrPort(), min(o.MaxPeers+spareSlots, libenet.MaxPeers), o)
-	if err != nil {
-		return nil, err
+	l := &listener{
+		endpoint: endpoint{options: o, socket: socket, warnings: warnings{log: o.Log}},
+		arrivals: make(chan *conn, o.MaxPeers+spareSlots), closed: make(chan struct{}), lobby: newLobby(),
 	}
-	l := &listener{endpoint: e, coder: libenet.NewRangeCoder(), arrivals: make(chan *conn, o.MaxPeers), closed: make(chan struct{})}
-	l.asked = make([]asked, len(e.slots))
-	e.start(l)
+	l.reader.Go(func() { l.socket.Serve(l.handle, nil) })
 	return l, nil
 }
 
-func (l *listener) Addr() netip.AddrPort {
-	return l.socket.LocalAddr().(*net.UDPAddr).AddrPort()
-}
+func (l *listener) Addr() netip.AddrPort { return l.socket.Addr() }
 
 func (l *listener) Junk() uint64 { return l.junk.Load() }
 
@@ -78,21 +89,61 @@ func (l *listener) Accept(ctx context.Context) (adapters.Conn, error) {
 
 func (l *listener) Close() (err error) {
 	l.once.Do(func() {
+		l.mu.Lock()
 		close(l.closed)
-		err = l.close()
-		l.coder.Close()
+		l.mu.Unlock()
+		for i := range l.slots {
+			if g := l.slots[i].Load(); g != nil {
+				g.abort(0, net.ErrClosed)
+			}
+		}
+		err = l.closeSocket()
 	})
 	return err
 }
 
-func (l *listener) connected(s *slot, data uint32) {
-	if l.conns < l.options.MaxPeers && len(l.arrivals) < cap(l.arrivals) {
-		s.peer.GiveUpAfter(0)
-		l.arrivals <- newConn(l.endpoint, s, data)
-		return
+// handle answers each sender once for a run of its datagrams.
+func (l *listener) handle(datagrams []udp.Datagram) {
+	out, now := outboxes.Get().(*protocol.Outbox), clock()
+	defer outboxes.Put(out)
+	var last *guest
+	for _, d := range datagrams {
+		g := l.addressee(d)
+		if last != nil && g != last {
+			last.answer()
+		}
+		if last = g; g == nil && !l.request(now, d, &out.Scratch) {
+			l.stranger(d)
+		} else if g != nil && !g.take(now, d.Data, &out.Scratch) {
+			l.junk.Add(1)
+		}
 	}
-	l.warnings.warn("refused a connection: the listener is full", func(e *zerolog.Event) {
-		e.Stringer("from", s.peer.Address()).Int("limit", l.options.MaxPeers)
-	})
-	s.peer.Disconnect(0)
+	if last != nil {
+		last.answer()
+	}
+}
+
+// addressee finds a datagram's connection. The dialects' headers overlap, so the sender's address decides between them.
+func (l *listener) addressee(d udp.Datagram) *guest {
+	if len(d.Data) < 2 {
+		return nil
+	}
+	for _, dialect := range [...]wire.Dialect{wire.Stock, wire.ZPL} {
+		if g := l.slots[dialect.SlotOf(d.Data)].Load(); g != nil && g.path.Remote == d.Path.Remote && g.dialect.SlotOf(d.Data) == g.slot {
+			return g
+		}
+	}
+	return nil
+}
+
+// dtlsHandshake starts a DTLS record of the kind that opens an association.
+var dtlsHandshake = []byte{0x16, 0xfe}
+
+// stranger sees each datagram that belongs to no connection and asks for none.
+func (l *listener) stranger(d udp.Datagram) {
+	if bytes.HasPrefix(d.Data, dtlsHandshake) {
+		l.warnings.warn("a client cannot connect: it uses DTLS, and this listener has no tls",
+			func(e *zerolog.Event) { e.Stringer("from", d.Path.Remote) })
+	}
+	l.junk.Add(1)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/enet/internal/protocol"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/world"
 )
@@ -107,30 +108,14 @@ func TestLostProbesLeaveNothingToResend(t *testing.T) {
 }
 
 func TestProbesDoNotHideADeadPeer(t *testing.T) {
-	server, _, _ := linkedPair(t, blackout, probing, Options{})
+	server, _, _ := linkedPair(t, blackout, Options{Probe: true, Timeout: time.Second}, Options{})
 	var err error
 	eventually(t, "the connection ends", func() bool {
 		err = server.Send(world.Message{Delivery: world.Sequenced})
 		server.Flush()
 		return err != nil
 	})
-	if !errors.Is(err, errTimedOut) {
+	if !errors.Is(err, protocol.ErrTimedOut) {
 		t.Fatal(err)
-	}
-}
-
-func TestProberSettlesEachProbeOnce(t *testing.T) {
-	var p prober
-	const first, count = 65_000, 2 * maxAwaited // the numbers wrap
-	number := func(n int) uint16 { return uint16(first + n) }
-	start := time.Now()
-	for n := range count {
-		p.record(number(n), start)
-	}
-	for i, n := range []int{0, count - 3, count - 3, count - 4, count} {
-		p.answer(number(n), start.Add(time.Duration(i)*time.Second))
-	}
-	if want := (adapters.Probes{Sent: count, Answered: 1, Lost: count - 3, Latest: time.Second}); p.counts != want {
-		t.Errorf("%+v, want %+v", p.counts, want)
 	}
 }

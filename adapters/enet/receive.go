@@ -1,99 +1,97 @@
 package enet
 
 import (
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/rs/zerolog"
 
-	"snaprelay/internal/lab/libenet"
+	"snaprelay/adapters/enet/internal/buffer"
+	"snaprelay/adapters/enet/internal/protocol"
+	"snaprelay/adapters/enet/internal/wire"
 	"snaprelay/world"
 )
-
-// recountEvery is how many datagrams may pass between two walks over a peer's undeliverable packets.
-const recountEvery = 64
 
 func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	into = append(into, c.inbox...)
 	clear(c.inbox)
-	c.inbox, c.buffered = c.inbox[:0], 0
+	c.inbox, c.buffered, c.told.messages = c.inbox[:0], 0, 0
 	if c.ended != nil {
 		return into, c.ended
 	}
 	return into, nil
 }
 
-func messageOf(event libenet.Event) world.Message {
-	m := world.Message{
-		Data:            event.Payload,
-		Channel:         event.Channel,
-		Delivery:        world.Sequenced,
-		StaysUnreliable: event.Flags&libenet.UnreliableFragment != 0,
-	}
-	switch {
-	case event.Flags&libenet.Reliable != 0:
-		m.Delivery = world.Reliable
-	case event.Flags&libenet.Unsequenced != 0:
-		m.Delivery = world.Unsequenced
-	}
-	return m
-}
+// Recycle implements adapters.Recycler.
+func (c *conn) Recycle(data []byte) { buffer.Put(data) }
 
-// arrived queues a message for the owner. If the owner is not reading,
-// unreliable messages stop at half the limit. A reliable one has been
-// acknowledged already and may not be skipped, so at the limit the connection ends.
-func (c *conn) arrived(event libenet.Event) {
-	if c.closing || !c.checkSize(len(event.Payload)) {
-		return
-	}
-	m, limit := messageOf(event), c.endpoint.options.receiveLimit()
-	switch {
-	case m.Delivery == world.Reliable:
-		if !c.enqueue(m, limit) {
-			c.endpoint.drop(c.slot, 0, fmt.Errorf("more than %d bytes arrived and were not read", limit))
-		}
-	case !c.enqueue(m, limit/2):
-		c.endpoint.warnings.warn("dropping unreliable messages: they arrive faster than they are read",
-			func(e *zerolog.Event) { e.Stringer("from", c.remote) })
-	}
-}
-
-func (c *conn) enqueue(m world.Message, limit int) bool {
+// take handles a datagram from the other end's address, and reports whether it was of use. Answer must follow.
+func (c *conn) take(now time.Duration, datagram []byte, scratch *wire.Scratch) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	buffered := c.buffered + len(m.Data) + bookkeeping
-	if buffered > limit {
-		if m.Delivery != world.Reliable {
+	had := len(c.inbox)
+	var err error
+	if c.inbox, err = c.peer.Receive(now, datagram, scratch, c.inbox); errors.Is(err, wire.ErrCodec) && c.adoptCodec(datagram, scratch) {
+		c.inbox, err = c.peer.Receive(now, datagram, scratch, c.inbox)
+	}
+	c.admit(had)
+	return err == nil
+}
+
+// answer follows the datagrams that came together. The owner hears first, since a message is more urgent than its acknowledgement.
+func (c *conn) answer() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.peer.State() == c.state && c.hasNews() {
+		c.signal()
+	}
+	c.emit(clock())
+}
+
+// admit keeps the inbox's newest messages if there is room. If the owner is not reading,
+// unreliable messages stop at half the limit. A reliable one may not be skipped, so at the limit the connection ends.
+func (c *conn) admit(from int) {
+	arrivals, limit := c.inbox[from:], c.options.receiveLimit()
+	c.inbox = c.inbox[:from]
+	defer func() { clear(arrivals[len(c.inbox)-from:]) }()
+	for _, m := range arrivals {
+		switch buffered := c.buffered + len(m.Data) + protocol.Bookkeeping; {
+		case c.closing:
+		case buffered <= limit/2 || buffered <= limit && m.Delivery == world.Reliable:
+			c.inbox, c.buffered = append(c.inbox, m), buffered
+		case m.Delivery == world.Reliable:
+			c.peer.Abort(0, fmt.Errorf("more than %d bytes arrived and were not read", limit))
+			return
+		default:
 			c.dropped++
+			c.warnings.warn("dropping unreliable messages: they arrive faster than they are read", c.logRemote)
 		}
-		return false
 	}
-	c.inbox, c.buffered = append(c.inbox, m), buffered
-	c.signal()
-	return true
 }
 
-// checkSize ends the connection if a message is too large. libenet's own limit would only leave it unacknowledged.
-func (c *conn) checkSize(size int) bool {
-	limit := c.endpoint.options.MaxMessageBytes
-	if size > limit {
-		c.endpoint.drop(c.slot, 0, fmt.Errorf("it sent a message of %d bytes, over the limit of %d", size, limit))
-	}
-	return size <= limit
+func (c *conn) logRemote(e *zerolog.Event) { e.Stringer("from", c.path.Remote) }
+
+// news is what Ready is signalled for.
+type news struct {
+	messages, overtakers int
+	delivered            uint64
+	state                protocol.State
+	terms                protocol.Terms
+	format               wire.Format
+	drained              bool
 }
 
-// checkWaiting bounds what libenet holds of incomplete and out-of-order
-// messages. It runs after each datagram, so an oversized message is caught at its first fragment.
-func (c *conn) checkWaiting() {
-	options := &c.endpoint.options
-	c.sinceRecount++
-	if c.sinceRecount < recountEvery && c.slot.peer.WaitingBytes() <= options.MaxMessageBytes {
-		return
-	}
-	c.sinceRecount = 0
-	bytes, packets, largest := c.slot.peer.Waiting()
-	if limit := options.receiveLimit(); c.checkSize(largest) && bytes+packets*bookkeeping > limit {
-		c.endpoint.drop(c.slot, 0, fmt.Errorf("it sent more than %d bytes of incomplete or out-of-order messages", limit))
-	}
+func (c *conn) news() news {
+	n := news{messages: len(c.inbox), state: c.state, terms: c.peer.Terms(), format: c.peer.Format(), drained: c.closing && c.peer.Drained()}
+	n.delivered, n.overtakers = c.peer.Delivered()
+	return n
+}
+
+func (c *conn) hasNews() bool {
+	told, retry := c.told, c.refused && !c.peer.Full()
+	c.told, c.refused = c.news(), c.refused && !retry
+	return retry || c.told != told
 }

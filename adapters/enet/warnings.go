@@ -1,6 +1,7 @@
 package enet
 
 import (
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -8,9 +9,10 @@ import (
 
 const warningInterval = 10 * time.Second
 
-// warnings limits what the network can make an endpoint log. It runs under the endpoint's lock.
+// warnings limits what the network can make an endpoint log.
 type warnings struct {
 	log   zerolog.Logger
+	mu    sync.Mutex
 	kinds map[string]*repeats
 }
 
@@ -22,6 +24,12 @@ type repeats struct {
 // warn logs a message unless the same one was logged recently. Messages come
 // from a fixed set; whatever else varies belongs in the fields.
 func (w *warnings) warn(message string, fields func(*zerolog.Event)) {
+	w.warnTo(w.log, message, fields)
+}
+
+func (w *warnings) warnTo(log zerolog.Logger, message string, fields func(*zerolog.Event)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if w.kinds == nil {
 		w.kinds = map[string]*repeats{}
 	}
@@ -30,7 +38,7 @@ func (w *warnings) warn(message string, fields func(*zerolog.Event)) {
 		kind.suppressed++
 		return
 	}
-	event := w.log.Warn().Func(fields)
+	event := log.Warn().Func(fields)
 	if kind != nil && kind.suppressed > 0 {
 		event.Int("suppressed", kind.suppressed)
 	}
