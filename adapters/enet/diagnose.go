@@ -55,8 +55,10 @@ func (l *listener) formatFor(request wire.Greeting, remote netip.AddrPort) (wire
 	case !l.options.speaks(theirs.Dialect):
 		warn("a client cannot connect: " + dialectMismatch(l.options.Dialect, theirs.Dialect))
 		return ours, false
+	case trial && (l.options.Detect || theirs.Dialect != l.options.settings().Dialect):
+		return ours, false // the request that its sender prefers will come again
 	case l.options.Detect:
-		return theirs, !trial || theirs.Checksum == ours.Checksum
+		return theirs, true
 	case difference != "":
 		warn("a client cannot connect: " + difference)
 	}
@@ -74,11 +76,11 @@ func (a *attempt) tryOtherFormats(settings bool) {
 	for dialect := range wire.Dialect(len(wire.DialectNames)) {
 		format := wire.Format{Dialect: dialect, Codec: ours.Codec, Checksum: ours.Checksum}
 		if format != ours && (settings || a.options.speaks(dialect)) {
-			a.peer.EmitRequest(clock(), out, format, !a.options.speaks(dialect))
+			a.peer.EmitRequest(clock(), out, format)
 		}
 		for _, checksum := range []bool{ours.Checksum, !ours.Checksum} {
 			if plain := (wire.Format{Dialect: dialect, Checksum: checksum}); settings && plain != format {
-				a.peer.EmitRequest(clock(), out, plain, true)
+				a.peer.EmitRequest(clock(), out, plain)
 			}
 		}
 	}

@@ -191,7 +191,7 @@ func TestMessagesStuckBehindAGapAreBounded(t *testing.T) {
 	send(t, client, numbered(0, 1200, world.Reliable))
 	var err error
 	eventually(t, "the connection ends", func() bool {
-		for range 500 {
+		for range 100 {
 			_ = client.Send(world.Message{Delivery: world.Sequenced}) // refused once the connection has ended
 		}
 		client.Flush()

@@ -77,10 +77,10 @@ func (p *Peer) connect(dialect wire.Dialect, trial bool) wire.Command {
 	return wire.Command{Kind: wire.Connect, Reliable: true, Channel: wire.ControlChannel, Number: 1, Offer: offer, Data: p.data}
 }
 
-// EmitRequest repeats the request in another format. It has the same id, so a listener takes at most one of them.
-func (p *Peer) EmitRequest(now time.Duration, out *Outbox, format wire.Format, trial bool) {
+// EmitRequest tries the request in another format. It has the same id, so a listener takes at most one of them.
+func (p *Peer) EmitRequest(now time.Duration, out *Outbox, format wire.Format) {
 	if p.state == Calling {
-		request := p.connect(format.Dialect, trial)
+		request := p.connect(format.Dialect, true)
 		out.add(format, wire.Header{Slot: wire.NoSlot, Timed: true, SentTime: p.clock(now)}, p.request.ID, request.Append(out.body[:0]))
 	}
 }
