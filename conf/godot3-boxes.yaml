@@ -27,7 +27,7 @@ game:
 
 upstream:
   address: 127.0.0.1:41000
-  compression: none # as the game's compression_mode: none, range, zlib or zstd
+  compression: none # as the game's compression_mode: none, range, fastlz, zlib or zstd
 
 listen:
   - address: 0.0.0.0:41001 # for the game's own client

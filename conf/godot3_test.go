@@ -24,7 +24,7 @@ func TestAGodot3MistakeIsReportedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"game:\n  name: godot3\n  state:\n    - {node: A, call: ok()}\n    - {node: A, call: f(pos)}\n": `relay.yaml:5: game.state[1]: call "f(pos)": expected id,`,
 		"game:\n  name: godot3\n  spawn:\n    - {call: f(id)}\n":                                        "relay.yaml:4: game.spawn[0].node",
-		"game: {name: godot3}\nupstream:\n  compression: fastlz\n":                                      "FastLZ",
+		"game: {name: godot3}\nupstream:\n  compression: brotli\n":                                      `relay.yaml:3: upstream.compression: "brotli" is unknown; expected none, range, fastlz, zlib or zstd`,
 	} {
 		if _, err := Parse("relay.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

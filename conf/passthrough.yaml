@@ -4,7 +4,7 @@ game:
   name: none
 upstream:
   address: 127.0.0.1:7777
-  compression: none # must match the host: none or range
+  compression: none # must match the host: none, range, fastlz, zlib or zstd
   checksum: false   # must match the host
 listen:
   - address: 0.0.0.0:7778

@@ -19,7 +19,7 @@ const (
 type Endpoint struct {
 	Transport   string
 	Address     string // host:port
-	Compression string // ENet's datagram compressor: none, range, zlib or zstd
+	Compression string // ENet's datagram compressor: none, range, fastlz, zlib or zstd
 	Checksum    bool   // ENet's CRC32 on every datagram
 	MTU         int    // ENet's largest UDP payload; zero leaves the library's default
 	// Timeout is the silence that ends a connection.

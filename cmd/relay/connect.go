@@ -14,7 +14,7 @@ import (
 type connectCommand struct {
 	Relay       string        `required:"" placeholder:"URL" help:"The relay: enet://HOST:PORT, steam://HOST:PORT, or http(s)://HOST:PORT for WebRTC. A listener's ENet settings go in the query: ?compression=range&checksum=true."`
 	Listen      string        `default:"127.0.0.1:7777" placeholder:"HOST:PORT" help:"Where the game connects; ${default} by default."`
-	Compression string        `default:"none" placeholder:"NAME" help:"The game client's ENet compressor: none (the default), range, zlib or zstd."`
+	Compression string        `default:"none" placeholder:"NAME" help:"The game client's ENet compressor: none (the default), range, fastlz, zlib or zstd."`
 	Checksum    bool          `help:"The game client has ENet's checksum on."`
 	Timeout     time.Duration `default:"30s" placeholder:"TIME" help:"The silence, of the game or of the relay, that ends a connection; ${default} by default."`
 	RealPing    bool          `default:"true" negatable:"" help:"Have the game read its round trip to the host, and not to this program. On by default."`

@@ -20,7 +20,7 @@ import (
 
 type recordCommand struct {
 	Out      string        `required:"" placeholder:"FILE" help:"The recording. It holds all that players say, chat and passwords included, so only you may read it."`
-	Config   string        `short:"c" env:"RELAY_CONFIG" placeholder:"FILE" help:"A config to take the links from. Its game, shaping and policy are not applied."`
+	Config   string        `short:"c" env:"RELAY_CONFIG" placeholder:"FILE" help:"A config to take the links from, instead of detecting their compression and checksum. Its game, shaping and policy are not applied."`
 	Upstream string        `env:"RELAY_UPSTREAM" placeholder:"HOST:PORT" help:"The game host."`
 	Listen   string        `env:"RELAY_LISTEN" placeholder:"HOST:PORT" help:"Where players connect."`
 	Duration time.Duration `placeholder:"TIME" help:"Disconnect everyone and exit this long after the first player joins, such as 30s."`
@@ -60,10 +60,14 @@ func (c *recordCommand) Run() error {
 	tuneTimers()
 	stopping := untilSignalled()
 
+	detect := c.Config == ""
+
 	// The ports come first, so that a busy one costs no file.
 	var listeners []adapters.Listener
 	for _, l := range cfg.Listen {
-		listener, err := transports.Listen(l.Endpoint, transports.ForPlayers(cfg, l, log))
+		options := transports.ForPlayers(cfg, l, log)
+		options.Detect = detect
+		listener, err := transports.Listen(l.Endpoint, options)
 		if err != nil {
 			return fmt.Errorf("listen on %s: %w", l.Address, err)
 		}
@@ -79,7 +83,13 @@ func (c *recordCommand) Run() error {
 	if err != nil {
 		return fmt.Errorf("cannot write the recording: %w", err)
 	}
-	host := transports.Dialer(cfg.Upstream, transports.ForUpstream(log))
+	options := transports.ForUpstream(log)
+	options.Detect = detect
+	host := transports.Dialer(cfg.Upstream, options)
+	if detect {
+		detector := recording.NewDetector(writer, log)
+		host, listeners[0] = detector.Host(host), detector.Players(listeners[0])
+	}
 	relay, err := server.StartOn(cfg, log, recording.Tap(host, writer, header.Started), listeners...)
 	if err != nil {
 		return err
@@ -122,7 +132,11 @@ func (c *recordCommand) wait(signalled <-chan struct{}, writer *recording.Writer
 }
 
 func linkOf(e conf.Endpoint) recording.Link {
-	return recording.Link{Address: e.Address, Compression: e.Compression, Checksum: e.Checksum}
+	l := recording.Link{Address: e.Address, Compression: e.Compression, Checksum: e.Checksum}
+	if dialect := e.Link().ENet.Dialect; dialect != conf.DefaultEndpoint().Link().ENet.Dialect {
+		l.Dialect = dialect
+	}
+	return l
 }
 
 // create makes a new file. One that it replaces is removed first, so that its permissions go with it.

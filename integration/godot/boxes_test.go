@@ -39,8 +39,8 @@ func TestEveryModeWithAVisitor(t *testing.T) {
 func TestEachLinkHasItsOwnCompression(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ host, client, output string }{
-		{"range", "zlib", conf.Native}, {"zlib", "zstd", conf.Native}, {"zstd", "range", conf.Native},
-		{"range", "zlib", conf.Frames}, {"zlib", "zstd", conf.Frames}, {"zstd", "range", conf.Frames},
+		{"range", "zlib", conf.Native}, {"zlib", "zstd", conf.Native}, {"zstd", "fastlz", conf.Native}, {"fastlz", "range", conf.Native},
+		{"range", "zlib", conf.Frames}, {"zlib", "zstd", conf.Frames}, {"zstd", "fastlz", conf.Frames}, {"fastlz", "range", conf.Frames},
 	} {
 		t.Run(c.host+"/"+c.client+"/"+c.output, func(t *testing.T) {
 			t.Parallel()
@@ -61,7 +61,7 @@ func TestEachLinkHasItsOwnCompression(t *testing.T) {
 func TestAMismatchNamesTheEnginesCodec(t *testing.T) {
 	t.Parallel()
 	for codec, words := range map[string]string{
-		"range": "range at the other end", "zlib": "zlib at the other end", "zstd": "zstd at the other end", "fastlz": "uses FastLZ",
+		"range": "range at the other end", "zlib": "zlib at the other end", "zstd": "zstd at the other end", "fastlz": "fastlz at the other end",
 	} {
 		t.Run(codec, func(t *testing.T) {
 			t.Parallel()

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"snaprelay/conf"
 	"snaprelay/integration/internal/arena"
 	"snaprelay/integration/internal/program"
 	"snaprelay/internal/lab/netem"
@@ -92,6 +93,38 @@ func TestRecordInspectAndRunTheDraft(t *testing.T) {
 			if trial.Fit.State.Bytes < 9*trial.Fit.Passed.Bytes || e.Frames > e.Direct/2 || frames > offered/2 || native > budget*5/4 {
 				t.Errorf("the game is not shaped:\n%s", report.Text())
 			}
+			server.expectNoErrors()
+		})
+	}
+}
+
+func TestTheDraftHasTheEnginesCompression(t *testing.T) {
+	t.Parallel()
+	for _, codec := range []string{"none", "range", "fastlz", "zlib", "zstd"} {
+		t.Run(codec, func(t *testing.T) {
+			t.Parallel()
+			file, config := filepath.Join(t.TempDir(), "game.rec"), filepath.Join(t.TempDir(), "relay.yaml")
+			server, host := serve(t, boxesOption, "--compress="+codec)
+			playOnce := func(args ...string) {
+				relay := arena.Relay(t, args...)
+				client := join(t, relay.Address(), "--compress="+codec)
+				client.playOn()
+				arena.Stop(t, relay)
+				client.expectPlayed(boxes + 1)
+				if lines := append(relay.Lines("mismatch"), relay.Lines("differ")...); len(lines) > 0 {
+					t.Errorf("relay %s logged %q", args[0], lines)
+				}
+			}
+			playOnce("record", "--upstream", host.String(), "--listen", anyPort, "--out", file)
+			arena.Relay(t, "inspect", file, "--draft", config).ExpectSuccess()
+			cfg, err := conf.Load(config, conf.Overrides{})
+			must(t, err)
+			for _, e := range []conf.Endpoint{cfg.Upstream, cfg.Listen[0].Endpoint} {
+				if e.Compression != codec || e.Checksum {
+					t.Fatalf("the draft's %s has compression %s and checksum %v", e.Address, e.Compression, e.Checksum)
+				}
+			}
+			playOnce("run", "--config", config)
 			server.expectNoErrors()
 		})
 	}

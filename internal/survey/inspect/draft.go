@@ -34,10 +34,21 @@ func draftConfig(h recording.Header, game string, reader draft.Reader, optedIn b
 
 func (s *page) link(first, indent string, l recording.Link) {
 	s.line("%saddress: %s", first, draft.Quote(l.Address))
+	for _, setting := range settingsOf(l) {
+		s.line("%s%s", indent, setting)
+	}
+}
+
+// settingsOf returns the keys that a link needs beside its address.
+func settingsOf(l recording.Link) (settings []string) {
 	if l.Compression != "" && l.Compression != "none" {
-		s.line("%scompression: %s", indent, draft.Quote(l.Compression))
+		settings = append(settings, "compression: "+draft.Quote(l.Compression))
 	}
 	if l.Checksum {
-		s.line("%schecksum: true", indent)
+		settings = append(settings, "checksum: true")
 	}
+	if l.Dialect != "" {
+		settings = append(settings, "dialect: "+draft.Quote(l.Dialect))
+	}
+	return settings
 }

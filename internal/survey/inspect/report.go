@@ -6,6 +6,10 @@ type Report struct {
 	Game       string `json:"game"`
 	Recognised string `json:"recognised,omitempty"`
 
+	// Upstream and Listen are the keys that those sections of a config need beside an address, such as "checksum: true".
+	Upstream []string `json:"upstream,omitempty"`
+	Listen   []string `json:"listen,omitempty"`
+
 	Players int `json:"players"`
 	// PlayerSeconds sums the time that each was connected. Every rate is per player.
 	PlayerSeconds float64  `json:"player_seconds"`

@@ -90,11 +90,12 @@ func survey(src source, reader draft.Reader, report *Report) (recording.Header, 
 		return nil
 	})
 	report.Down, report.Up, report.PlayerSeconds = down.direction(), up.direction(), present.seconds
+	report.Upstream, report.Listen = settingsOf(p.header.Upstream), settingsOf(p.header.Listen)
 	if p.note != "" {
 		report.Notes = append(report.Notes, p.note)
 	}
 	if report.Players == 0 {
-		report.Notes = append(report.Notes, "no player joined: players must connect to the address given to relay record, with the same compression and checksum settings")
+		report.Notes = append(report.Notes, "no player joined: players must connect to the address given to relay record, and match the links of its --config if it has one")
 	}
 	return p.header, err
 }

@@ -36,6 +36,9 @@ func (r *Report) Text() string {
 		s.line("Game: %s, but the traffic looks like %s", r.Game, r.Recognised)
 	}
 	s.line("Players: %d, connected for %.1f s in all. Rates are per player.", r.Players, r.PlayerSeconds)
+	if len(r.Upstream)+len(r.Listen) > 0 {
+		s.line("Links: upstream {%s}, listen {%s}", printable(strings.Join(r.Upstream, ", ")), printable(strings.Join(r.Listen, ", ")))
+	}
 	for _, note := range r.Notes {
 		s.line("Note: %s", printable(note))
 	}

@@ -37,6 +37,7 @@ type Link struct {
 	Address     string `json:"address"`
 	Compression string `json:"compression,omitempty"`
 	Checksum    bool   `json:"checksum,omitempty"`
+	Dialect     string `json:"dialect,omitempty"`
 }
 
 // Kind says what an entry records.

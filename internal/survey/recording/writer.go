@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,9 @@ import (
 
 // maxWaitingBytes is how much may wait for the disk. It holds a message of any size.
 const maxWaitingBytes = 2 * maxDataBytes
+
+// headerSlack is the white space after a header's JSON, into which Revise lets it grow.
+const headerSlack = 256
 
 // Why a recording stops early. It never skips an entry, since a game cannot be followed across a gap.
 var (
@@ -28,12 +32,15 @@ type Totals struct {
 type Writer struct {
 	out      io.Writer
 	maxBytes int64
+	room     int // for the header's JSON
 	work     chan struct{}
 	begun    chan struct{}
 	stopped  chan struct{}
 	written  chan struct{}
 
 	mu      sync.Mutex
+	header  Header
+	revised bool // and not written since
 	waiting []byte
 	writing int // bytes that out has been given and has not taken yet
 	last    time.Duration
@@ -48,17 +55,49 @@ func NewWriter(out io.Writer, h Header, maxBytes int64) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, revisable := out.(io.WriterAt); revisable {
+		text = padded(text, len(text)+headerSlack)
+	}
 	head := le.AppendUint32(le.AppendUint16([]byte(magic), version), uint32(len(text)))
 	n, err := out.Write(append(head, text...))
 	if err != nil {
 		return nil, err
 	}
 	w := &Writer{
-		out: out, maxBytes: maxBytes, totals: Totals{Bytes: int64(n)},
+		out: out, maxBytes: maxBytes, room: len(text), header: h, totals: Totals{Bytes: int64(n)},
 		work: make(chan struct{}, 1), begun: make(chan struct{}), stopped: make(chan struct{}), written: make(chan struct{}),
 	}
 	go w.drain()
 	return w, nil
+}
+
+func padded(text []byte, size int) []byte {
+	return append(text, bytes.Repeat([]byte{' '}, size-len(text))...)
+}
+
+// Revise changes the header in place, so that a file that is cut off later has it too, and any reader of version 1 finds it.
+// It needs an output that is an io.WriterAt, and does nothing once the recording has stopped.
+func (w *Writer) Revise(change func(*Header)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.ended {
+		change(&w.header)
+		w.revised = true
+		w.wake()
+	}
+}
+
+func (w *Writer) rewrite(h Header) error {
+	text, err := json.Marshal(h)
+	if err != nil {
+		return err
+	}
+	out, ok := w.out.(io.WriterAt)
+	if !ok || len(text) > w.room {
+		return errors.New("its header cannot be revised")
+	}
+	_, err = out.WriteAt(padded(text, w.room), int64(prefixBytes))
+	return err
 }
 
 // Add copies an entry, unless the recording has stopped. Times in the file never go back.
@@ -91,6 +130,10 @@ func (w *Writer) queue(e Entry) {
 	before := len(w.waiting)
 	w.waiting = appendEntry(w.waiting, e)
 	w.totals.Bytes += int64(len(w.waiting) - before)
+	w.wake()
+}
+
+func (w *Writer) wake() {
 	select {
 	case w.work <- struct{}{}:
 	default:
@@ -117,10 +160,17 @@ func (w *Writer) drain() {
 		w.mu.Lock()
 		batch, w.waiting = w.waiting, batch[:0]
 		w.writing = len(batch)
-		last := w.ended
+		last, header, revised := w.ended, w.header, w.revised
+		w.revised = false
 		w.mu.Unlock()
 
-		_, err := w.out.Write(batch)
+		var err error
+		if revised {
+			err = w.rewrite(header)
+		}
+		if err == nil {
+			_, err = w.out.Write(batch)
+		}
 
 		w.mu.Lock()
 		w.writing = 0
