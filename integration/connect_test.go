@@ -46,17 +46,17 @@ func TestRelayConnectCarriesMessagesOf2MiB(t *testing.T) {
 	})
 }
 
-// expectTold checks that a game client behind relay connect is disconnected, and that its player reads the reason.
+// expectTold checks that a game client behind relay connect is turned away, and that its player reads the reason.
 func (r *rig) expectTold(via route, phrases ...string) {
 	r.t.Helper()
-	newPeer(r.t, r.dialBy(via, noProxy, twoChannels)).expectGoodbye(0)
+	r.expectTurnedAway(via)
 	r.playerLog.Await(append(phrases, `"level":"warn"`)...)
 }
 
 func TestRelayConnectSaysThatTheRelayIsUnreachable(t *testing.T) {
 	t.Parallel()
 	onRoutes(t, true, func(t *testing.T, via route) {
-		r := start(t, setup{route: via})
+		r := start(t, setup{route: via, connectTimeout: time.Second})
 		must(t, r.relay.Close())
 		r.expectTold(via, "cannot reach the relay", r.relay.Addrs()[0].String())
 	})

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"snaprelay/conf"
 	"snaprelay/internal/lab/netem"
 )
 
@@ -41,7 +42,7 @@ func TestAMessageBeyondTheLimitDisconnectsOnlyItsSender(t *testing.T) {
 
 func TestTooMuchBeforeTheHostAnswersDisconnectsThePlayer(t *testing.T) {
 	t.Parallel()
-	r := start(t, setup{hostLink: &blackout, config: "limits: {early_bytes: 10kB, connect_timeout: 1m}"})
+	r := start(t, setup{route: route{transport: conf.WebRTC}, hostLink: &blackout, config: "limits: {early_bytes: 10kB, connect_timeout: 1m}"})
 	conn, _ := r.connect(clean, twoChannels)
 	client := newPeer(t, conn)
 	client.send(series(20, 1000)...)

@@ -23,9 +23,8 @@ func TestASettingsMismatchIsNamedWithItsLink(t *testing.T) {
 		})
 		t.Run(setting+" on the host only", func(t *testing.T) {
 			t.Parallel()
-			r := start(t, setup{host: options})
-			conn, _ := r.connect(clean, twoChannels)
-			newPeer(t, conn).expectGoodbye(0)
+			r := start(t, setup{host: options, config: "limits: {connect_timeout: 3s}"})
+			r.expectTurnedAway(r.route)
 			r.log.Await("upstream link", setting+" mismatch")
 		})
 	}
@@ -51,18 +50,16 @@ func TestTheTwoLinksHaveSettingsOfTheirOwn(t *testing.T) {
 
 func TestAHostThatIsDownIsNamed(t *testing.T) {
 	t.Parallel()
-	r := start(t, setup{})
+	r := start(t, setup{config: "limits: {connect_timeout: 1500ms}"})
 	must(t, r.host.Close())
-	conn, _ := r.connect(clean, twoChannels)
-	newPeer(t, conn).expectGoodbye(0)
+	r.expectTurnedAway(r.route)
 	r.log.Await("upstream link", r.host.Addr().String(), "the host is down")
 }
 
 func TestASilentHostIsNamedAndServedWhenItReturns(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{hostLink: &blackout, config: "limits: {connect_timeout: 1500ms}"})
-	conn, _ := r.connect(clean, twoChannels)
-	newPeer(t, conn).expectGoodbye(0)
+	r.expectTurnedAway(r.route)
 	r.log.Await("upstream link", "no answer")
 
 	r.hostProxy.become(clean)

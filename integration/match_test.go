@@ -70,10 +70,17 @@ func (a arrival) record(id uint32) wire.Encoded {
 // seat connects a client, to whom the host has said nothing yet.
 func (r *rig) seat(l netem.Link) *match {
 	r.t.Helper()
+	return seated(r.t, r.join(l))
+}
+
+func seated(t testing.TB, p player) *match {
 	coder := new(rangecoder.Coder)
-	r.t.Cleanup(coder.Close)
-	m := &match{player: r.join(l), t: r.t, view: sim.NewClient(), period: interval * time.Second / sim.TickRate, encode: snapshot}
+	m := &match{player: p, t: t, view: sim.NewClient(), period: interval * time.Second / sim.TickRate, encode: snapshot}
 	m.client.observe(func(message world.Message) { m.take(message, coder) })
+	t.Cleanup(func() {
+		m.client.observe(nil)
+		coder.Close()
+	})
 	return m
 }
 

@@ -41,7 +41,8 @@ type setup struct {
 	config             string // top-level YAML
 	upstream, listener string // further keys of those two sections, as in "checksum: true"
 	host, client       enet.Options
-	hostLink           *netem.Link // nil: the relay reaches the host with no proxy between
+	hostLink           *netem.Link   // nil: the relay reaches the host with no proxy between
+	connectTimeout     time.Duration // of relay connect
 
 	hostTransport string         // ENet by default
 	route         route          // of the players who join, and with it the first listener's transport

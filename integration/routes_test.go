@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -95,6 +96,25 @@ func (r *rig) listenerFor(via route) conf.Endpoint {
 // dialBy connects a game client to the relay, through a proxy if one is given.
 func (r *rig) dialBy(via route, proxy netip.AddrPort, hello adapters.Hello) adapters.Conn {
 	r.t.Helper()
+	conn, err := r.tryDial(via, proxy, hello)
+	must(r.t, err)
+	return conn
+}
+
+// expectTurnedAway checks that a game client is told that it has failed, and never that it has connected.
+func (r *rig) expectTurnedAway(via route) {
+	r.t.Helper()
+	began := time.Now()
+	if conn, err := r.tryDial(via, noProxy, twoChannels); err == nil {
+		newPeer(r.t, conn)
+		r.t.Error("the client was told that it had connected")
+	} else if time.Since(began) >= patience {
+		r.t.Errorf("the client was told nothing: %v", err)
+	}
+}
+
+func (r *rig) tryDial(via route, proxy netip.AddrPort, hello adapters.Hello) (adapters.Conn, error) {
+	r.t.Helper()
 	e, options := r.listenerFor(via), transports.Options{Via: proxy, HoldThrottle: r.client.HoldThrottle}
 	if via.connect {
 		e, options = r.startConnect(e, proxy), transports.Options{}
@@ -102,9 +122,7 @@ func (r *rig) dialBy(via route, proxy netip.AddrPort, hello adapters.Hello) adap
 	e.Transport = e.Carrier() // a game's own sending does not follow Steam's rules
 	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
 	defer cancel()
-	conn, err := transports.Dialer(e, options)(ctx, hello)
-	must(r.t, err)
-	return conn
+	return transports.Dialer(e, options)(ctx, hello)
 }
 
 // startConnect returns the local port of a new relay connect, which writes to playerLog.
@@ -116,7 +134,9 @@ func (r *rig) startConnect(relay conf.Endpoint, proxy netip.AddrPort) conf.Endpo
 	must(r.t, err)
 	options := transports.ForUpstream(log)
 	options.Via = proxy
-	client := connect.Start(connect.Options{Listener: listener, Relay: transports.Dialer(relay, options), Name: transports.URL(relay), Log: log})
+	client := connect.Start(connect.Options{
+		Listener: listener, Relay: transports.Dialer(relay, options), Name: transports.URL(relay), ConnectTimeout: r.connectTimeout, Log: log,
+	})
 	r.t.Cleanup(func() { must(r.t, client.Close()) })
 	local.Address = listener.Addr().String()
 	return local

@@ -1,0 +1,41 @@
+package program
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const releasedCommit = "35bf179"
+
+// Released returns the path of the released relay: the one that RELAY_RELEASED names, or else one built from the history.
+func Released(t testing.TB) string {
+	t.Helper()
+	if path := os.Getenv("RELAY_RELEASED"); path != "" {
+		return path
+	}
+	top, err := exec.Command("git", "rev-parse", "--show-toplevel").Output()
+	if err == nil {
+		err = run("git", "cat-file", "-e", releasedCommit+"^{commit}")
+	}
+	if err != nil {
+		const advice = "NOT CHECKED against the release: this checkout lacks " + releasedCommit + "; fetch the whole history, or set RELAY_RELEASED to that build"
+		fmt.Fprintln(os.Stderr, advice)
+		t.Skip(advice)
+	}
+	source := t.TempDir()
+	archive, path := filepath.Join(source, "source.tar"), filepath.Join(source, "relay")
+	for _, command := range [][]string{
+		{"git", "-C", strings.TrimSpace(string(top)), "archive", "-o", archive, releasedCommit},
+		{"tar", "-C", source, "-xf", archive},
+		{"go", "-C", source, "build", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/relay"},
+	} {
+		if err := run(command[0], command[1:]...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return path
+}
