@@ -106,7 +106,8 @@ func (p *Peer) announce(now time.Duration) {
 	}
 	settings := p.throttle.settings
 	if wanted.Throttle != (wire.Throttle{}) && wanted.Throttle != p.ours.Throttle {
-		p.ours.Throttle, settings = wanted.Throttle, wanted.Throttle
+		// The settings are shared, so whichever end set them last has declared them for both.
+		p.ours.Throttle, p.theirs.Throttle, settings = wanted.Throttle, wanted.Throttle, wanted.Throttle
 	}
 	p.configure(now, p.held(settings))
 }
@@ -128,7 +129,7 @@ func (p *Peer) held(settings wire.Throttle) wire.Throttle {
 }
 
 func (p *Peer) configured(now time.Duration, settings wire.Throttle) {
-	p.theirs.Throttle, p.throttle.settings = settings, settings
+	p.ours.Throttle, p.theirs.Throttle, p.throttle.settings = settings, settings, settings
 	if p.held(settings) != settings {
 		due := min(max(now, p.control.holdAt), now+holdInterval)
 		p.configure(due, p.held(settings))
