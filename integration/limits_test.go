@@ -12,8 +12,7 @@ func TestAPlayerBeyondTheLimitIsRefusedUntilThereIsRoom(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{config: "limits: {players: 2}"})
 	staying, leaving := r.join(clean), r.join(clean)
-	conn, _ := r.connect(clean, twoChannels)
-	newPeer(t, conn).expectGoodbye(0)
+	r.expectTurnedAway(r.route)
 	r.log.Await("limits.players")
 	expectServed(staying)
 

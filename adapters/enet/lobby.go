@@ -59,6 +59,7 @@ func (l *listener) request(now time.Duration, d udp.Datagram, scratch *wire.Scra
 		return false
 	}
 	for _, g := range l.review(now) {
+		l.junk.Add(1)
 		g.dismiss()
 	}
 	if known := l.known(d.Path.Remote, &request.Command); len(known) > 0 || request.Command.Kind != wire.Connect {

@@ -19,10 +19,10 @@ func TestTheRelayStartsBeforeTheHostAndOutlivesItsRestart(t *testing.T) {
 	absent := hostOn(t, from(t, "127.0.0.77").Source.String()+":0")
 	address := absent.Addr().String()
 	must(t, absent.Close())
-	r := relayTo(t, "{address: '"+address+"'}", "")
+	r := relayTo(t, "{address: '"+address+"'}", "limits: {connect_timeout: 1500ms}")
 
 	for range 2 {
-		r.dial(conf.ENet, transports.Options{}).awaitEnd()
+		r.expectTurnedAway(conf.ENet, transports.Options{})
 		r.awaitLog("cannot reach the host")
 		if !r.Ready() || r.Live() != nil {
 			t.Errorf("without a host, ready is %v and live is %v", r.Ready(), r.Live())
@@ -84,7 +84,7 @@ func TestADrainAdmitsNobodyAndEndsWithItsLastPlayer(t *testing.T) {
 	}()
 	await(t, "the relay is unready", func() bool { return !r.Ready() })
 	for _, transport := range everyTransport {
-		r.dial(transport, transports.Options{}).awaitEnd()
+		r.expectTurnedAway(transport, transports.Options{})
 	}
 	r.expectRefused(server.Closing, uint64(len(everyTransport)))
 	for _, p := range players {

@@ -23,7 +23,7 @@ func TestThePlayerLimitCountsEveryListener(t *testing.T) {
 	r := start(t, "limits: {players: 2}")
 	players := []player{r.join(conf.ENet), r.join(conf.WebRTC)}
 	for _, transport := range everyTransport {
-		r.dial(transport, transports.Options{}).awaitEnd()
+		r.expectTurnedAway(transport, transports.Options{})
 	}
 	r.expectRefused(server.Full, 3)
 	for _, p := range players {
@@ -35,7 +35,7 @@ func TestACrowdedAddressIsRefusedAndOthersAreNot(t *testing.T) {
 	t.Parallel()
 	r, home := start(t, "limits: {players_per_address: 2}"), from(t, "127.0.0.2")
 	staying, leaving := r.joinWith(conf.ENet, home), r.joinWith(conf.Steam, home)
-	r.dial(conf.ENet, home).awaitEnd()
+	r.expectTurnedAway(conf.ENet, home)
 	r.expectRefused(server.Crowded, 1)
 
 	conn, _, err := tunnel.Dial(patient(t), transports.Dialer(r.endpoint(conf.ENet), home), twoChannels, 1<<20)
@@ -61,23 +61,10 @@ func (r *rig) knockUntilAdmitted(o transports.Options) player {
 	r.t.Helper()
 	var client *peer
 	await(r.t, "the player is admitted", func() bool {
-		client = r.knock(o)
+		client = r.knock(conf.ENet, o)
 		return client != nil
 	})
 	return player{client, r.accept()}
-}
-
-// knock returns nil if the relay refuses the player.
-func (r *rig) knock(o transports.Options) *peer {
-	r.t.Helper()
-	before := r.Stats().Joined
-	client := r.dial(conf.ENet, o)
-	await(r.t, "the relay decides", func() bool { return r.Stats().Joined > before || !client.poll() })
-	if r.Stats().Joined == before {
-		client.leave(0)
-		return nil
-	}
-	return client
 }
 
 func TestAnAddressThatConnectsTooOftenWaitsAndOthersDoNot(t *testing.T) {
@@ -86,7 +73,7 @@ func TestAnAddressThatConnectsTooOftenWaitsAndOthersDoNot(t *testing.T) {
 	r, hasty := start(t, "limits: {players_per_address: 5, connection_rate: 1}"), from(t, "127.0.0.2")
 	began, admitted := time.Now(), 0
 	for range tries {
-		if client := r.knock(hasty); client != nil {
+		if client := r.knock(conf.ENet, hasty); client != nil {
 			admitted++
 			r.accept()
 			client.leave(patience)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"flag"
 	"fmt"
 	"net/netip"
@@ -111,6 +112,27 @@ func (r *rig) endpoint(transport string) conf.Endpoint {
 func (r *rig) dial(transport string, o transports.Options) *peer {
 	r.t.Helper()
 	conn, err := transports.Dialer(r.endpoint(transport), o)(patient(r.t), twoChannels)
+	must(r.t, err)
+	return newPeer(r.t, conn)
+}
+
+// expectTurnedAway checks that a client is refused: in its handshake, unless that cannot be held.
+func (r *rig) expectTurnedAway(transport string, o transports.Options) {
+	r.t.Helper()
+	if transport == conf.WebRTC {
+		r.dial(transport, o).awaitEnd()
+	} else if r.knock(transport, o) != nil {
+		r.t.Error("the client was told that it had connected")
+	}
+}
+
+// knock returns nil if the relay refuses the handshake.
+func (r *rig) knock(transport string, o transports.Options) *peer {
+	r.t.Helper()
+	conn, err := transports.Dialer(r.endpoint(transport), o)(patient(r.t), twoChannels)
+	if errors.As(err, new(*adapters.Ended)) {
+		return nil
+	}
 	must(r.t, err)
 	return newPeer(r.t, conn)
 }

@@ -19,14 +19,15 @@ import (
 
 // Server is a running relay.
 type Server struct {
-	log      zerolog.Logger
-	arrivals zerolog.Logger // sampled, as are refusals, since anyone can cause them
-	refusals zerolog.Logger
-	upstream func(source netip.Addr) adapters.Dialer
-	life     context.Context
-	stop     context.CancelFunc
-	running  sync.WaitGroup
-	changing sync.Mutex // held through a reload, and by Close
+	log        zerolog.Logger
+	arrivals   zerolog.Logger // sampled, as are refusals, since anyone can cause them
+	refusals   zerolog.Logger
+	unfinished zerolog.Logger // apart, so that forged handshakes hide no refusal
+	upstream   func(source netip.Addr) adapters.Dialer
+	life       context.Context
+	stop       context.CancelFunc
+	running    sync.WaitGroup
+	changing   sync.Mutex // held through a reload, and by Close
 
 	mu         sync.Mutex
 	cfg        *conf.Config
@@ -66,9 +67,10 @@ func start(cfg *conf.Config, log zerolog.Logger, upstream func(netip.Addr) adapt
 	}
 	s := &Server{
 		cfg: cfg, log: log, upstream: upstream, players: map[uint64]*Player{}, gate: newGate(), emptied: make(chan struct{}),
-		claims:   claims{from: map[netip.Addr]int{}},
-		refusals: log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second}),
-		arrivals: log.Sample(playerSampler(cfg.Limits.Players)),
+		claims:     claims{from: map[netip.Addr]int{}},
+		refusals:   log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second}),
+		unfinished: log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second}),
+		arrivals:   log.Sample(playerSampler(cfg.Limits.Players)),
 	}
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.mu.Lock()

@@ -32,8 +32,9 @@ type visit struct {
 	source netip.Addr
 	loop   *pipeline.Player
 
-	entered bool // the gate counts it
-	claimed bool // it has been answered, and others leave it a place
+	entered bool        // the gate counts it
+	claimed bool        // it has been answered, and others leave it a place
+	lapse   *time.Timer // of the claim
 	refusal Refusal
 	cause   error
 }
@@ -176,8 +177,22 @@ func (v *visit) tryClaim(overdue bool) (settled bool) {
 	home := adapters.Household(v.remote.Addr())
 	if v.claimed = overdue || v.obstacle(v.claims.all, v.claims.from[home]) == ""; v.claimed {
 		v.claims.add(home, 1)
+		v.lapse = time.AfterFunc(pipeline.Promptly, func() {
+			v.mu.Lock()
+			defer v.mu.Unlock()
+			v.unclaim()
+		})
 	}
 	return v.claimed
+}
+
+// unclaim stops others from waiting for this player. The caller holds the lock.
+func (v *visit) unclaim() {
+	if v.claimed {
+		v.claimed = false
+		v.lapse.Stop()
+		v.claims.add(adapters.Household(v.remote.Addr()), -1)
+	}
 }
 
 // obstacle says why the player would be refused after so many others, in all and from its own address. The caller holds the lock.
@@ -200,10 +215,7 @@ func (v *visit) obstacle(others, neighbours int) Refusal {
 func (v *visit) admit() *Player {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.claimed {
-		v.claims.add(adapters.Household(v.remote.Addr()), -1)
-	}
-	if v.refusal == "" {
+	if v.unclaim(); v.refusal == "" {
 		v.refusal = v.obstacle(0, 0)
 	}
 	if v.refusal != "" {
@@ -238,7 +250,7 @@ func (v *visit) refuse() {
 	v.gate.refused[v.refusal]++
 	v.mu.Unlock()
 	if errors.Is(v.cause, pipeline.ErrUnfinished) { // anyone can cause it, in another's name
-		v.arrivals.Debug().Stringer("remote", v.remote).Msg(reason)
+		v.unfinished.Debug().Stringer("remote", v.remote).Msg(reason)
 	} else {
 		v.refusals.Warn().Stringer("remote", v.remote).Str("reason", reason).Msg("refusing a player")
 	}
