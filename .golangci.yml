@@ -26,7 +26,6 @@ linters:
             - "!${base-path}/cmd/**"
             - "!${base-path}/internal/**"
             - "!${base-path}/integration/**"
-            - "!${base-path}/adapters/enet/*.go"
             - "!$test"
           deny:
             - { pkg: snaprelay/internal/, desc: "only cmd/, internal/ and tests import internal/" }
@@ -38,15 +37,6 @@ linters:
             - "!$test"
           deny:
             - { pkg: snaprelay/internal/lab, desc: "only cmd/, tests and the lab itself import the lab" }
-        # The one exception: the ENet adapter is built on the binding to libenet.
-        enet:
-          list-mode: lax
-          files:
-            - "${base-path}/adapters/enet/*.go"
-            - "!$test"
-          allow: [snaprelay/internal/lab/libenet$]
-          deny:
-            - { pkg: snaprelay/internal/, desc: "only cmd/, internal/ and tests import internal/" }
         # conf/keys is a leaf, with which a game or a transport declares its own keys.
         conf:
           list-mode: lax

@@ -1,8 +1,4 @@
-# Both stages are the same Debian, so the binary finds the libenet and glibc that it was linked against.
 FROM golang:1.26-bookworm AS build
-RUN apt-get update \
- && apt-get install -y --no-install-recommends libenet-dev \
- && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
@@ -13,7 +9,7 @@ RUN make build VERSION="$VERSION" && scripts/licences.sh /licences
 FROM debian:bookworm-slim
 # curl is for health checks.
 RUN apt-get update \
- && apt-get install -y --no-install-recommends ca-certificates curl libenet7 \
+ && apt-get install -y --no-install-recommends ca-certificates curl \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/LICENSE /usr/share/doc/snaprelay/copyright
 COPY --from=build /licences /usr/share/doc/snaprelay/licences

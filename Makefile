@@ -1,12 +1,13 @@
 PREFIX  ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
-export CGO_ENABLED := 1
+# The relay is all Go. Its tests need C, for the race detector and for libenet as a peer.
+test test-all bench lint: export CGO_ENABLED := 1
 
 .PHONY: build test test-all demo install dist bench lint libenet wasm clean help
 
-build: libenet wasm ## Build bin/relay
-	go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/relay ./cmd/relay
+build: wasm ## Build bin/relay, a static binary
+	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/relay ./cmd/relay
 
 test: libenet wasm ## Run the quick tests of every package
 	scripts/test.sh quick
@@ -25,10 +26,10 @@ install: ## Install the binary under PREFIX (/usr/local)
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/relay "$(DESTDIR)$(PREFIX)/bin/relay"
 
-dist: libenet wasm ## Pack a tarball, a .deb and their checksums into dist/
+dist: wasm ## Pack for Linux, Windows and macOS into dist/, with checksums
 	scripts/dist.sh "$(VERSION)"
 
-bench: build ## Measure delay, CPU and memory, beside nginx
+bench: libenet build ## Measure delay, CPU and memory, beside nginx
 	@scripts/ensure-nginx.sh
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./integration/speed
 

@@ -92,7 +92,7 @@ func TestSystemdUnit(t *testing.T) {
 	const unit = "systemd/snaprelay.service"
 	c := load(t, "systemd/relay.yaml", false)
 	checkGrace(t, setting(t, unit, `TimeoutStopSec=(.*)`), c)
-	if reads, kept := setting(t, unit, `Environment=RELAY_CONFIG=(.*)`), setting(t, "debian/conffiles", `(/.*)`); reads != kept {
+	if reads, kept := setting(t, unit, `Environment=RELAY_CONFIG=(.*)`), setting(t, "packages/nfpm.yaml", `.* dst: (\S+), type: config.*`); reads != kept {
 		t.Errorf("the unit reads %s, and the package's config is %s", reads, kept)
 	}
 }

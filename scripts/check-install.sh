@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs the relay outside the checkout as a user would, and runs it: scripts/check-install.sh tarball|deb|clone
-# The first two take what `make dist` left. The last takes the newest commit.
+# Installs the relay outside the checkout as a user would, and runs it: scripts/check-install.sh tarball|deb|rpm|others|clone
+# The last takes the newest commit, and has no C compiler. The rest take what `make dist` left.
 set -eu
 . "$(dirname "$0")/common.sh"
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -17,38 +17,66 @@ packed() {
 # relay runs the installed binary with no Go and none of this shell's settings.
 relay() { timeout 120 env -i PATH="$scratch/bin" relay "$@"; }
 
+architecture=$(go env GOARCH)
+
+# expect_built FILE OS ARCHITECTURE
+expect_built() {
+	settings=$(go version -m "$1")
+	for setting in CGO_ENABLED=0 "GOOS=$2" "GOARCH=$3"; do
+		echo "$settings" | grep -qw "$setting" || fail "$1 was not built with $setting."
+	done
+}
+
+expect_static() { ! readelf --program-headers "$1" | grep -E 'INTERP|DYNAMIC' || fail "$1 is not static."; }
+
 check_tarball() {
-	tarball=$(packed .tar.gz)
+	tarball=$(packed "linux-$architecture.tar.gz")
 	mkdir bin opt
 	tar -xzf "$tarball" -C opt --strip-components=1
 	ln -s "$scratch/opt/bin/relay" bin/relay
-
-	# This machine has a libenet of its own, so the loader is asked which one it started.
-	env -i LD_DEBUG=libs bin/relay version 2>loader.log
-	loaded=$(sed -n 's/.*calling init: \(.*libenet.*\)/\1/p' loader.log)
-	[ "$(realpath "$loaded")" = "$(realpath opt/lib/libenet.so.*)" ] || fail "The relay loaded '$loaded', not its own libenet."
-	echo "It loaded $loaded"
-
-	grep -q 'Lee Salzman' opt/licences/libenet/LICENSE || fail "libenet's licence is missing."
+	expect_static bin/relay
+	[ -s opt/licences/go/LICENSE ] || fail "Go's licence is missing."
 	relay check opt/conf/minimal.yaml >/dev/null
 	relay demo
 }
 
-# The package is only unpacked, so that no service is left on this machine.
+# The packages are only unpacked, so that no service is left on this machine.
 check_deb() {
-	deb=$(packed .deb)
+	deb=$(packed "_$architecture.deb")
 	dpkg-deb --raw-extract "$deb" unpacked
 	ln -s unpacked/usr/bin bin
 	(cd unpacked && md5sum --check --quiet DEBIAN/md5sums)
-	grep '^Depends:.*libenet' unpacked/DEBIAN/control || fail "The package does not depend on libenet."
 	dpkg --simulate --log=/dev/null --install "$deb"
 	relay check "unpacked$(cat unpacked/DEBIAN/conffiles)" >/dev/null
 	relay version
 }
 
+check_rpm() {
+	rpm=$(packed ".$(uname -m).rpm")
+	mkdir unpacked
+	rpm2archive - <"$rpm" | tar -xz -C unpacked
+	ln -s unpacked/usr/bin bin
+	rpm --dbpath "$scratch/database" --checksig --nosignature "$rpm"
+	relay check "unpacked$(rpm --dbpath "$scratch/database" --query --configfiles --package "$rpm")" >/dev/null
+	relay version
+}
+
+# Most of these cannot run here, so each is only unpacked and asked what it was built for.
+check_others() {
+	for platform in linux-amd64 linux-arm64 macos-amd64 macos-arm64; do
+		tarball=$(packed "$platform.tar.gz")
+		tar -xzf "$tarball"
+		expect_built snaprelay-*-$platform/bin/relay "$(echo "${platform%-*}" | sed s/macos/darwin/)" "${platform#*-}"
+	done
+	zip=$(packed windows-amd64.zip)
+	unzip -q "$zip"
+	expect_built snaprelay-*-windows-amd64/bin/relay.exe windows amd64
+}
+
 check_clone() {
 	git -c advice.detachedHead=false clone --quiet "file://$root" source
-	make -C source install PREFIX="$scratch"
+	CC=false make -C source install PREFIX="$scratch"
+	expect_static bin/relay
 	rm -rf source
 	relay version
 	relay demo
@@ -57,6 +85,8 @@ check_clone() {
 case ${1:-} in
 tarball) check_tarball ;;
 deb) check_deb ;;
+rpm) check_rpm ;;
+others) check_others ;;
 clone) check_clone ;;
-*) fail "Usage: $0 tarball|deb|clone" ;;
+*) fail "Usage: $0 tarball|deb|rpm|others|clone" ;;
 esac

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Packs a tarball, a .deb and their checksums for this machine's architecture: scripts/dist.sh VERSION [DIRECTORY]
-# It needs libenet and the WebAssembly module, which `make dist` sees to.
+# Packs an archive for each platform, a .deb and an .rpm for each Linux, and their checksums: scripts/dist.sh VERSION [DIRECTORY]
+# PLATFORMS may name fewer. It needs the WebAssembly module, which `make dist` sees to.
 set -eu
 . "$(dirname "$0")/common.sh"
 umask 022
@@ -13,89 +13,60 @@ cd "$root"
 new_scratch
 
 version=$1
+platforms=${PLATFORMS:-linux/amd64 linux/arm64 windows/amd64 darwin/arm64 darwin/amd64}
+packed=$scratch/packed manual=$scratch/manual pack=$scratch/pack
+export CGO_ENABLED=0
 # The time of the commit stands for every file's, so that one commit always gives the same bytes.
 export SOURCE_DATE_EPOCH="${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}"
 
-# link FILE [LINKER FLAGS]
-link() { go build -trimpath -ldflags "-s -w -X main.version=$version ${2:-}" -o "$1" ./cmd/relay; }
-
 # The manual links to the examples, so they keep their places beside it.
 copy_manual() {
-	mkdir -p "$1"
 	{
 		find . -maxdepth 1 -name README.md
-		find docs conf/*.yaml web/godot deploy -type f ! -name '.*' ! -name '*.go' ! -path 'deploy/debian/*'
-	} | while read -r file; do install -D -m 644 "$file" "$1/$file"; done
-	cp -r "$scratch/licences" "$1/licences"
+		find docs conf/*.yaml web/godot deploy -type f ! -name '.*' ! -name '*.go' ! -path 'deploy/packages/*'
+	} | while read -r file; do install -D -m 644 "$file" "$manual/$file"; done
+	scripts/licences.sh "$manual/licences"
+	find "$manual" -exec touch -d "@$SOURCE_DATE_EPOCH" {} + # nfpm keeps the times within a tree
 }
 
-libenet_licence() {
-	for file in "${ENET_LICENCE:-}" /usr/share/doc/libenet7/copyright /usr/share/licenses/enet/LICENSE; do
-		[ -f "$file" ] && echo "$file" && return
-	done
-	fail "libenet's licence was not found. Name the file in ENET_LICENCE."
-}
-
-make_tarball() {
-	name=snaprelay-$version-linux-$(go env GOARCH)
-	tree=$scratch/$name
-	# The loader takes $ORIGIN from the binary's real path, so a symbolic link to it works.
-	# shellcheck disable=SC2016
-	link "$tree/bin/relay" '-r $ORIGIN/../lib'
-	libenet=$(ldd "$tree/bin/relay" | awk '/libenet.*=> \// { print $3 }')
-	[ -n "$libenet" ] || fail "The loader finds no shared libenet to bundle."
-	install -D -m 644 "$libenet" "$tree/lib/${libenet##*/}"
-
-	copy_manual "$tree"
-	install -m 644 LICENSE "$tree"
-	licence=$(libenet_licence)
-	install -D -m 644 "$licence" "$tree/licences/libenet/LICENSE"
-
-	tar -C "$scratch" --sort=name --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH" \
-		-I 'gzip -n' -cf "$scratch/packed/$name.tar.gz" "$name"
-	glibc=$(objdump -T "$tree/bin/relay" "$libenet" | sed -n 's/.*GLIBC_\([0-9.]*[0-9]\).*/\1/p' | sort -V | tail -n 1)
-	echo "$out/$name.tar.gz${glibc:+ needs glibc $glibc or later}"
-}
-
-# dpkg wants a version that starts with a digit and sorts: v1.2.0-rc1-3-gabc1234 gives 1.2.0~rc1+3.gabc1234.
-debian_version() {
+# dpkg and rpm want a version that starts with a digit and sorts: v1.2.0-rc1-3-gabc1234 gives 1.2.0~rc1+3.gabc1234.
+package_version() {
 	case ${version#v} in
 	[0-9]*.*) echo "${version#v}" | sed -E 's/-([0-9]+)-g/+\1.g/; s/-dirty$/+dirty/; s/-/~/g' ;;
 	*) echo "0~$(date -u -d "@$SOURCE_DATE_EPOCH" +%Y%m%d%H%M%S).$version" | tr -c 'A-Za-z0-9.~\n' + ;;
 	esac
 }
 
-make_deb() {
-	tree=$scratch/debian/snaprelay
-	link "$tree/usr/bin/relay"
-	install -D -m 644 deploy/systemd/relay.yaml "$tree/etc/snaprelay/relay.yaml"
-	install -D -m 644 deploy/systemd/snaprelay.service "$tree/lib/systemd/system/snaprelay.service"
-	copy_manual "$tree/usr/share/doc/snaprelay"
-	install -m 644 LICENSE "$tree/usr/share/doc/snaprelay/copyright"
+# pack_platform OS ARCHITECTURE
+pack_platform() {
+	name=snaprelay-$version-$(echo "$1" | sed s/darwin/macos/)-$2
+	tree=$scratch/$name
+	cp -r "$manual" "$tree"
+	install -m 644 LICENSE "$tree"
+	GOOS=$1 GOARCH=$2 go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$tree/bin/" ./cmd/relay
 
-	install -D -m 644 -t "$tree/DEBIAN" deploy/debian/conffiles
-	install -m 755 -t "$tree/DEBIAN" deploy/debian/postinst deploy/debian/prerm deploy/debian/postrm
-	(cd "$tree" && find lib usr -type f -exec md5sum {} + | LC_ALL=C sort -k 2 >DEBIAN/md5sums)
-	# dpkg-shlibdeps insists on this file, and needs nothing from it.
-	: >"$scratch/debian/control"
-	libraries=$(cd "$scratch" && dpkg-shlibdeps -O "$tree/usr/bin/relay")
-	sed -e "s/@VERSION@/$(debian_version)/" \
-		-e "s/@ARCHITECTURE@/$(dpkg --print-architecture)/" \
-		-e "s/@SIZE@/$(du -sk --apparent-size "$tree" | cut -f 1)/" \
-		-e "s/@LIBRARIES@/${libraries#shlibs:Depends=}/" deploy/debian/control >"$tree/DEBIAN/control"
-
-	dpkg-deb --root-owner-group -Zgzip -z6 --build "$tree" "$scratch/packed" >/dev/null
-	echo "$out/$(basename "$scratch"/packed/*.deb)"
+	if [ "$1" = windows ]; then
+		"$pack" zip "$tree" "$packed/$name.zip"
+	else
+		tar -C "$scratch" --sort=name --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH" \
+			-I 'gzip -n' -cf "$packed/$name.tar.gz" "$name"
+	fi
+	[ "$1" = linux ] || return 0
+	for format in deb rpm; do
+		GOARCH=$2 PACKAGE_VERSION=$(package_version) BINARY=$tree/bin/relay MANUAL=$manual \
+			"$pack" $format deploy/packages/nfpm.yaml "$packed"
+	done
 }
 
-mkdir "$scratch/packed"
-scripts/licences.sh "$scratch/licences"
-make_tarball
-if has dpkg-deb && has dpkg-shlibdeps; then
-	make_deb
-else
-	echo "No .deb was made: that needs Debian's dpkg-dev." >&2
-fi
-(cd "$scratch/packed" && sha256sum snaprelay* >SHA256SUMS)
-mv "$scratch"/packed/* "$out"
-echo "$out/SHA256SUMS"
+mkdir "$packed"
+go build -C scripts/pack -trimpath -o "$pack" .
+copy_manual
+for platform in $platforms; do
+	echo "Building for $platform"
+	pack_platform "${platform%/*}" "${platform#*/}"
+done
+(cd "$packed" && sha256sum snaprelay* | LC_ALL=C sort -k 2 >SHA256SUMS)
+for file in "$packed"/*; do
+	mv "$file" "$out"
+	echo "$out/${file##*/}"
+done

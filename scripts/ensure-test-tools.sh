@@ -8,6 +8,12 @@ has "${CHROMIUM:-chromium}" || has chromium-browser || has google-chrome || set 
 has node || set -- "$@" nodejs
 has npm || set -- "$@" npm
 has godot3-server || set -- "$@" godot3-server
+has rpm || set -- "$@" rpm
+has unzip || set -- "$@" unzip
+if [ "$(uname -m)" = x86_64 ]; then
+	has wine || set -- "$@" wine wine64
+	has x86_64-w64-mingw32-gcc || set -- "$@" gcc-mingw-w64-x86-64-win32
+fi
 [ $# -eq 0 ] || apt_install "$@"
 
 # Status 69 has been explained, and makes the tests skip.

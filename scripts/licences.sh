@@ -15,7 +15,9 @@ copy_from() {
 
 linked() {
 	format='{{if and .Module (not .Module.Main)}}'$1'{{end}}'
-	go list -deps -f "$format" ./cmd/relay
+	for system in linux windows darwin; do
+		CGO_ENABLED=0 GOOS=$system go list -deps -f "$format" ./cmd/relay
+	done
 	GOOS=js GOARCH=wasm go list -deps -f "$format" ./cmd/wasm
 }
 

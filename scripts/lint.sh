@@ -27,6 +27,8 @@ fi
 
 echo "go vet"
 go vet ./...
+CGO_ENABLED=0 GOOS=windows go vet ./cmd/relay
+CGO_ENABLED=0 go vet -C scripts/pack .
 
 echo "exported API"
 go test -C scripts/apicheck .

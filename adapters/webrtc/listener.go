@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/netip"
 	"sync"
-	"syscall"
 	"time"
 
 	pion "github.com/pion/webrtc/v4"
@@ -127,7 +126,7 @@ func bind(address string) (net.Listener, *udp.Socket, error) {
 			return tcp, opened, nil
 		}
 		tcp.Close()
-		if wanted.Port != 0 || attempt == 16 || !errors.Is(err, syscall.EADDRINUSE) {
+		if wanted.Port != 0 || attempt == 16 { // Windows has several errors for a port that is taken
 			return nil, nil, err
 		}
 	}

@@ -38,12 +38,12 @@ func Main(m *testing.M, parallel int) {
 	m.Run()
 }
 
-// Go builds a command of this module, such as cmd/relay, and returns its path. It needs Main.
+// Go builds a command of this module, such as cmd/relay, without cgo as a release is, and returns its path. It needs Main.
 func Go(t testing.TB, folder string) string {
 	t.Helper()
 	path := filepath.Join(builtInto, filepath.Base(folder))
 	build, _ := builds.LoadOrStore(folder, sync.OnceValue(func() error {
-		return run("go", "build", "-trimpath", "-ldflags=-w", "-o", path, "snaprelay/"+folder)
+		return run("env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags=-w", "-o", path, "snaprelay/"+folder)
 	}))
 	if err := build.(func() error)(); err != nil {
 		t.Fatal(err)

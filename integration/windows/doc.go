@@ -1,0 +1,2 @@
+// Package windows tests the Windows build of the relay under Wine.
+package windows
