@@ -17,7 +17,8 @@ func (s *Shaper) ForwardAhead(now time.Time, m world.Message) error {
 	if m.Delivery == world.Reliable || !s.ahead.solvent() {
 		return s.Forward(now, m)
 	}
-	cost, err := s.writer.send(m)
+	cost, err := s.writer.send(m, 0)
+	s.recycle(m.Data)
 	switch {
 	case err == nil:
 		s.bucket.refill(now)

@@ -26,61 +26,65 @@ const (
 	laneReach = 256
 )
 
-// queue holds the messages that pass through untouched, in order.
+// queue holds the messages that pass through untouched, each channel's in order.
 type queue struct {
-	entries    []queued
-	head       int
+	main       line
+	aside      []*line // one for each channel that others may pass; an empty one is free
+	clock      uint64
 	bytes      int
 	unreliable int     // of those bytes
+	reliable   []int   // of those bytes, by channel
+	exempt     int     // of those bytes, what the limit leaves out
+	oversized  bool    // a message waits that alone is beyond the limit
 	rate       float64 // bytes a second
 	flooded    bool
 	limit      int
 	sorted     bool // the entries have more than one lane
 	counters   *world.Counters
+	recycle    func([]byte)
 }
 
-type queued struct {
-	world.Message
-	at     time.Time
-	paid   int    // toward its cost on the wire
-	number uint64 // among the reliable messages from the other link, or zero
-	lane   Lane
-	missed int // packets
+func (q *queue) tick() uint64 {
+	q.clock++
+	return q.clock
 }
 
 func (q *queue) push(m queued) error {
-	size := len(m.Data) + entryCost
-	if q.bytes+size > q.limit {
+	m.order, m.size, m.left = q.tick(), len(m.Data), len(m.Data)
+	size := m.size + entryCost
+	switch {
+	case size > q.limit && !q.oversized:
+		m.exempt, q.oversized = true, true // it is in memory already
+	case q.bytes-q.exempt+size > q.limit:
+		q.letGo(&m)
 		if m.Delivery == world.Reliable {
 			return fmt.Errorf("%w: more than %d bytes are waiting (limits.queue_bytes)", ErrOverflow, q.limit)
 		}
 		q.counters[world.Refused]++
 		return nil
 	}
-	if q.head > len(q.entries)/2 {
-		kept := copy(q.entries, q.entries[q.head:])
-		clear(q.entries[kept:])
-		q.entries, q.head = q.entries[:kept], 0
+	for len(q.reliable) <= int(m.Channel) {
+		q.reliable = append(q.reliable, 0)
 	}
-	q.entries = append(q.entries, m)
+	q.main.push(m)
 	q.count(&m, size)
 	return nil
 }
 
-// peek returns the next message that is still worth sending, or nil.
-func (q *queue) peek(now time.Time) *queued {
-	for q.head < len(q.entries) {
-		if q.sorted {
-			q.promote()
+// peek returns a line's next message that is still worth sending, or nil.
+func (q *queue) peek(now time.Time, l *line) *queued {
+	for !l.empty() {
+		if q.sorted && l == &q.main {
+			l.promote()
 		}
-		next := &q.entries[q.head]
+		next := l.first()
 		// One that is partly paid for stays, or a slow link would pay for every large one and carry none.
 		if next.Delivery == world.Reliable || next.paid > 0 || !q.expired(now, next) {
 			return next
 		}
 		q.counters[world.Expired]++
 		q.flooded = true
-		q.pop()
+		q.pop(l)
 	}
 	return nil
 }
@@ -93,51 +97,97 @@ func (q *queue) expired(now time.Time, m *queued) bool {
 	return now.Sub(m.at) > lifetime && float64(q.unreliable) > q.rate*lifetime.Seconds()/2
 }
 
-// promote moves the first message of the lowest lane to the head. If its channel keeps
-// it behind an earlier message, that one goes instead.
-func (q *queue) promote() {
-	window := q.entries[q.head:min(q.head+laneReach, len(q.entries))]
-	best := 0
-	for i := range window {
-		if window[i].lane < window[best].lane {
-			best = i
+// asideOn returns the line in which a channel's messages are set aside, or nil.
+func (q *queue) asideOn(channel uint8) *line {
+	for _, l := range q.aside {
+		if l.channel == channel && !l.empty() {
+			return l
 		}
 	}
-	if chosen := window[best]; chosen.Delivery != world.Unsequenced {
-		best = slices.IndexFunc(window, func(m queued) bool { return m.Channel == chosen.Channel && m.Delivery != world.Unsequenced })
+	return nil
+}
+
+// setAside moves the first message of the main line to its channel's own, and returns that.
+func (q *queue) setAside() *line {
+	m := q.main.pop()
+	l := q.asideOn(m.Channel)
+	if l == nil {
+		free := slices.IndexFunc(q.aside, (*line).empty)
+		if free < 0 {
+			free, q.aside = len(q.aside), append(q.aside, &line{})
+		}
+		l = q.aside[free]
+		*l = line{entries: l.entries[:0], channel: m.Channel}
 	}
-	chosen := window[best]
-	copy(window[1:], window[:best])
-	window[0] = chosen
+	l.push(m)
+	return l
 }
 
 // missPacket notes that the waiting messages did not fit a packet, and drops the unreliable ones that are out of tries.
 func (q *queue) missPacket(tries, largest int) {
-	kept := q.head
-	for i := q.head; i < len(q.entries); i++ {
-		m := q.entries[i]
-		if m.missed++; m.Delivery != world.Reliable && m.missed >= tries && len(m.Data) <= largest {
-			q.counters[world.Expired]++
-			q.count(&m, -len(m.Data)-entryCost)
-			continue
+	miss := func(l *line) {
+		kept := l.head
+		for _, m := range l.entries[l.head:] {
+			if m.missed++; m.Delivery != world.Reliable && m.missed >= tries && m.size <= largest {
+				q.counters[world.Expired]++
+				q.forget(&m)
+				continue
+			}
+			l.entries[kept] = m
+			kept++
 		}
-		q.entries[kept] = m
-		kept++
+		clear(l.entries[kept:])
+		l.entries = l.entries[:kept]
 	}
-	clear(q.entries[kept:])
-	q.entries = q.entries[:kept]
+	miss(&q.main)
+	for _, l := range q.aside {
+		miss(l)
+	}
 }
 
 func (q *queue) count(m *queued, size int) {
-	if q.bytes += size; m.Delivery != world.Reliable {
-		q.unreliable += size
-		q.flooded = q.flooded && q.unreliable > 0
+	if q.bytes += size; m.exempt {
+		q.exempt += size
+	}
+	if m.Delivery == world.Reliable {
+		q.reliable[m.Channel] += size
+		return
+	}
+	q.unreliable += size
+	q.flooded = q.flooded && q.unreliable > 0
+}
+
+// begin notes that the transport has taken a message to stream. It keeps its place, but takes no more room.
+func (q *queue) begin(m *queued) {
+	q.letGo(m)
+	if !m.exempt {
+		q.exempt += m.left + entryCost
+	}
+	m.begun, m.exempt = true, true
+}
+
+func (q *queue) shrink(m *queued, released int) {
+	m.left -= released
+	q.count(m, -released)
+}
+
+func (q *queue) pop(l *line) {
+	m := l.pop()
+	q.forget(&m)
+}
+
+func (q *queue) forget(m *queued) {
+	if q.count(m, -m.left-entryCost); !m.begun {
+		q.letGo(m)
 	}
 }
 
-func (q *queue) pop() {
-	first := &q.entries[q.head]
-	q.count(first, -len(first.Data)-entryCost)
-	*first = queued{}
-	q.head++
+func (q *queue) letGo(m *queued) {
+	if m.exempt {
+		q.oversized = false
+	}
+	if !m.own {
+		q.recycle(m.Data)
+	}
+	m.Data = nil
 }

@@ -2,13 +2,11 @@
 // knows nothing of games, and has no clock of its own.
 //
 // Three lanes share one token bucket. The lead of each round (the player's own
-// state) goes at once. Messages that pass through go next, in order. Other
-// state is packed only when there are tokens for it, so it is never stale.
+// state) goes at once. Messages that pass through go next, each channel's in order.
+// Other state is packed only when there are tokens for it, so it is never stale.
 package shaping
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"time"
 
@@ -27,6 +25,9 @@ const (
 
 // Shaper owns the sending half of one connection.
 type Shaper struct {
+	// Recycle, if set, is given the data of each forwarded message once the transport has copied it or it is dropped.
+	Recycle func([]byte)
+
 	settings   Settings
 	ticker     ticker
 	saturation Saturation
@@ -40,14 +41,13 @@ type Shaper struct {
 	counters   *world.Counters
 	link       adapters.Stats
 
-	inFlight  []uint64 // the transport's number for each undelivered reliable message that was forwarded; zero until it is sent
-	delivered uint64
-	wire      int64
-	refused   bool // the transport is full, and will signal when it is not
+	wire     int64
+	observed uint64 // the writer's payload at the last Observe
+	passing  int    // bytes that may still go ahead of the channels that are set aside
 }
 
-// New returns a shaper that holds at most queueBytes of waiting messages. It
-// carries the state of a source, or with a nil source only messages.
+// New returns a shaper that holds at most queueBytes of waiting messages, besides one
+// that alone is larger. It carries the state of a source, or with a nil source only messages.
 func New(now time.Time, s Settings, conn adapters.Conn, source Source, queueBytes int, counters *world.Counters) *Shaper {
 	overhead := conn.Overhead()
 	shaper := &Shaper{
@@ -57,11 +57,19 @@ func New(now time.Time, s Settings, conn adapters.Conn, source Source, queueByte
 		queue:    queue{limit: queueBytes, counters: counters},
 		counters: counters,
 	}
+	shaper.writer.streamer, _ = conn.(adapters.Streamer)
+	shaper.queue.recycle = shaper.recycle
 	if source != nil {
 		shaper.state = &stateLane{source: source, leads: bucket{at: now}}
 	}
 	shaper.Configure(now, s)
 	return shaper
+}
+
+func (s *Shaper) recycle(data []byte) {
+	if s.Recycle != nil {
+		s.Recycle(data)
+	}
 }
 
 // Configure replaces the settings. What is waiting stays.
@@ -131,8 +139,7 @@ func (s *Shaper) Rate() int {
 func (s *Shaper) Forward(now time.Time, m world.Message) error {
 	entry := queued{Message: m, at: now, lane: laneOf(s.settings.Lanes, &m)}
 	if m.Delivery == world.Reliable {
-		s.inFlight = append(s.inFlight, 0)
-		entry.number = s.delivered + uint64(len(s.inFlight))
+		entry.number = s.writer.ledger.Number()
 	}
 	return s.queue.push(entry)
 }
@@ -159,12 +166,14 @@ func (s *Shaper) Observe(now time.Time) (delivered uint64) {
 		s.setRate(s.estimator.observe(now, link.Probes))
 	}
 	s.counters[world.Throttled] += link.Discarded - s.link.Discarded
-	s.link = link
-	for len(s.inFlight) > 0 && s.inFlight[0] != 0 && s.inFlight[0] <= link.Delivered {
-		s.inFlight = s.inFlight[1:]
-		s.delivered++
-	}
-	return s.delivered
+	s.link, s.observed = link, s.writer.payload
+	return s.writer.ledger.Delivered(link.Delivered)
+}
+
+// Overtakers appends the numbers of the forwarded reliable messages that have been
+// delivered since the last call, and that the last Observe did not count.
+func (s *Shaper) Overtakers(into []uint64) []uint64 {
+	return s.writer.ledger.Overtakers(s.writer.conn, into)
 }
 
 // Pump sends what may leave now. It returns when to call it again, or zero if
@@ -173,7 +182,9 @@ func (s *Shaper) Observe(now time.Time) (delivered uint64) {
 func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 	defer s.writer.flush()
 	s.Observe(now)
-	s.refused = false
+	for _, l := range s.queue.aside {
+		l.refused = false
+	}
 	var nextTick time.Time
 	switch s.settings.Pacing {
 	case PacingPacket:
@@ -187,18 +198,15 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 	}
 	s.bucket.endWait()
 	for {
-		message := s.queue.peek(now)
-		if s.refused {
-			message = nil
-		}
+		messages := s.next(now)
 		room, stateAt := s.stateRoom(now)
 		stateWaits := room.Bytes > 0
 		var err error
 		switch {
-		case message == nil && !stateWaits:
-			return stateAt, s.endRound(now)
-		case message != nil && s.ridesAlong(message):
-			err = s.payFor(now, message)
+		case messages == nil && !stateWaits:
+			return s.pollAt(now, stateAt), s.endRound(now)
+		case messages != nil && s.ridesAlong(messages.first()):
+			err = s.payFor(now, messages)
 		case !s.bucket.solvent() && s.bucket.stepped:
 			return nextTick, s.endRound(now)
 		case !s.bucket.solvent():
@@ -206,67 +214,13 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 			return s.bucket.solventAt(), nil
 		case s.state != nil && s.link.QueueTime > longestQueue:
 			return now.Add(min(s.link.QueueTime-longestQueue/2, 2*longestQueue)), nil
-		case message == nil || stateWaits && s.state.credit >= room.Bytes:
+		case messages == nil || stateWaits && s.state.credit >= room.Bytes:
 			err = s.sendState(now, room)
 		default:
-			err = s.payFor(now, message)
+			err = s.payFor(now, messages)
 		}
 		if err != nil {
 			return time.Time{}, err
 		}
 	}
-}
-
-// ridesAlong reports whether an unreliable message may overdraw the bucket a little to join the open
-// datagram. Paced one by one, a backlog of small ones would spend much of the rate on headers.
-func (s *Shaper) ridesAlong(m *queued) bool {
-	size := len(m.Data) + s.writer.overhead.Message
-	return m.Delivery != world.Reliable && s.writer.open && size <= s.writer.left &&
-		!s.bucket.solvent() && float64(size)-s.bucket.tokens <= s.bucket.depth
-}
-
-// payFor sends the next message. One that is larger than a datagram is first
-// paid for in instalments, so that state keeps flowing in between.
-func (s *Shaper) payFor(now time.Time, m *queued) error {
-	due := s.writer.cost(len(m.Data)) - m.paid
-	if instalment := 2 * s.writer.overhead.Payload; due > instalment && float64(due) > s.bucket.tokens {
-		m.paid += instalment
-		s.spendOn(m, instalment)
-		return nil
-	}
-	cost, err := s.writer.send(m.Message)
-	switch {
-	case err == nil:
-		s.spendOn(m, cost-m.paid)
-		if m.number != 0 {
-			s.inFlight[m.number-s.delivered-1] = s.writer.reliable
-		}
-	case m.Delivery != world.Reliable && refusal(err):
-		s.counters[world.Refused]++
-	case errors.Is(err, adapters.ErrFull):
-		s.refused = true
-		return nil
-	default:
-		return fmt.Errorf("send %d bytes on channel %d: %w", len(m.Data), m.Channel, err)
-	}
-	s.queue.pop()
-	if s.state != nil {
-		s.Observe(now)
-	}
-	return nil
-}
-
-func (s *Shaper) spendOn(m *queued, bytes int) {
-	s.charge(bytes)
-	share := unreliableShare
-	if m.Delivery == world.Reliable {
-		share = messageShare
-	}
-	if l := s.state; l != nil && len(l.plan) > 0 {
-		l.credit = min(l.credit+bytes/share, 4*l.packetBytes)
-	}
-}
-
-func refusal(err error) bool {
-	return errors.Is(err, adapters.ErrFull) || errors.Is(err, adapters.ErrUnsendable)
 }

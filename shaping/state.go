@@ -230,7 +230,7 @@ func (s *Shaper) sendPacket(now time.Time) (int, error) {
 func (s *Shaper) writePacket(now time.Time) (int, error) {
 	total := 0
 	for _, m := range s.state.packet {
-		cost, err := s.writer.send(m)
+		cost, err := s.writer.send(m, 0)
 		switch {
 		case err == nil:
 			total += cost
@@ -238,7 +238,7 @@ func (s *Shaper) writePacket(now time.Time) (int, error) {
 			s.counters[world.Refused]++
 		case errors.Is(err, adapters.ErrFull):
 			m.Data = bytes.Clone(m.Data)
-			if err := s.queue.push(queued{Message: m, at: now, lane: LaneEvents}); err != nil {
+			if err := s.queue.push(queued{Message: m, at: now, lane: LaneEvents, own: true}); err != nil {
 				return total, err
 			}
 		default:

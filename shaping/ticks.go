@@ -110,19 +110,19 @@ func (s *Shaper) fillOnePacket(now time.Time) error {
 // sendLanes sends the messages that fit room, and returns what they took of it. One that is
 // larger than any packet has room for streams beside the packets, while there are tokens.
 func (s *Shaper) sendLanes(now time.Time, room, largest int, solvent bool) (used int, err error) {
-	for solvent && !s.refused && err == nil {
-		m := s.queue.peek(now)
-		if m == nil {
+	for solvent && err == nil {
+		l := s.next(now)
+		if l == nil {
 			return used, nil
 		}
-		size := len(m.Data) + s.writer.overhead.Message
+		size := l.first().size + s.writer.overhead.Message
 		switch {
 		case size > largest && s.bucket.solvent():
 			s.writer.flush()
-			err = s.payFor(now, m)
+			err = s.payFor(now, l)
 			s.writer.flush()
 		case used+size <= room || used == 0 && size <= largest && s.bucket.solvent():
-			used, err = used+size, s.payFor(now, m)
+			used, err = used+size, s.payFor(now, l)
 		default:
 			solvent = false
 		}

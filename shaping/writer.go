@@ -12,7 +12,12 @@ type writer struct {
 	left     int // in the open datagram, for messages with their headers
 	open     bool
 	payload  uint64
-	reliable uint64 // messages that the transport has accepted
+	ledger   adapters.Ledger
+
+	streamer  adapters.Streamer // nil if the transport is none
+	streaming bool
+	channel   uint8 // of the streamed message
+	behind    int   // bytes sent on it since, which the transport may hold until that has left
 }
 
 // cost returns the wire bytes of a message of this size, if it were sent now.
@@ -21,8 +26,8 @@ func (w *writer) cost(size int) int {
 	return wire
 }
 
-// send returns the message's cost.
-func (w *writer) send(m world.Message) (int, error) {
+// send returns the message's cost. Its number is the ledger's, or zero.
+func (w *writer) send(m world.Message, number uint64) (int, error) {
 	if len(m.Data)+w.overhead.Message > w.left {
 		w.flush()
 	}
@@ -32,9 +37,33 @@ func (w *writer) send(m world.Message) (int, error) {
 	}
 	w.left, w.open = left, true
 	if w.payload += uint64(len(m.Data)); m.Delivery == world.Reliable {
-		w.reliable++
+		w.ledger.Carried(number)
+	}
+	if w.streaming && m.Channel == w.channel && m.Delivery != world.Unsequenced {
+		w.behind += len(m.Data)
 	}
 	return cost, nil
+}
+
+func (w *writer) canStream() bool { return w.streamer != nil && !w.streaming }
+
+func (w *writer) begin(m world.Message, number uint64) error {
+	w.flush()
+	if err := w.streamer.Begin(m); err != nil {
+		return err
+	}
+	w.ledger.Carried(number)
+	w.streaming, w.channel = true, m.Channel
+	return nil
+}
+
+func (w *writer) release(bytes int, last bool) {
+	w.flush()
+	w.streamer.Release(bytes)
+	w.conn.Flush()
+	if w.payload += uint64(bytes); last {
+		w.streaming, w.behind = false, 0
+	}
 }
 
 func (w *writer) flush() {

@@ -58,19 +58,57 @@ func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
 func (c *conn) Send(m world.Message) error {
 	c.path.lock()
 	defer c.path.mu.Unlock()
-	switch backlog := c.sender.backlog; {
+	if err := c.check(m); err != nil {
+		return err
+	}
+	if backlog := c.sender.backlog; backlog > 0 && backlog+len(m.Data) > c.listener.sendBuffer {
+		c.refusedAt = backlog
+		return adapters.ErrFull
+	}
+	c.sender.queue(m)
+	return nil
+}
+
+func (c *conn) check(m world.Message) error {
+	switch {
 	case c.ended != nil:
 		return c.ended
 	case int(m.Channel) >= c.hello.Channels:
 		return fmt.Errorf("%w: channel %d on a connection with %d", adapters.ErrUnsendable, m.Channel, c.hello.Channels)
 	case len(m.Data) > maxMessage:
 		return fmt.Errorf("%w: %d bytes, and the limit is %d", adapters.ErrUnsendable, len(m.Data), maxMessage)
-	case backlog > 0 && backlog+len(m.Data) > c.listener.sendBuffer:
-		c.refusedAt = backlog
-		return adapters.ErrFull
 	}
-	c.sender.queue(m)
 	return nil
+}
+
+func (c *conn) Begin(m world.Message) error {
+	c.path.lock()
+	defer c.path.mu.Unlock()
+	if err := c.check(m); err != nil {
+		return err
+	}
+	c.sender.withheld = c.sender.split(c.sender.withheld, m)
+	return nil
+}
+
+func (c *conn) Release(bytes int) {
+	c.path.lock()
+	defer c.path.mu.Unlock()
+	c.sender.release(bytes)
+}
+
+func (c *conn) Overtakers(into []uint64) []uint64 {
+	c.path.lock()
+	defer c.path.mu.Unlock()
+	s := &c.sender
+	for i, ahead := 0, s.acked-s.delivered; ahead > 0; i++ {
+		if m := s.undelivered[i]; m.unacked == 0 {
+			if ahead--; !m.reported {
+				into, m.reported = append(into, s.delivered+uint64(i)+1), true
+			}
+		}
+	}
+	return into
 }
 
 func (c *conn) Flush() {
@@ -95,6 +133,7 @@ func (c *conn) Stats() adapters.Stats {
 func (c *conn) Close(ctx context.Context, data uint32) {
 	now := c.path.lock()
 	if c.goodbye == nil {
+		c.sender.release(maxMessage)
 		c.goodbye = &command{kind: kindDisconnect, reliable: true, header: disconnectSize, data: data}
 		c.flush(now)
 	}
@@ -149,7 +188,7 @@ func (c *conn) transmit(now time.Time) {
 }
 
 func (c *conn) handle(d datagram, now time.Time) {
-	waiting, delivered := len(c.receiver.inbox), c.sender.delivered
+	waiting, acked := len(c.receiver.inbox), c.sender.acked
 	for _, cmd := range d.commands {
 		// A repeated disconnect is still answered, so that a lost answer does not hold up Close.
 		if c.ended != nil && cmd.kind != kindDisconnect {
@@ -171,7 +210,7 @@ func (c *conn) handle(d datagram, now time.Time) {
 		case kindPing, kindProbe:
 		}
 	}
-	if len(c.receiver.inbox) > waiting || c.sender.delivered > delivered {
+	if len(c.receiver.inbox) > waiting || c.sender.acked > acked {
 		c.signal()
 	}
 }

@@ -30,13 +30,34 @@ type sender struct {
 
 	undelivered []*message
 	delivered   uint64
+	acked       uint64 // messages, in any order
+
+	withheld []*command // the pieces of a streamed message that are not released in full
+	released int        // of the first of them
 
 	roundTrip   roundTrip
 	lastAck     time.Time
 	silentSince time.Time // the earliest sending that timed out since lastAck
 }
 
-func (s *sender) queue(original world.Message) {
+func (s *sender) queue(m world.Message) {
+	s.batch = s.split(s.batch, m)
+	s.backlog += len(m.Data)
+}
+
+func (s *sender) release(bytes int) {
+	for len(s.withheld) > 0 {
+		part := min(bytes, s.withheld[0].payload-s.released)
+		bytes, s.released, s.backlog = bytes-part, s.released+part, s.backlog+part
+		if s.released < s.withheld[0].payload {
+			return
+		}
+		s.batch, s.released = append(s.batch, pop(&s.withheld)), 0
+	}
+}
+
+// split gives a message its place in the order, and appends its pieces.
+func (s *sender) split(into []*command, original world.Message) []*command {
 	pieces := max(1, (len(original.Data)+maxPayload-1)/maxPayload)
 	m := &message{Message: asReceived(original, pieces > 1), unacked: pieces, missing: pieces}
 	reliable, header := m.Delivery == world.Reliable, unreliableHeader
@@ -49,13 +70,13 @@ func (s *sender) queue(original world.Message) {
 	}
 	m.position = s.positions[m.Channel]
 	if original.Delivery == world.Reliable {
-		s.undelivered = append(s.undelivered, m)
+		s.undelivered, m.counted = append(s.undelivered, m), true
 	}
 	for i := range pieces {
 		payload := min(maxPayload, len(m.Data)-i*maxPayload)
-		s.batch = append(s.batch, &command{kind: kindPiece, reliable: reliable, header: header, payload: payload, message: m})
+		into = append(into, &command{kind: kindPiece, reliable: reliable, header: header, payload: payload, message: m})
 	}
-	s.backlog += len(m.Data)
+	return into
 }
 
 // asReceived copies a message, with the delivery mode that ENet gives it on the wire.
@@ -119,7 +140,9 @@ func (s *sender) handleAck(ack *command, now time.Time) {
 	c.acked = true
 	s.windowed -= c.payload
 	if c.kind == kindPiece {
-		c.message.unacked--
+		if c.message.unacked--; c.message.unacked == 0 && c.message.counted {
+			s.acked++
+		}
 	}
 	for len(s.inFlight) > 0 && s.inFlight[0].acked {
 		pop(&s.inFlight)

@@ -32,6 +32,8 @@ type message struct {
 	position uint64
 	// unacked and missing count pieces, for the sender and for the receiver.
 	unacked, missing int
+	// counted says that it was sent as reliable, and reported that Overtakers has named it.
+	counted, reported bool
 }
 
 type commandKind uint8

@@ -30,16 +30,27 @@ type buffer struct {
 
 type queued struct {
 	world.Message
+	step      step
+	size      int // what it takes of the buffer
 	nagleEnds time.Time
 }
+
+// step says how an entry is given to the inner connection.
+type step uint8
+
+const (
+	stepSend step = iota
+	stepBegin
+	stepRelease // size more bytes of the message that has begun
+)
 
 func (b *buffer) fits(size int) bool {
 	return b.pending+size <= b.limit && len(b.messages) < maxQueued
 }
 
-func (b *buffer) push(m world.Message, nagleEnds time.Time) {
-	b.messages = append(b.messages, queued{m, nagleEnds})
-	b.pending += len(m.Data)
+func (b *buffer) push(m queued) {
+	b.messages = append(b.messages, m)
+	b.pending += m.size
 }
 
 func (b *buffer) segmentBytes() int { return b.pending + len(b.messages)*segmentHeader }
@@ -58,21 +69,27 @@ func (b *buffer) nagleWait(now time.Time) time.Duration {
 	return max(b.messages[0].nagleEnds.Sub(now), 0)
 }
 
-// nextPacket takes one packet's worth. It appends the messages that the packet completes, and returns its size.
-func (b *buffer) nextPacket(complete []world.Message) ([]world.Message, int) {
+// nextPacket takes one packet's worth. It appends the messages that the packet completes, and its part of a streamed one,
+// and returns its size.
+func (b *buffer) nextPacket(complete []queued) ([]queued, int) {
 	room := packetRoom
 	for len(b.messages) > 0 && room >= segmentHeader {
-		m := b.messages[0].Message
-		rest := len(m.Data) - b.cut
+		m := b.messages[0]
+		rest := m.size - b.cut
 		segment := min(rest, room-segmentHeader)
-		if segment < rest && len(m.Data) <= maxUnsplit {
+		if segment < rest && m.step == stepSend && m.size <= maxUnsplit {
 			break
 		}
 		room -= segmentHeader + segment
 		b.pending -= segment
 		b.cut += segment
-		if segment == rest {
+		if m.step == stepRelease {
+			m.size = segment
+		}
+		if m.step == stepRelease || segment == rest {
 			complete = append(complete, m)
+		}
+		if segment == rest {
 			b.messages[0] = queued{}
 			b.messages, b.cut, b.flushed = b.messages[1:], 0, max(b.flushed-1, 0)
 		}

@@ -31,11 +31,14 @@ type conn struct {
 	link    adapters.Stats
 	buffer  buffer
 	tokens  tokens
-	outbox  []world.Message // paid for, and not yet accepted by inner
-	ledger  ledger
+	outbox  []queued // paid for, and not yet accepted by inner
+	ledger  adapters.Ledger
 	refused int // the smallest size that met ErrFull and has not fitted since, or noRefusal
 	closing bool
 	ended   *adapters.Ended
+
+	streamer adapters.Streamer // inner, if it is one
+	withheld int               // bytes of the streamed message that are not released
 }
 
 const noRefusal = maxMessage + 1
@@ -56,6 +59,7 @@ func newConn(inner adapters.Conn, o Options, forget func(*conn)) *conn {
 		refused: noRefusal,
 	}
 	c.readShape()
+	c.streamer, _ = inner.(adapters.Streamer)
 	innerReady := inner.Ready()
 	c.running.Go(func() { c.run(ctx, innerReady) })
 	return c
@@ -136,6 +140,7 @@ func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
 func (c *conn) Close(ctx context.Context, data uint32) {
 	c.mu.Lock()
 	c.closing = true
+	c.release(time.Now(), c.withheld)
 	c.mu.Unlock()
 	c.Flush()
 	for ctx.Err() == nil && !c.drained() {

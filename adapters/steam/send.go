@@ -16,7 +16,26 @@ func (c *conn) Send(m world.Message) error {
 	defer c.mu.Unlock()
 	now, size := time.Now(), len(m.Data)
 	c.advance(now)
-	switch {
+	if err := c.check(m); err != nil {
+		return err
+	}
+	if !c.buffer.fits(size) {
+		c.refused = min(c.refused, size)
+		return adapters.ErrFull
+	}
+	if m.Delivery == world.Reliable && size > maxUnreliable && c.streamer != nil && c.withheld == 0 {
+		c.begin(now, m)
+		c.release(now, size)
+	} else {
+		m.Data = bytes.Clone(m.Data)
+		c.buffer.push(queued{Message: m, size: size, nagleEnds: now.Add(c.nagle)})
+	}
+	c.advance(now)
+	return nil
+}
+
+func (c *conn) check(m world.Message) error {
+	switch size := len(m.Data); {
 	case c.ended != nil:
 		return c.ended
 	case int(m.Channel) >= c.hello.Channels:
@@ -25,13 +44,7 @@ func (c *conn) Send(m world.Message) error {
 		return fmt.Errorf("%w: %d bytes, and Steam's limit is %d", adapters.ErrUnsendable, size, maxMessage)
 	case size > c.buffer.limit:
 		return fmt.Errorf("%w: %d bytes, and the whole send buffer is %d", adapters.ErrUnsendable, size, c.buffer.limit)
-	case !c.buffer.fits(size):
-		c.refused = min(c.refused, size)
-		return adapters.ErrFull
 	}
-	m.Data = bytes.Clone(m.Data)
-	c.buffer.push(m, now.Add(c.nagle))
-	c.advance(now)
 	return nil
 }
 
@@ -53,14 +66,14 @@ func (c *conn) Stats() adapters.Stats {
 	stats.QueueTime += c.tokens.waitBehind(c.buffer.wireBytes())
 	stats.Backlog += c.buffer.pending
 	for _, m := range c.outbox {
-		stats.Backlog += len(m.Data)
+		stats.Backlog += m.size
 	}
 	return stats
 }
 
 func (c *conn) readLink() {
 	c.link = c.inner.Stats()
-	c.link.Delivered = c.ledger.delivered(c.link.Delivered)
+	c.link.Delivered = c.ledger.Delivered(c.link.Delivered)
 }
 
 // advance sends the packets that may leave, and sets the timer for the next.
@@ -98,12 +111,7 @@ func (c *conn) advance(now time.Time) {
 // messages it took. If it is full, its Ready signal leads to another attempt.
 func (c *conn) handOver() (handed int) {
 	for _, m := range c.outbox {
-		promoted := m.Delivery != world.Reliable && len(m.Data) > maxUnreliable
-		if promoted {
-			m.Delivery = world.Reliable
-		}
-		m.StaysUnreliable = m.Delivery != world.Reliable
-		err := c.inner.Send(m)
+		err := c.give(m)
 		if errors.Is(err, adapters.ErrFull) {
 			break
 		}
@@ -111,33 +119,40 @@ func (c *conn) handOver() (handed int) {
 			c.end(err)
 			return handed
 		}
-		if m.Delivery == world.Reliable {
-			c.ledger.record(promoted)
-		}
 		handed++
 	}
 	c.outbox = slices.Delete(c.outbox, 0, handed)
 	return handed
 }
 
-// ledger keeps messages that only their size made reliable out of Stats.Delivered.
-type ledger struct {
-	sent     uint64   // reliable messages, as the inner connection counts them
-	promoted []uint64 // the numbers among them that are not known to be delivered
-	skipped  uint64   // how many are
+func (c *conn) give(m queued) (err error) {
+	asked := m.Delivery
+	switch m.step {
+	case stepRelease:
+		c.streamer.Release(m.size)
+		return nil
+	case stepBegin:
+		err = c.streamer.Begin(m.Message)
+	case stepSend:
+		if m.size > maxUnreliable {
+			m.Delivery = world.Reliable
+		}
+		m.StaysUnreliable = m.Delivery != world.Reliable
+		err = c.inner.Send(m.Message)
+	}
+	switch {
+	case err != nil:
+	case asked == world.Reliable:
+		c.ledger.Carried(c.ledger.Number())
+	case m.Delivery == world.Reliable:
+		c.ledger.Carried(0) // only its size made it reliable
+	}
+	return err
 }
 
-func (l *ledger) record(promoted bool) {
-	l.sent++
-	if promoted {
-		l.promoted = append(l.promoted, l.sent)
-	}
-}
-
-func (l *ledger) delivered(inner uint64) uint64 {
-	for len(l.promoted) > 0 && l.promoted[0] <= inner {
-		l.promoted = l.promoted[1:]
-		l.skipped++
-	}
-	return inner - l.skipped
+// Overtakers implements adapters.Reporter.
+func (c *conn) Overtakers(into []uint64) []uint64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.ledger.Overtakers(c.inner, into)
 }

@@ -15,8 +15,17 @@ type negotiator struct {
 
 // offered returns the connection with the abilities of the inner one.
 func (c *conn) offered() adapters.Conn {
-	if below, ok := adapters.As[adapters.Negotiator](c.inner); ok {
+	below, negotiates := adapters.As[adapters.Negotiator](c.inner)
+	switch streams := c.streamer != nil; {
+	case negotiates && streams:
+		return struct {
+			negotiator
+			adapters.Streamer
+		}{negotiator{c, below}, streaming{c}}
+	case negotiates:
 		return negotiator{c, below}
+	case streams:
+		return streaming{c}
 	}
 	return c
 }

@@ -148,7 +148,7 @@ func (c *conn) free() {
 func (c *conn) Close(ctx context.Context, data uint32) {
 	c.mu.Lock()
 	if c.ended == nil && !c.closing {
-		c.closing = true
+		c.closing, c.withheld = true, 0
 		c.emptyInbox()
 		c.codec.packClose(&c.batch, data)
 		c.flush()

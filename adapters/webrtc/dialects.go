@@ -60,7 +60,13 @@ func (l *listener) admitter(r *http.Request) dialect.Admit {
 		h, refused := l.admit(r, offer, blueprint{
 			hello: adapters.Hello{Channels: len(p.Channels)}, largestIn: p.LargestPacket, pace: p.Pace,
 			codec: func(_, _ int, prober *prober) codec { return &plain{prober: prober, layout: p.Channels} },
-			wrap:  func(c *conn) adapters.Conn { return p.Wrap(plainConn{c}, l.options.MaxMessageBytes) },
+			wrap: func(c *conn) adapters.Conn {
+				wrapped := p.Wrap(struct{ dialect.Conn }{plainConn{c}}, l.options.MaxMessageBytes)
+				if p.Pace.Rate > 0 {
+					return wrapped // what waited behind a streamed message would arrive faster than that
+				}
+				return streamingDialect{wrapped, c}
+			},
 		})
 		if refused != nil {
 			return nil, &dialect.Refusal{Status: refused.status, Reason: refused.reason}

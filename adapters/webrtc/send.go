@@ -32,6 +32,8 @@ type sender struct {
 	queue        []packet // flushed, and waiting for the reliable window
 	queueBytes   int
 	queuePayload int
+	withheld     int  // payload at the queue's end that waits for Release
+	released     bool // since the last Flush
 	written      [lanes]uint64
 	progress     progress
 	refused      [lanes]bool
@@ -86,7 +88,7 @@ func (c *conn) take(delivery world.Delivery, size int, travelsReliably bool) err
 // full ignores the size of the next message, so that a large one cannot be refused for ever.
 func (c *conn) full(l lane) bool {
 	if l == reliableLane {
-		return c.queueBytes+c.batch.bytes[l] >= sendLimit || c.progress.awaited >= mostAwaited || c.allowance.spent(time.Now())
+		return c.queueBytes+c.batch.bytes[l]-c.withheld >= sendLimit || c.progress.awaited >= mostAwaited || c.allowance.spent(time.Now())
 	}
 	return c.buffered(l)+c.batch.bytes[l] >= unreliableWindow
 }
@@ -110,7 +112,7 @@ func (c *conn) predict(size int) {
 func (c *conn) Flush() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.ended != nil || c.batch.empty() {
+	if c.ended != nil || c.batch.empty() && !c.released {
 		return
 	}
 	if c.buffered(unreliableLane) < unreliableWindow {
@@ -133,7 +135,7 @@ func (c *conn) flush() {
 		c.write(p.via, p.bytes)
 	}
 	c.batch.reset()
-	c.room = 0
+	c.room, c.released = 0, false
 	c.advance()
 }
 
@@ -148,8 +150,12 @@ func (c *conn) write(to lane, packet []byte) {
 	}
 }
 
+func (c *conn) mayDrain() bool {
+	return len(c.queue) > 0 && c.queuePayload-c.queue[0].payload >= c.withheld
+}
+
 func (c *conn) drainQueue() {
-	for len(c.queue) > 0 && c.broken == nil && c.buffered(reliableLane) < reliableWindow {
+	for c.mayDrain() && c.broken == nil && c.buffered(reliableLane) < reliableWindow {
 		next := c.queue[0]
 		c.queue[0] = packet{}
 		c.queue = c.queue[1:]
@@ -187,7 +193,7 @@ func (c *conn) advance() {
 			c.signal()
 		}
 	}
-	if !canAck || len(c.queue) > 0 || c.progress.watching || c.refused != [lanes]bool{} {
+	if !canAck || c.mayDrain() || c.progress.watching || c.refused != [lanes]bool{} {
 		c.watch()
 	}
 }
@@ -208,7 +214,7 @@ func (c *conn) watch() {
 // measureUpkeep compares the socket's count with the prediction for what has been handed to pion.
 func (c *conn) measureUpkeep() {
 	wire := c.share.wire.Load()
-	expected := c.predicted - uint64(c.queuePayload+c.batch.payload)
+	expected := c.predicted - min(c.predicted, uint64(c.queuePayload+c.batch.payload-c.withheld))
 	c.upkeep = max(c.upkeep, wire-min(wire, expected))
 }
 
@@ -218,7 +224,7 @@ func (c *conn) Stats() adapters.Stats {
 	c.measureUpkeep()
 	stats := adapters.Stats{
 		RoundTrip: c.prober.roundTrip,
-		Backlog:   c.queuePayload + c.batch.payload,
+		Backlog:   c.queuePayload + c.batch.payload - c.withheld,
 		Delivered: c.progress.delivered,
 		Upkeep:    c.upkeep,
 	}

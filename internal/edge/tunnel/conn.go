@@ -1,7 +1,6 @@
 package tunnel
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,13 +10,7 @@ import (
 	"snaprelay/world"
 )
 
-const (
-	// A large reliable message goes in pieces, only a few at a time. It then fits
-	// any carrier, and does not fill a first-in first-out buffer ahead of state.
-	pieceBytes     = 16_000
-	piecesInFlight = 8
-	longestReason  = 300
-)
+const longestReason = 300
 
 // Conn is a game's connection inside the envelope.
 type Conn struct {
@@ -28,10 +21,8 @@ type Conn struct {
 	frames     bool       // frame.Channel is open
 	compressor compressor // nil: none was agreed
 
-	unsent        world.Message // the rest of a message that goes in pieces
-	reliable      uint64        // messages given to the carrier
-	lastParts     []uint64      // the carrier's number for the end of each undelivered message
-	delivered     uint64
+	large         transfer
+	ledger        adapters.Ledger
 	farewell      string
 	chunked       uint16 // the number of the last message that went in chunks
 	unfinished    uint64 // messages of which the carrier refused a later chunk
@@ -70,76 +61,78 @@ func (c *Conn) Send(m world.Message) error {
 		m.Channel = 0
 		return c.wrap(kindFrame, m)
 	}
+	if err := c.admit(m); err != nil {
+		return err
+	}
+	if m.Delivery != world.Reliable || len(m.Data) <= pieceBytes {
+		return c.sendWhole(m)
+	}
+	if c.large.underWay() && len(m.Data) <= largestWhole {
+		if err := c.sendWhole(m); !errors.Is(err, adapters.ErrUnsendable) {
+			return err
+		}
+	}
+	if err := c.Begin(m); err != nil {
+		return err
+	}
+	c.large.released = len(m.Data)
+	return c.sendPieces()
+}
+
+// admit refuses a message that would land among the pieces of another.
+func (c *Conn) admit(m world.Message) error {
 	if int(m.Channel) >= c.hello.Channels {
 		return fmt.Errorf("%w: channel %d of %d", adapters.ErrUnsendable, m.Channel, c.hello.Channels)
 	}
 	if err := c.sendPieces(); err != nil {
 		return err
 	}
-	if c.unsent.Data != nil && (m.Delivery == world.Reliable || m.Delivery == world.Sequenced && m.Channel == c.unsent.Channel) {
+	if len(c.large.rest.Data) > 0 && m.Channel == c.large.rest.Channel && m.Delivery != world.Unsequenced {
 		return adapters.ErrFull
 	}
-	if m.Delivery == world.Reliable && len(m.Data) > pieceBytes {
-		c.unsent = m
-		c.unsent.Data = bytes.Clone(m.Data)
-		return c.sendPieces()
-	}
-	return c.sendEnd(kindGame, m)
+	return nil
 }
 
-// sendPieces goes on with a large message as far as it may. The carrier signals when one is delivered.
-func (c *Conn) sendPieces() (err error) {
-	for c.unsent.Data != nil && c.reliable-c.Conn.Stats().Delivered < piecesInFlight && err == nil {
-		piece, rest := c.unsent, []byte(nil)
-		if len(piece.Data) > pieceBytes {
-			piece.Data, rest = piece.Data[:pieceBytes], piece.Data[pieceBytes:]
-			err = c.wrap(kindPiece, piece)
-		} else {
-			err = c.sendEnd(kindLast, piece)
-		}
-		if err == nil {
-			c.unsent.Data = rest
-		}
-	}
-	if errors.Is(err, adapters.ErrFull) {
-		return nil
-	}
-	return err
-}
-
-func (c *Conn) sendEnd(kind byte, m world.Message) error {
-	err := c.wrap(kind, m)
+func (c *Conn) sendWhole(m world.Message) error {
+	err := c.wrap(kindGame, m)
 	if err == nil && m.Delivery == world.Reliable {
-		c.lastParts = append(c.lastParts, c.reliable)
+		c.ledger.Carried(c.ledger.Number())
 	}
 	return err
 }
 
 func (c *Conn) sendControl(kind byte, body []byte) error {
-	return c.wrap(kind, world.Message{Data: body, Delivery: world.Reliable})
+	err := c.wrap(kind, world.Message{Data: body, Delivery: world.Reliable})
+	if err == nil {
+		c.ledger.Carried(0)
+	}
+	return err
 }
 
 // Stats counts the game's messages as delivered, not the carrier's.
 func (c *Conn) Stats() adapters.Stats {
 	stats := c.Conn.Stats()
-	for len(c.lastParts) > 0 && c.lastParts[0] <= stats.Delivered {
-		c.lastParts = c.lastParts[1:]
-		c.delivered++
-	}
-	stats.Delivered = c.delivered
-	stats.Backlog += len(c.unsent.Data)
+	stats.Delivered = c.ledger.Delivered(stats.Delivered)
+	stats.Backlog += c.large.stuck
 	stats.Upkeep += c.upkeep
 	stats.Saved += c.saved
 	stats.Discarded += c.unfinished + c.chunks.dropped
 	return stats
 }
 
+// Overtakers implements adapters.Reporter.
+func (c *Conn) Overtakers(into []uint64) []uint64 { return c.ledger.Overtakers(c.Conn, into) }
+
 // Explain gives the reason that Close will tell the other end.
 func (c *Conn) Explain(reason string) { c.farewell = reason }
 
 // Close implements adapters.Conn.
 func (c *Conn) Close(ctx context.Context, data uint32) {
-	for open := true; open && c.unsent.Data != nil; {
+	if c.large.underWay() {
+		c.Release(c.large.withheld())
+		c.Flush()
+	}
+	for open := true; open && c.large.underWay(); {
 		select {
 		case <-c.Ready():
 			_, err := c.Receive(nil)

@@ -30,7 +30,7 @@ func (c *Conn) Receive(into []world.Message) (_ []world.Message, err error) {
 	if c.failed != nil {
 		return into, c.failed
 	}
-	if c.unsent.Data != nil && c.sendPieces() == nil {
+	if c.large.stuck > 0 && c.sendPieces() == nil {
 		c.Flush()
 	}
 	c.tell()

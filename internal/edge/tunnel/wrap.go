@@ -28,7 +28,9 @@ type workspace struct{ envelope, scratch []byte }
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // wrap gives one message to the carrier, in an envelope.
-func (c *Conn) wrap(kind byte, m world.Message) (err error) {
+func (c *Conn) wrap(kind byte, m world.Message) error { return c.wrapFor(c.Conn.Send, kind, m) }
+
+func (c *Conn) wrapFor(send func(world.Message) error, kind byte, m world.Message) (err error) {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
 	overhead, body := c.Conn.Overhead(), m.Data
@@ -50,13 +52,10 @@ func (c *Conn) wrap(kind byte, m world.Message) (err error) {
 	if stays && len(m.Data) > overhead.Payload {
 		actual, err = c.sendChunks(m, &w.scratch)
 	} else {
-		err = c.Conn.Send(m)
+		err = send(m)
 	}
 	if err != nil {
 		return err
-	}
-	if m.Delivery == world.Reliable {
-		c.reliable++
 	}
 	c.saved += uint64(max(predicted-actual, 0))
 	c.upkeep += uint64(max(actual-predicted, 0))

@@ -43,6 +43,8 @@ type replica struct {
 	gathered time.Time // no plan is made before this
 	closed   bool
 
+	overtakers []uint64 // room for the shaper's report
+
 	costs  world.Notes[cost]
 	opened time.Time // the open packet
 	packed int       // its size before the last update
@@ -136,6 +138,10 @@ func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) time.Time {
 		ager.Age(now)
 	}
 	r.table.Delivered(shaper.Observe(now))
+	r.overtakers = shaper.Overtakers(r.overtakers[:0])
+	for _, message := range r.overtakers {
+		r.table.DeliveredOne(message)
+	}
 	switch {
 	case now.Before(r.gathered):
 		shaper.Unschedule()

@@ -75,6 +75,10 @@ func (r *rig) arrive() {
 	r.must(err)
 	conn, err := r.front.Accept(r.Context())
 	r.must(err)
+	r.run(conn)
+}
+
+func (r *rig) run(conn adapters.Conn) {
 	r.player = pipeline.New(conn, r.options)
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(r.Context())
