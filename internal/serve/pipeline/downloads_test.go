@@ -60,6 +60,9 @@ func TestADownloadTakesItsTimeAtTheRateAndHoldsUpNothingElse(t *testing.T) {
 	for _, w := range ways {
 		for _, piece := range []int{500 << 10, 16 << 10, 1000} {
 			for _, shaping := range []string{"game", "rate", "none"} {
+				if testing.Short() && (piece == 1000 || shaping == "rate" || w.tunnel && w.compression == "") {
+					continue
+				}
 				if shaping != "none" || w.steam { // which has a rate of its own
 					t.Run(fmt.Sprint(w.name, "/", piece, "/", shaping), func(t *testing.T) {
 						virtually(t, func(r *rig) { r.download(w, piece, shaping) })
