@@ -2,6 +2,7 @@ package recording
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -236,4 +237,32 @@ func FuzzReader(f *testing.F) {
 			t.Fatalf("%+v came back as %+v, then %v", entries, again, err)
 		}
 	})
+}
+
+// unopened is a connection whose handshake is held.
+type unopened struct {
+	adapters.Conn
+	adapters.Negotiator
+}
+
+func (unopened) Open() bool                    { return false }
+func (unopened) Close(context.Context, uint32) {}
+
+func TestAHandshakeThatIsNeverCompletedIsNotRecorded(t *testing.T) {
+	w, err := NewWriter(io.Discard, Header{}, 1<<20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	host := func(context.Context, adapters.Hello) (adapters.Conn, error) { return unopened{}, nil }
+	conn, err := Tap(host, w, time.Now())(t.Context(), adapters.Hello{Channels: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, ok := adapters.As[adapters.Negotiator](conn); !ok {
+		t.Error("the tap hides the handshake")
+	}
+	conn.Close(t.Context(), 0)
+	if totals, err := w.Close(); err != nil || totals.Players != 0 {
+		t.Errorf("recorded %+v, %v", totals, err)
+	}
 }
