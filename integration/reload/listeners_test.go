@@ -1,6 +1,7 @@
 package reload
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"testing"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"snaprelay/adapters"
+	"snaprelay/adapters/enet"
 	"snaprelay/conf"
 	"snaprelay/internal/lab/sim"
 	"snaprelay/internal/serve/server"
@@ -44,10 +47,9 @@ func TestAListenerIsAddedDrainedAndAddedAgain(t *testing.T) {
 
 	t.Log("a removed one serves those it has, and turns others away")
 	must(relay.Reload(load(one)))
-	refused := g.join(second, false)
-	await(t, "the newcomer is turned away", refused.gone)
-	if refused.ID() != 0 || relay.Stats().Refused[server.Closing] != 1 {
-		t.Errorf("the newcomer became client %d, and the refusals are %v", refused.ID(), relay.Stats().Refused)
+	_, err := enet.Dialer(second, enet.Options{})(t.Context(), adapters.Hello{Channels: 1})
+	if !errors.As(err, new(*adapters.Ended)) || relay.Stats().Refused[server.Closing] != 1 {
+		t.Errorf("the newcomer's handshake gave %v, and the refusals are %v", err, relay.Stats().Refused)
 	}
 	early.expectServed(t)
 
