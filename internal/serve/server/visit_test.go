@@ -3,7 +3,7 @@ package server_test
 import (
 	"bytes"
 	"fmt"
-	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -32,7 +32,13 @@ type lobby struct {
 	relay *server.Server
 	door  doorway
 	host  *heldHost
-	log   bytes.Buffer
+	joins atomic.Int64 // in the log
+}
+
+// Write takes the log's lines.
+func (l *lobby) Write(line []byte) (int, error) {
+	l.joins.Add(int64(bytes.Count(line, []byte("player joined"))))
+	return len(line), nil
 }
 
 // inLobby runs a story with each transport that can hold a handshake. The config goes on in the upstream section.
@@ -46,8 +52,7 @@ func inLobby(t *testing.T, config string, story func(*lobby)) {
 					t.Fatal(err)
 				}
 				l := &lobby{T: t, door: make(doorway), host: &heldHost{places: 100, terms: hostsTerms}}
-				log := zerolog.New(zerolog.SyncWriter(&l.log))
-				if l.relay, err = server.StartOn(cfg, log, l.host.dial, transports.ListenOver(l.door, cfg.Listen[0].Endpoint)); err != nil {
+				if l.relay, err = server.StartOn(cfg, zerolog.New(l), l.host.dial, transports.ListenOver(l.door, cfg.Listen[0].Endpoint)); err != nil {
 					t.Fatal(err)
 				}
 				defer l.relay.Close()
@@ -77,9 +82,9 @@ func (l *lobby) wait(d time.Duration) {
 
 func (l *lobby) expectJoined(n int) {
 	l.Helper()
-	counted, logged, heard := int(l.relay.Stats().Joined), strings.Count(l.log.String(), "player joined"), len(l.host.players())
+	counted, logged, heard := int(l.relay.Stats().Joined), int(l.joins.Load()), len(l.host.players())
 	if counted != n || logged != n || heard != n {
-		l.Fatalf("%d players are counted, %d logged and %d known to the host, want %d\n%s", counted, logged, heard, n, &l.log)
+		l.Fatalf("%d players are counted, %d logged and %d known to the host, want %d", counted, logged, heard, n)
 	}
 }
 
