@@ -32,13 +32,8 @@ func sample(r *rand.Rand, size int) []byte {
 }
 
 func TestItCodesAsLibenetDoes(t *testing.T) {
-	r, ours, theirs := rand.New(rand.NewPCG(1, 2)), new(rangecoder.Coder), libenet.NewRangeCoder()
-	defer theirs.Close()
-	samples := 400
-	if testing.Short() {
-		samples = 68 // four of each size
-	}
-	for i := range samples {
+	r, ours, theirs := rand.New(rand.NewPCG(1, 2)), new(rangecoder.Coder), libenet.System(t).Start(t, 0)
+	for i := range 400 {
 		plain := sample(r, 1+r.IntN(1<<(1+i%17)))
 		got, want := make([]byte, 3*len(plain)+8), make([]byte, 3*len(plain)+8)
 		got, want = got[:ours.Compress(got, plain)], want[:theirs.Compress(want, plain)]
@@ -69,19 +64,13 @@ func FuzzRangeCoder(f *testing.F) {
 }
 
 func BenchmarkCompress(b *testing.B) {
-	r, theirs := rand.New(rand.NewPCG(1, 2)), libenet.NewRangeCoder()
-	defer theirs.Close()
+	r, coder, dst := rand.New(rand.NewPCG(1, 2)), new(rangecoder.Coder), make([]byte, 4096)
 	var samples [][]byte
 	for range 20 {
 		samples = append(samples, sample(r, 1200))
 	}
-	for name, compress := range map[string]func(dst, src []byte) int{"ours": new(rangecoder.Coder).Compress, "libenet": theirs.Compress} {
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(1200)
-			dst := make([]byte, 4096)
-			for i := 0; b.Loop(); i++ {
-				compress(dst, samples[i%len(samples)])
-			}
-		})
+	b.SetBytes(1200)
+	for i := 0; b.Loop(); i++ {
+		coder.Compress(dst, samples[i%len(samples)])
 	}
 }

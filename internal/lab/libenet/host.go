@@ -1,213 +1,136 @@
 package libenet
 
-/*
-#include <stdlib.h>
-#include "glue.h"
-*/
-import "C"
-
 import (
+	"bufio"
 	"encoding/binary"
-	"errors"
-	"net/netip"
-	"unsafe"
+	"io"
+	"os/exec"
+	"testing"
+	"time"
+
+	"snaprelay/world"
 )
 
-// Limits of the protocol and of the library's defaults.
-const (
-	MaxPeers      = C.ENET_PROTOCOL_MAXIMUM_PEER_ID
-	MaxChannels   = C.ENET_PROTOCOL_MAXIMUM_CHANNEL_COUNT
-	MinMTU        = C.ENET_PROTOCOL_MINIMUM_MTU
-	MaxMTU        = C.ENET_PROTOCOL_MAXIMUM_MTU
-	MaxPacketSize = C.ENET_HOST_DEFAULT_MAXIMUM_PACKET_SIZE
-)
-
-// Config is fixed for the life of a Host.
-type Config struct {
-	Peers       int // slots, 1 to MaxPeers
-	MTU         int // zero leaves the library's default
-	MaxWaiting  int // bytes per peer that cannot be delivered yet, past which packets are refused
-	Compression Compression
-	Checksum    bool
-}
-
-// Host is one ENet endpoint. Unlike libenet's own calls, which visit every
-// slot, its methods work on one peer and one datagram at a time.
+// Host is a stock host with one slot. Nothing happens in it but during Service.
 type Host struct {
-	c       *C.ENetHost
-	turn    *C.glue_turn
-	ledgers *C.glue_ledger
-	peers   []Peer
+	// What the game has seen.
+	Connected  bool
+	Data       uint32 // of the last connect or disconnect
+	Channels   int
+	Messages   []world.Message
+	RoundTrip  time.Duration
+	Throttle   int // out of 32
+	t          testing.TB
+	pipe       *bufio.ReadWriter
+	clockStart uint32
+	datagrams  [][]byte
 }
 
-var errNoResources = errors.New("libenet is out of memory or file descriptors")
+type header struct{ Kind, A, B, Size uint32 }
 
-// NewHost starts a host on a bound, non-blocking IPv4 UDP socket, which the caller closes after Destroy.
-func NewHost(socket uintptr, config Config) (*Host, error) {
-	c := C.enet_host_create(nil, C.size_t(config.Peers), MaxChannels, 0, 0)
-	if c == nil {
-		return nil, errNoResources
-	}
-	C.enet_socket_destroy(c.socket)
-	c.socket = C.ENetSocket(socket)
-	h := &Host{
-		c:       c,
-		turn:    (*C.glue_turn)(C.calloc(1, C.sizeof_glue_turn)),
-		ledgers: (*C.glue_ledger)(C.calloc(C.size_t(config.Peers), C.sizeof_glue_ledger)),
-	}
-	if h.turn == nil || h.ledgers == nil || !config.Compression.install(c) {
-		h.Destroy()
-		return nil, errNoResources
-	}
-	if config.Checksum {
-		C.glue_use_checksum(c)
-	}
-	if config.MTU != 0 {
-		c.mtu = C.enet_uint32(config.MTU)
-	}
-	c.maximumWaitingData = C.size_t(config.MaxWaiting)
-
-	slots, ledgers := unsafe.Slice(c.peers, config.Peers), unsafe.Slice(h.ledgers, config.Peers)
-	h.peers = make([]Peer, config.Peers)
-	for i := range slots {
-		slots[i].mtu = c.mtu
-		h.peers[i] = Peer{c: &slots[i], ledger: &ledgers[i]}
-	}
-	return h, nil
+type record struct {
+	header
+	data []byte
 }
 
-// Destroy frees the host and its peers, and tells nobody.
-func (h *Host) Destroy() {
-	for i := range h.peers {
-		h.peers[i].Reset()
-	}
-	h.c.socket = C.ENET_SOCKET_NULL
-	C.enet_host_destroy(h.c)
-	C.free(unsafe.Pointer(h.turn))
-	C.free(unsafe.Pointer(h.ledgers))
-	*h = Host{}
-}
-
-// Peer returns the peer in a slot.
-func (h *Host) Peer(slot int) *Peer { return &h.peers[slot] }
-
-// Connect queues a connect request in a free slot.
-func (h *Host) Connect(to netip.AddrPort, channels int, data uint32) (*Peer, error) {
-	ip := to.Addr().As4()
-	address := C.ENetAddress{host: C.enet_uint32(binary.NativeEndian.Uint32(ip[:])), port: C.enet_uint16(to.Port())}
-	peer := h.peerOf(C.enet_host_connect(h.c, &address, C.size_t(channels), C.enet_uint32(data)))
-	if peer == nil {
-		return nil, errors.New("libenet has no free peer slot")
-	}
-	return peer, nil
-}
-
-// EventType says what happened to a peer.
-type EventType int
-
-// The types of event.
+// ENet's packet flags.
 const (
-	None       EventType = C.ENET_EVENT_TYPE_NONE
-	Connect    EventType = C.ENET_EVENT_TYPE_CONNECT
-	Disconnect EventType = C.ENET_EVENT_TYPE_DISCONNECT
-	Receive    EventType = C.ENET_EVENT_TYPE_RECEIVE
+	reliable           = 1
+	unsequenced        = 2
+	unreliableFragment = 8
 )
 
-// Event is something that happened to a peer.
-type Event struct {
-	Type    EventType
-	Peer    *Peer
-	Data    uint32 // of Connect and Disconnect
-	Channel uint8  // of Receive, like Flags and Payload
-	Flags   Flags
-	Payload []byte // the caller's to keep
+// Start returns a host whose clock starts at so many milliseconds.
+func (l Library) Start(t testing.TB, clock uint32) *Host {
+	t.Helper()
+	h, program := &Host{t: t, clockStart: clock}, exec.CommandContext(t.Context(), l.program)
+	program.Env = []string{"LD_PRELOAD=" + l.preload}
+	in, err := program.StdinPipe()
+	h.must(err)
+	out, err := program.StdoutPipe()
+	h.must(err)
+	h.must(program.Start())
+	t.Cleanup(func() { _ = program.Wait() }) // the context has ended it
+	h.pipe = bufio.NewReadWriter(bufio.NewReaderSize(out, 1<<16), bufio.NewWriterSize(in, 1<<16))
+	return h
 }
 
-// Turn is the outcome of Service.
-type Turn struct {
-	// Event is a Connect, or a Disconnect that the other end did not ask for:
-	// a timeout, or the acknowledgement of Peer.Disconnect.
-	Event Event
-	// Drained reports that the socket was empty.
-	Drained bool
-	// Unclaimed counts the datagrams that no peer accepted, Request included.
-	Unclaimed int
-	// Sender is the peer that a datagram came from, if any. It may have acknowledgements to Flush.
-	Sender *Peer
-	// Compression is what Sender's datagram appears to be compressed with.
-	Compression Compression
-	// Request is a datagram addressed to no peer, as connect requests are. It is valid until the next Service.
-	Request     []byte
-	RequestFrom netip.AddrPort
-
-	commands []byte // of Sender's datagram, if libenet accepted it
+// SetFormat turns on the checksum or the range coder.
+func (h *Host) SetFormat(checksum, rangeCoder bool) {
+	on := map[bool]uint32{true: 1}
+	h.tell('f', on[checksum], on[rangeCoder], nil)
 }
 
-// Service resends, pings or times out the given peer, which may be nil, and
-// then handles one datagram. Call NextEvent until it returns false before
-// calling Service again. Socket errors count as loss.
-func (h *Host) Service(due *Peer) Turn {
-	if due == nil {
-		C.glue_service(h.c, nil, h.turn)
-	} else {
-		due.sending(func() { C.glue_service(h.c, due.c, h.turn) })
+// Connect calls the other end.
+func (h *Host) Connect(channels, data uint32) { h.tell('c', channels, data, nil) }
+
+// Ping queues some pings.
+func (h *Host) Ping(n uint32) { h.tell('p', n, 0, nil) }
+
+// Disconnect says goodbye.
+func (h *Host) Disconnect(data uint32) { h.tell('x', data, 0, nil) }
+
+// Send queues a message.
+func (h *Host) Send(m world.Message) {
+	flags := [...]uint32{world.Reliable: reliable, world.Sequenced: 0, world.Unsequenced: unsequenced}[m.Delivery]
+	if m.StaysUnreliable {
+		flags |= unreliableFragment
 	}
-	t := h.turn
-	var commands []byte
-	unclaimed := int(t.datagrams)
-	if t.accepted {
-		unclaimed--
-		commands = commandsOf(unsafe.Slice((*byte)(h.c.receivedData), h.c.receivedDataLength), h.c.checksum != nil)
-	}
-	compression := Uncompressed
-	if raw := &h.c.packetData[0][0]; t.sender != nil && *raw&(headerCompressed>>8) != 0 {
-		compression = recognise(commandsOf(unsafe.Slice((*byte)(raw), MaxMTU), h.c.checksum != nil))
-	}
-	return Turn{
-		Event:       h.takeEvent(),
-		Drained:     bool(t.drained),
-		Unclaimed:   unclaimed,
-		Sender:      h.peerOf(t.sender),
-		Compression: compression,
-		Request:     unsafe.Slice((*byte)(&t.request[0]), t.request_size),
-		RequestFrom: addrPort(t.request_from),
-		commands:    commands,
+	h.tell('m', uint32(m.Channel), flags, m.Data)
+}
+
+// Deliver puts a datagram in the host's socket.
+func (h *Host) Deliver(datagram []byte) { h.tell('d', 0, 0, datagram) }
+
+// Service lets the host work until it is idle, and returns the datagrams that it has sent.
+func (h *Host) Service(now time.Duration) [][]byte {
+	h.datagrams = nil
+	state := h.ask('t', h.clockStart+uint32(now.Milliseconds()), nil)
+	h.RoundTrip, h.Throttle = time.Duration(state.A)*time.Millisecond, int(state.B)
+	return h.datagrams
+}
+
+// Compress range-codes src into dst and returns the length, or 0 if the result does not fit.
+func (h *Host) Compress(dst, src []byte) int {
+	return copy(dst, h.ask('z', uint32(len(dst)), src).data)
+}
+
+func (h *Host) tell(kind, a, b uint32, data []byte) {
+	h.must(binary.Write(h.pipe, binary.NativeEndian, []uint32{kind, a, b, uint32(len(data))}))
+	_, err := h.pipe.Write(data)
+	h.must(err)
+}
+
+// ask takes in whatever happens until the answer.
+func (h *Host) ask(kind, a uint32, data []byte) (r record) {
+	h.tell(kind, a, 0, data)
+	h.must(h.pipe.Flush())
+	for {
+		h.must(binary.Read(h.pipe, binary.NativeEndian, &r.header))
+		r.data = make([]byte, r.Size)
+		_, err := io.ReadFull(h.pipe, r.data)
+		h.must(err)
+		switch r.Kind {
+		case 'd':
+			h.datagrams = append(h.datagrams, r.data)
+		case 'c', 'x':
+			h.Connected, h.Data, h.Channels = r.Kind == 'c', r.A, int(r.B)
+		case 'm':
+			m := world.Message{Data: r.data, Channel: uint8(r.A), Delivery: world.Sequenced}
+			if r.B&reliable != 0 {
+				m.Delivery = world.Reliable
+			} else if r.B&unsequenced != 0 {
+				m.Delivery = world.Unsequenced
+			}
+			h.Messages = append(h.Messages, m)
+		default:
+			return r
+		}
 	}
 }
 
-// NextEvent returns a queued event. A Disconnect among them came from the other end.
-func (h *Host) NextEvent() (Event, bool) {
-	if isEmpty(&h.c.dispatchQueue) || C.enet_host_check_events(h.c, &h.turn.event) <= 0 {
-		return Event{}, false
+func (h *Host) must(err error) {
+	if err != nil {
+		h.t.Fatalf("the libenet host has failed: %v", err)
 	}
-	return h.takeEvent(), true
 }
-
-func (h *Host) takeEvent() Event {
-	c := &h.turn.event
-	event := Event{Type: EventType(c._type), Peer: h.peerOf(c.peer), Data: uint32(c.data), Channel: uint8(c.channelID)}
-	if event.Type == Connect {
-		event.Peer.bytes, event.Peer.datagrams = 0, 0 // they may include handshakes that others abandoned
-	}
-	if event.Type == Receive {
-		event.Flags = Flags(c.packet.flags)
-		event.Payload = C.GoBytes(unsafe.Pointer(c.packet.data), C.int(c.packet.dataLength))
-		C.enet_packet_destroy(c.packet)
-	}
-	return event
-}
-
-func (h *Host) peerOf(c *C.ENetPeer) *Peer {
-	if c == nil {
-		return nil
-	}
-	return &h.peers[c.incomingPeerID]
-}
-
-func addrPort(a C.ENetAddress) netip.AddrPort {
-	var ip [4]byte
-	binary.NativeEndian.PutUint32(ip[:], uint32(a.host))
-	return netip.AddrPortFrom(netip.AddrFrom4(ip), uint16(a.port))
-}
-
-func isEmpty(list *C.ENetList) bool { return list.sentinel.next == &list.sentinel }

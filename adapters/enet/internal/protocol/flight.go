@@ -57,15 +57,15 @@ func (p *piece) unlist() {
 
 func (p *Peer) mayFly(now time.Duration) bool { return p.flow.Room() && now >= p.flow.PacedAt() }
 
-// launch follows a piece that has just been written for the first time.
-func (p *Peer) launch(w *writer, m *outgoing, index, size int) *piece {
-	s, launched := &p.sender, pieces.Get().(*piece)
-	*launched = piece{message: m, index: index, size: size}
+// follow starts to wait for a message's next piece, which the caller puts on a list.
+func (p *Peer) follow(now time.Duration, m *outgoing, size int) *piece {
+	s, next := &p.sender, pieces.Get().(*piece)
+	*next = piece{message: m, index: m.sent, size: size, sentAt: now}
 	if s.unacknowledged++; s.unacknowledged == 1 {
-		s.answeredAt = w.now
+		s.answeredAt = now
 	}
-	p.fly(w, launched)
-	return launched
+	s.channels[m.channel].pieces.push(next)
+	return next
 }
 
 func (p *Peer) fly(w *writer, sent *piece) {

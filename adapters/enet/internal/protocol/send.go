@@ -14,8 +14,8 @@ import (
 const (
 	// reach is how far numbers may run ahead of a channel's oldest unacknowledged message. Further on, a receiver drops them.
 	reach = 6 * numberWindow
-	// mostPieces lets a message pass that reach by as much as a window holds, since a receiver keeps such pieces unacknowledged.
-	mostPieces = reach + 32
+	// mostPieces lets the largest message pass that reach at a stock MTU, with a checksum. See queueTail.
+	mostPieces = reach + 128
 	// sendLimit is how much may be unsent or unacknowledged before Send refuses.
 	sendLimit = 8 << 20
 )
@@ -183,6 +183,7 @@ func (p *Peer) emitMessages(w *writer) {
 			s.block(channel)
 		}
 	}
+	p.resend(w) // for a tail that has just been queued
 }
 
 func (s *sender) block(channel *outChannel) {
@@ -209,16 +210,40 @@ func (p *Peer) emitPiece(w *writer, channel *outChannel) bool {
 		return false
 	}
 	m, base := *channel.waiting.at(0), channel.base()
-	if min((m.sent+1)*p.Payload(), len(m.data)) > m.released || m.number != base && m.number+uint64(m.sent)-base >= reach {
+	// A stock receiver takes nothing new while it holds 32 MiB, not even the earlier message that those wait for.
+	crowds := len(m.data) > wire.MaxMessage-sendLimit
+	switch {
+	case m.number != base && (crowds || m.number+uint64(m.sent)-base >= reach):
+		return false
+	case m.sent == reach:
+		return p.queueTail(w.now, channel)
+	case min((m.sent+1)*p.Payload(), len(m.data)) > m.released:
 		return false
 	}
 	c := p.command(m, m.sent)
 	p.sender.backlog -= len(c.Payload)
 	w.carry(&c)
-	channel.pieces.push(p.launch(w, m, m.sent, c.Size()))
+	p.fly(w, p.follow(w.now, m, c.Size()))
 	if m.sent++; m.sent == m.pieces {
 		channel.waiting.pop()
 	}
+	return true
+}
+
+// queueTail is for the pieces of one message that lie beyond the reach. A receiver keeps them, but may acknowledge
+// none until it has all. So they count as lost from the start and take turns, or resending the first would starve the rest.
+func (p *Peer) queueTail(now time.Duration, channel *outChannel) bool {
+	m := *channel.waiting.at(0)
+	if m.released < len(m.data) {
+		return false
+	}
+	for ; m.sent < m.pieces; m.sent++ {
+		c := p.command(m, m.sent)
+		p.sender.backlog -= len(c.Payload)
+		p.traffic.Carried += uint64(c.Size())
+		p.sender.lost.push(p.follow(now, m, c.Size()))
+	}
+	channel.waiting.pop()
 	return true
 }
 
