@@ -119,6 +119,7 @@ func (r *rig) tryDial(via route, proxy netip.AddrPort, hello adapters.Hello) (ad
 	if via.connect {
 		e, options = r.startConnect(e, proxy), transports.Options{}
 	}
+	options.MaxMessageBytes = r.client.MaxMessageBytes
 	e.Transport = e.Carrier() // a game's own sending does not follow Steam's rules
 	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
 	defer cancel()
