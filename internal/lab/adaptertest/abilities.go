@@ -1,6 +1,7 @@
 package adaptertest
 
 import (
+	"cmp"
 	"slices"
 
 	"snaprelay/adapters"
@@ -96,6 +97,20 @@ func checkStreamer(s *session, from, to *end) {
 			return len(to.received) >= 3
 		})
 		s.expect(to, []world.Message{before, large, after})
+	}
+}
+
+// checkStreamTakesNoRoom begins more than a send buffer is likely to hold.
+func checkStreamTakesNoRoom(s *session, from, _ *end) {
+	const size = 9 << 20
+	if err := ability[adapters.Streamer](s, from).Begin(world.Message{Data: make([]byte, min(size, cmp.Or(s.MaxMessage, size)))}); err != nil {
+		s.Fatal(err)
+	}
+	from.Flush()
+	for _, delivery := range []world.Delivery{world.Reliable, world.Sequenced} {
+		if err := from.Send(world.Message{Data: numbered(0, 10), Channel: 1, Delivery: delivery}); err != nil {
+			s.Errorf("a message in mode %d beside it: %v", delivery, err)
+		}
 	}
 }
 

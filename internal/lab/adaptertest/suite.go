@@ -49,6 +49,7 @@ func Run(t *testing.T, transport Transport) {
 		{"Delivered", checkDelivered},
 		{"Reporter", checkReporter},
 		{"Streamer", checkStreamer},
+		{"StreamTakesNoRoom", checkStreamTakesNoRoom},
 		{"CloseReleases", checkCloseReleases},
 		{"RoundTripAndUpkeep", checkRoundTripAndUpkeep},
 		{"CloseDeliversFirst", checkCloseDeliversFirst},

@@ -29,6 +29,7 @@ type sender struct {
 	streamed *outgoing          // not wholly released
 	group    uint16             // of the last unsequenced message
 	held     int                // against sendLimit
+	begun    int                // of those, the data of streamed messages, which counts only while it is in the backlog
 	backlog  int                // bytes that are released and have not left
 
 	flight
@@ -57,12 +58,16 @@ type outgoing struct {
 
 	pieces, sent, acknowledged int
 	released                   int // bytes
+	begun                      bool
 }
 
 var outgoings = sync.Pool{New: func() any { return new(outgoing) }}
 
 func (s *sender) free(m *outgoing) {
 	s.held -= len(m.data) + Bookkeeping
+	if m.begun {
+		s.begun -= len(m.data)
+	}
 	buffer.Put(m.data)
 	*m = outgoing{}
 	outgoings.Put(m)
@@ -77,7 +82,9 @@ func (p *Peer) Payload() int { return p.room() - wire.SendFragment.Size() }
 func (p *Peer) Backlog() int { return p.sender.backlog }
 
 // Full reports whether Send refuses. That ignores the size of the next message, so that a large one cannot be refused for ever.
-func (p *Peer) Full() bool { return p.state != Open || p.sender.held >= sendLimit }
+func (p *Peer) Full() bool {
+	return p.state != Open || max(p.sender.held-p.sender.begun, p.sender.backlog) >= sendLimit
+}
 
 // Drained reports whether every message has left, and the reliable ones are acknowledged.
 func (p *Peer) Drained() bool { return p.sender.held == 0 }
@@ -98,6 +105,8 @@ func (p *Peer) Begin(m world.Message) (err error) {
 	m.Delivery = world.Reliable
 	if p.sender.streamed, err = p.queue(m); len(m.Data) == 0 {
 		p.sender.streamed = nil
+	} else if err == nil {
+		p.sender.streamed.begun, p.sender.begun = true, p.sender.begun+len(m.Data)
 	}
 	return err
 }
