@@ -9,6 +9,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet/internal/protocol"
+	"snaprelay/adapters/enet/internal/secure"
 	"snaprelay/adapters/enet/internal/wire"
 	"snaprelay/adapters/internal/udp"
 	"snaprelay/world"
@@ -98,10 +99,14 @@ func overhead(headers int, format wire.Format, payload int) world.Overhead {
 }
 
 func (c *conn) headers() int {
+	size := udpAndIPv4
 	if c.path.Remote.Addr().Is6() {
-		return udpAndIPv6
+		size = udpAndIPv6
 	}
-	return udpAndIPv4
+	if c.options.secured() {
+		size += secure.Overhead
+	}
+	return size
 }
 
 func (c *conn) Overhead() world.Overhead {

@@ -15,6 +15,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet/internal/protocol"
+	"snaprelay/adapters/enet/internal/secure"
 	"snaprelay/adapters/enet/internal/wire"
 	"snaprelay/adapters/internal/udp"
 )
@@ -28,7 +29,7 @@ const (
 	// dialLimit is for a caller who is not held, and so cannot wait for long.
 	dialLimit = 8 * time.Second
 
-	silence = "no answer: the host is down, full or behind a firewall, or its compression or checksum differs"
+	silence = "no answer: the host is down, full or behind a firewall, or its compression or checksum differs, or only one end has tls"
 )
 
 var errDown = fmt.Errorf("the host is down: nothing listens on that port (%w)", syscall.ECONNREFUSED)
@@ -46,7 +47,7 @@ type remembered struct {
 // A dial gives up after eight seconds, or as soon as it knows why it cannot succeed, unless its adapters.Caller is held.
 func Dialer(address string, o Options) adapters.Dialer {
 	return func(ctx context.Context, hello adapters.Hello) (adapters.Conn, error) {
-		c, err := dial(ctx, address, hello, o)
+		c, err := dial(ctx, address, hello, o.expecting(address))
 		if err != nil {
 			return nil, fmt.Errorf("connect to ENet host %s: %w", address, err)
 		}
@@ -100,6 +101,7 @@ type attempt struct {
 	failure  chan error // holds the first one
 	answered chan struct{}
 	once     sync.Once
+	plain    *plainProbe // with DTLS
 }
 
 func (a *attempt) begin(target netip.AddrPort, hello adapters.Hello, o Options) error {
@@ -107,8 +109,13 @@ func (a *attempt) begin(target netip.AddrPort, hello adapters.Hello, o Options) 
 	if target.Addr().IsLoopback() && target.Addr().Is4() == o.Source.Is4() {
 		source = o.Source
 	}
-	socket, err := udp.Dial(target, source)
+	plain, err := udp.Dial(target, source)
 	if err != nil {
+		return err
+	}
+	socket, err := a.secure(plain, target, o)
+	if err != nil {
+		_ = plain.Close()
 		return err
 	}
 	format, terms := o.settings(), o.ownTerms(a.caller.Terms)
@@ -129,7 +136,9 @@ func (a *attempt) begin(target netip.AddrPort, hello adapters.Hello, o Options) 
 	})
 	a.ownsSocket = true
 	a.reader.Go(func() { a.socket.Serve(a.handle, func() { a.fail(errDown) }) })
-	a.answer()
+	if !o.secured() {
+		a.answer()
+	}
 	return nil
 }
 
@@ -156,6 +165,7 @@ func (a *attempt) await(ctx context.Context, others bool) error {
 			a.tryOtherFormats(false)
 		case <-trials:
 			a.tryOtherFormats(true)
+			a.tryOtherKind()
 			interval = min(2*interval, dialLimit/2)
 			trials = time.After(interval)
 		case <-warning:
@@ -207,6 +217,9 @@ func (a *attempt) handle(datagrams []udp.Datagram) {
 		select {
 		case <-a.answered:
 		default:
+			if secure.AnswersHello(d.Data) {
+				a.abort(0, errHostHasDTLS)
+			}
 			a.takeAnswer(now, d.Data, &out.Scratch)
 		}
 		a.take(now, d.Data, &out.Scratch)

@@ -1,7 +1,6 @@
 package enet
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"net"
@@ -9,8 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/rs/zerolog"
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet/internal/protocol"
@@ -62,6 +59,10 @@ func listen(address string, o Options) (*listener, error) {
 	l := &listener{
 		endpoint: endpoint{options: o, socket: socket, warnings: warnings{log: o.Log}},
 		arrivals: make(chan *conn, o.MaxPeers+spareSlots), closed: make(chan struct{}), lobby: newLobby(),
+	}
+	if err := l.secure(socket); err != nil {
+		_ = socket.Close()
+		return nil, err
 	}
 	l.reader.Go(func() { l.socket.Serve(l.handle, nil) })
 	return l, nil
@@ -136,14 +137,8 @@ func (l *listener) addressee(d udp.Datagram) *guest {
 	return nil
 }
 
-// dtlsHandshake starts a DTLS record of the kind that opens an association.
-var dtlsHandshake = []byte{0x16, 0xfe}
-
 // stranger sees each datagram that belongs to no connection and asks for none.
 func (l *listener) stranger(d udp.Datagram) {
-	if bytes.HasPrefix(d.Data, dtlsHandshake) {
-		l.warnings.warn("a client cannot connect: it uses DTLS, and this listener has no tls",
-			func(e *zerolog.Event) { e.Stringer("from", d.Path.Remote) })
-	}
+	l.refuseDTLS(d)
 	l.junk.Add(1)
 }

@@ -18,6 +18,7 @@ import (
 
 	"snaprelay/adapters/enet/internal/protocol"
 	"snaprelay/adapters/enet/internal/wire"
+	"snaprelay/adapters/link"
 )
 
 const (
@@ -60,6 +61,8 @@ type Options struct {
 	MaxMessageBytes int
 	// Source, if valid, is the local address of a connection that is dialed to loopback.
 	Source netip.Addr
+	// TLS puts the link inside DTLS. Both ends must agree.
+	TLS link.TLS
 	// Log receives warnings, each kind at most once in ten seconds.
 	Log zerolog.Logger
 }

@@ -32,6 +32,20 @@ type Endpoint struct {
 // ENetSettings holds the rest of an ENet link's keys.
 type ENetSettings struct {
 	Dialect string // auto, stock, csharp or zpl
+	TLS     TLS
+}
+
+// TLS describes DTLS on an ENet link. The zero value is off.
+type TLS struct {
+	// CertFile and KeyFile, in PEM, switch it on for a listener.
+	CertFile, KeyFile string
+
+	// On switches it on for a dialer, which the rest is for.
+	On          bool
+	CAFile      string // the certificates to trust, in place of the system's
+	ServerName  string // to find in the certificate; empty: the host that is dialed
+	Fingerprint string // the SHA-256 of the one certificate to accept, in hex
+	Insecure    bool   // accept any certificate, unless there is a Fingerprint
 }
 
 // SteamSettings describes the Steam-style channel.

@@ -12,7 +12,7 @@ import (
 var Entry = link.Transport{
 	Name:     link.Steam,
 	Keys:     configKeys,
-	Schemes:  []link.Scheme{{Name: "steam", Query: []string{"carrier", "tls", "token", "send_rate", "send_buffer", "nagle"}}},
+	Schemes:  []link.Scheme{{Name: "steam", Query: []string{"carrier", "token", "send_rate", "send_buffer", "nagle"}}},
 	URLForms: "steam://HOST:PORT",
 	ListenOver: func(carrier adapters.Listener, e link.Endpoint) adapters.Listener {
 		return Listen(carrier, optionsOf(e.Steam))

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"net/http"
 	"net/netip"
 	neturl "net/url"
-	"os"
 	"slices"
 	"strings"
 
@@ -21,6 +19,7 @@ import (
 	pion "github.com/pion/webrtc/v4"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/internal/certs"
 	"snaprelay/adapters/internal/udp"
 )
 
@@ -65,14 +64,11 @@ func newDialer(url string, o Options) (*dialer, error) {
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
 	if o.CertFile != "" {
-		certificates, err := os.ReadFile(o.CertFile)
+		roots, err := certs.Pool(o.CertFile)
 		if err != nil {
 			return nil, err
 		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificates) {
-			return nil, fmt.Errorf("%s holds no PEM certificate", o.CertFile)
-		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
 	// A redirect would turn the POST into a GET, or take the token elsewhere.
 	d.client = http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}

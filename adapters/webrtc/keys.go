@@ -1,7 +1,6 @@
 package webrtc
 
 import (
-	"crypto/tls"
 	"errors"
 	"net/netip"
 	"net/url"
@@ -9,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"snaprelay/adapters/internal/certs"
 	"snaprelay/adapters/link"
 	"snaprelay/conf/keys"
 )
@@ -37,17 +37,7 @@ func listenerKeys(e *link.Endpoint, s link.Section) []keys.Key {
 	w := &e.WebRTC
 	own := []keys.Key{
 		keys.Value("public_address", &w.PublicAddress, publicAddress.OrZero("none")),
-		keys.Section("tls",
-			keys.Value("cert_file", &w.CertFile, s.Document.Path()).Required("give the certificate chain, in PEM"),
-			keys.Value("key_file", &w.KeyFile, s.Document.Path()).Required("give the private key, in PEM"),
-		).ShownIf(w.CertFile != "").Checked(func(n *keys.Node) {
-			if !e.Uses(link.WebRTC) {
-				return
-			}
-			if _, err := tls.LoadX509KeyPair(w.CertFile, w.KeyFile); err != nil {
-				n.Fail("%s", keys.Printable(err.Error()))
-			}
-		}),
+		certs.Key(s.Document, func() bool { return e.Uses(link.WebRTC) }, &w.CertFile, &w.KeyFile),
 		keys.Values("origins", &w.Origins, maxOrigins, origin),
 	}
 	own = append(own, s.Document.SecretKeys(func() bool { return e.Uses(link.WebRTC) }, "token_secret", &w.TokenSecret, keys.MinSecretBytes)...)

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/internal/certs"
 	"snaprelay/adapters/internal/udp"
 )
 
@@ -97,9 +98,9 @@ func newListener(o Options) (l *listener, err error) {
 	}
 	l.junk.watch(l.http, l.routes(), &l.warnings)
 	if o.CertFile != "" || o.KeyFile != "" {
-		certificate, err := tls.LoadX509KeyPair(o.CertFile, o.KeyFile)
+		certificate, err := certs.Load(o.CertFile, o.KeyFile)
 		if err != nil {
-			return nil, fmt.Errorf("loading the TLS certificate and key: %w", err)
+			return nil, err
 		}
 		l.http.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	}

@@ -21,6 +21,7 @@ type connectCommand struct {
 	Token       string        `env:"RELAY_TOKEN" placeholder:"TOKEN" help:"The join token, for a WebRTC listener that asks for one."`
 	LogLevel    string        `default:"info" enum:"debug,info,warn,error" env:"RELAY_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
 
+	TLS  connectTLS  `embed:"" prefix:"tls-"`
 	Game gameCommand `embed:""`
 }
 
@@ -72,6 +73,9 @@ func (c *connectCommand) endpoints() (local, relay conf.Endpoint, err error) {
 	}
 	if c.Timeout < time.Second || c.Timeout > time.Hour {
 		return local, relay, fmt.Errorf("--timeout: expected 1s to 1h, found %v", c.Timeout)
+	}
+	if err := c.TLS.apply(&local, &relay); err != nil {
+		return local, relay, err
 	}
 	return withTimeout(local, c.Timeout), withTimeout(relay, c.Timeout), nil
 }

@@ -14,7 +14,8 @@ import (
 
 const (
 	// MaxDatagram is the longest datagram that is handed over whole. A longer one is cut to one byte more.
-	MaxDatagram = 4096
+	// It is the largest of ENet, inside a DTLS record.
+	MaxDatagram = 4096 + 37
 
 	// socketBuffer is asked for in each direction. The system may grant less.
 	socketBuffer = 4 << 20

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -151,8 +152,9 @@ type opening struct {
 
 func openingOf(cfg *conf.Config, l conf.Listener) opening {
 	o := opening{probes: transports.ForPlayers(cfg, l, zerolog.Nop()).Probe}
-	if l.Carrier() == conf.WebRTC && l.WebRTC.CertFile != "" {
-		o.certificate, _ = os.ReadFile(l.WebRTC.CertFile) // the config's check has just read it
+	// Only the carrier reads the key tls.
+	if file := cmp.Or(l.WebRTC.CertFile, l.Link().ENet.TLS.CertFile); file != "" {
+		o.certificate, _ = os.ReadFile(file) // the config's check has just read it
 	}
 	return o
 }
