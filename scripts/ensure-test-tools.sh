@@ -14,6 +14,9 @@ if [ "$(uname -m)" = x86_64 ]; then
 	has wine || set -- "$@" wine wine64
 	has x86_64-w64-mingw32-gcc || set -- "$@" gcc-mingw-w64-x86-64-win32
 fi
+has cc || set -- "$@" gcc libc6-dev
+[ -e /usr/include/enet/enet.h ] || set -- "$@" libenet-dev
+[ -e /usr/include/mbedtls/ssl.h ] || set -- "$@" libmbedtls-dev
 [ $# -eq 0 ] || apt_install "$@"
 
 # Status 69 has been explained, and makes the tests skip.

@@ -6,15 +6,21 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
+	"snaprelay/adapters/link"
 	"snaprelay/internal/lab/adaptertest"
 	"snaprelay/internal/lab/netem"
+	"snaprelay/internal/lab/selfsigned"
 )
 
 func TestConformance(t *testing.T) {
+	files := selfsigned.For(t, "game.test")
+	dtls := link.TLS{CertFile: files.Cert, KeyFile: files.Key, On: true, Fingerprint: files.Fingerprint}
 	for name, c := range map[string]struct {
 		options enet.Options
 		link    netem.Link
 	}{
+		"DTLS":                {options: enet.Options{TLS: dtls}},
+		"LossyDTLS":           {enet.Options{TLS: dtls, HoldThrottle: true, Probe: true}, netem.Link{Delay: 3 * time.Millisecond, Loss: 0.03}},
 		"Stock":               {},
 		"CompressedAndSummed": {options: enet.Options{Compression: "range", Checksum: true, MTU: 1200, Probe: true}},
 		"Lossy":               {enet.Options{HoldThrottle: true, Probe: true}, netem.Link{Delay: 3 * time.Millisecond, Loss: 0.03}},

@@ -19,6 +19,12 @@ var goodURLs = map[string]func(*conf.Endpoint){
 	"steam://127.0.0.1:1?carrier=webrtc&send_rate=32KiB/s": func(e *conf.Endpoint) {
 		e.Transport, e.Address, e.Steam.Carrier, e.Steam.SendRate = conf.Steam, "127.0.0.1:1", conf.WebRTC, 32<<10
 	},
+	"steam://127.0.0.1:1?tls_server_name=game.test&tls_fingerprint=" + strings.Repeat("AB:", 31) + "AB": func(e *conf.Endpoint) {
+		l := e.Link()
+		l.Transport, l.Address = conf.Steam, "127.0.0.1:1"
+		l.ENet.TLS.On, l.ENet.TLS.ServerName, l.ENet.TLS.Fingerprint = true, "game.test", strings.Repeat("ab", 32)
+		*e = conf.EndpointOf(l)
+	},
 	"enet://[0:0::1]:1": func(e *conf.Endpoint) { e.Address = "[::1]:1" },
 	"http://[2001:DB8::7]?timeout=45s": func(e *conf.Endpoint) {
 		l := e.Link()
@@ -57,6 +63,8 @@ func TestABadURLIsExplained(t *testing.T) {
 		"enet://[fe80::1%25eth0]:1":              "zone",
 		"http://127.0.0.1:1?timeout=1ms":         "out of range",
 		"enet://127.0.0.1:1?compression=zip":     `compression: "zip" is unknown`,
+		"enet://127.0.0.1:1?tls_ca_file=a":       `"tls_ca_file" is not a setting of enet://`,
+		"enet://127.0.0.1:1?tls_fingerprint=ab":  "64 hexadecimal digits",
 		"enet://127.0.0.1:1?checksum":            "neither true nor false",
 		"enet://127.0.0.1:1?mtu=600&mtu=700":     "more than once",
 		"enet://127.0.0.1:1?address=127.0.0.1:2": `"address" is not a setting of enet://`,
