@@ -49,11 +49,11 @@ func TestEachTransportsKeysAreRead(t *testing.T) {
 }
 
 func TestChangingOnlyTheTransportKeepsAConfigValid(t *testing.T) {
-	const config = `upstream: {transport: %[1]s, address: '127.0.0.1:7777', checksum: true, nagle: 1ms, tls: true}
+	const config = `upstream: {transport: %[1]s, address: '127.0.0.1:7777', checksum: true, nagle: 1ms, path: /relay}
 listen: [{transport: %[1]s, address: ':7778', compression: range, send_rate: 32KiB/s, origins: '*'}]`
 	for transport, want := range map[string][]string{
-		ENet:   {"upstream.nagle", "upstream.tls", "listen[0].send_rate", "listen[0].origins"},
-		Steam:  {"upstream.tls", "listen[0].origins"},
+		ENet:   {"upstream.nagle", "upstream.path", "listen[0].send_rate", "listen[0].origins"},
+		Steam:  {"upstream.path", "listen[0].origins"},
 		WebRTC: {"upstream.nagle", "upstream.checksum", "listen[0].send_rate", "listen[0].compression"},
 	} {
 		var got []string
