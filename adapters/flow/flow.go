@@ -14,7 +14,9 @@ const (
 	longestBackoff = time.Second
 	// standingQueue is how far the quickest recent answer must lag the quickest of all.
 	standingQueue = 25 * time.Millisecond
-	baseMemory    = 10 * time.Second
+	// A link with a short queue never shows that much. Less counts while a window that is in use loses a heavy share.
+	shortQueue, heavyLoss = 3 * time.Millisecond, 0.15
+	baseMemory            = 10 * time.Second
 
 	// In datagrams: the smallest window, what a timeout may resend whatever the window, and what leaves unpaced.
 	leastWindow, timeoutCredit, burst = 4, 2, 16
@@ -27,6 +29,7 @@ type Flow struct {
 	datagram, ceiling int
 	window, inFlight  int
 	credit            int
+	loss              float64 // the recent share
 
 	smoothed, variance, latest time.Duration
 	base, recent               lowest
@@ -102,6 +105,7 @@ func (f *Flow) Sent(now time.Duration, bytes int) {
 // Acknowledged says that an acknowledgement has come, for so many of the bytes in flight.
 func (f *Flow) Acknowledged(bytes int) {
 	f.inFlight, f.silences, f.credit = f.inFlight-bytes, 0, 0
+	f.loss -= f.loss * f.weight(bytes)
 	if f.queued() {
 		bytes = bytes * f.datagram / f.window
 	}
@@ -111,6 +115,7 @@ func (f *Flow) Acknowledged(bytes int) {
 // Lost takes bytes out of flight. Unanswered says that nothing at all has been acknowledged since they were sent.
 func (f *Flow) Lost(now time.Duration, bytes int, unanswered bool) {
 	f.inFlight -= bytes
+	f.loss += (1 - f.loss) * f.weight(bytes)
 	if f.queued() && now-f.cutAt > f.smoothed {
 		f.window, f.cutAt = min(max(f.window*7/10, leastWindow*f.datagram), f.ceiling), now
 	}
@@ -119,7 +124,13 @@ func (f *Flow) Lost(now time.Duration, bytes int, unanswered bool) {
 	}
 }
 
-func (f *Flow) queued() bool { return f.recent.value()-f.base.value() > standingQueue }
+// weight makes the share of loss an average over about one full window.
+func (f *Flow) weight(bytes int) float64 { return min(float64(bytes)/float64(f.ceiling), 1) }
+
+func (f *Flow) queued() bool {
+	queue := f.recent.value() - f.base.value()
+	return queue > standingQueue || queue > shortQueue && f.loss > heavyLoss && f.inFlight >= f.window/2
+}
 
 // lowest is the least of the samples of the last one or two periods.
 type lowest struct{ current, former, since time.Duration }

@@ -42,11 +42,11 @@ type receiver struct {
 
 type inChannel struct {
 	number     uint8
-	reliable   uint16                   // the last number delivered
-	sequenced  uint16                   // likewise, since that reliable message
-	held       map[uint16]*assembly     // reliable, by their first number
-	ahead      map[uint16][]heldMessage // sequenced, by the reliable number that they wait for
-	incomplete []*assembly              // sequenced, oldest first
+	reliable   uint16               // the last number delivered
+	sequenced  uint16               // likewise, since that reliable message
+	held       table[*assembly]     // reliable, by their first number
+	ahead      table[[]heldMessage] // sequenced, by the reliable number that they wait for
+	incomplete []*assembly          // sequenced, oldest first
 }
 
 type heldMessage struct {
@@ -108,22 +108,20 @@ func (r *receiver) takeReliable(channel *inChannel, c *wire.Command, first uint1
 	case windows >= keptWindows:
 		return early, nil
 	}
-	a := channel.held[first]
+	a := channel.held.items[first]
 	if a == nil && c.Kind == wire.SendReliable && first == channel.reliable+1 {
 		r.deliverReliable(channel, buffer.Clone(c.Payload), 1)
 	} else {
 		if a == nil {
-			if a = newAssembly(c); channel.held == nil {
-				channel.held = map[uint16]*assembly{}
-			}
-			channel.held[first] = a
+			a = newAssembly(c)
+			channel.held.put(first, a)
 		}
 		if err := a.add(c, &r.waiting); err != nil {
 			return invalid, err
 		}
 	}
-	for a = channel.held[channel.reliable+1]; a != nil && a.complete(); a = channel.held[channel.reliable+1] {
-		delete(channel.held, channel.reliable+1)
+	for a = channel.held.items[channel.reliable+1]; a != nil && a.complete(); a = channel.held.items[channel.reliable+1] {
+		channel.held.remove(channel.reliable + 1)
 		count := uint16(a.count)
 		r.deliverReliable(channel, a.finish(&r.waiting), count)
 	}
@@ -134,8 +132,8 @@ func (r *receiver) takeReliable(channel *inChannel, c *wire.Command, first uint1
 func (r *receiver) deliverReliable(channel *inChannel, data []byte, numbers uint16) {
 	r.arrivals = append(r.arrivals, world.Message{Data: data, Channel: channel.number})
 	channel.reliable, channel.sequenced = channel.reliable+numbers, 0
-	if ahead := channel.ahead[channel.reliable]; ahead != nil {
-		delete(channel.ahead, channel.reliable)
+	if ahead := channel.ahead.items[channel.reliable]; ahead != nil {
+		channel.ahead.remove(channel.reliable)
 		slices.SortStableFunc(ahead, func(a, b heldMessage) int { return cmp.Compare(a.place, b.place) })
 		for _, m := range ahead {
 			if r.waiting -= len(m.data) + Bookkeeping; m.place > channel.sequenced {
@@ -161,10 +159,7 @@ func (r *receiver) takeSequenced(channel *inChannel, after uint16, m heldMessage
 		r.abandonOvertaken(channel)
 		return
 	}
-	if channel.ahead == nil {
-		channel.ahead = map[uint16][]heldMessage{}
-	}
-	channel.ahead[after] = append(channel.ahead[after], m)
+	channel.ahead.put(after, append(channel.ahead.items[after], m))
 	r.waiting += len(m.data) + Bookkeeping
 }
 
