@@ -40,7 +40,9 @@ func freeAddress(t *testing.T) string {
 // expectFaultless reads the verdict of a stand-in client.
 func expectFaultless(t *testing.T, client *program.Process) {
 	t.Helper()
-	client.ExpectSuccess()
+	if state := client.Wait(); !state.Success() {
+		t.Fatalf("the client ended with %v", state)
+	}
 	var verdict sim.Verdict
 	client.Read(`"events"`, &verdict)
 	must(t, verdict.Err())
@@ -113,11 +115,11 @@ func (m machine) recordSavesAtCtrlC(t *testing.T) {
 	recorder.Stop(os.Interrupt)
 	recorder.Await("saved")
 
-	// Wine shows an access list as the nearest mode.
+	// Wine shows an access list as the nearest mode, in which it gives the user's rights to the user's group too.
 	info, err := os.Stat(filepath.Join(m.folder, "game.rec"))
 	must(t, err)
-	if info.Size() == 0 || info.Mode()&0o077 != 0 {
-		t.Errorf("the recording has %d bytes and mode %v, want some that only its owner can read", info.Size(), info.Mode())
+	if info.Size() == 0 || info.Mode()&0o007 != 0 {
+		t.Errorf("the recording has %d bytes and mode %v, want some that others cannot read", info.Size(), info.Mode())
 	}
 	record().Await("exists; choose another name")
 }

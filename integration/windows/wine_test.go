@@ -68,7 +68,7 @@ func newMachine(t *testing.T) machine {
 
 	m := machine{filepath.Join(prefix, "drive_c", "Game Files")}
 	must(t, os.Mkdir(m.folder, 0o700))
-	output(t, compiler, "-shared", "-o", filepath.Join(m.folder, "bcryptprimitives.dll"), "testdata/bcryptprimitives.c", "-ladvapi32")
+	output(t, compiler, "-shared", "-o", filepath.Join(prefix, "drive_c/windows/system32/bcryptprimitives.dll"), "testdata/bcryptprimitives.c", "-ladvapi32")
 	output(t, "env", "GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags=-w", "-overlay", overlay(t),
 		"-o", m.folder+"/", "snaprelay/cmd/relay", "snaprelay/internal/lab/sim/standin")
 	return m
