@@ -57,7 +57,7 @@ func (s *Shaper) standsAside(m *queued) bool {
 	if m.Delivery != world.Unsequenced && s.queue.asideOn(m.Channel) != nil {
 		return true
 	}
-	if m.Delivery != world.Reliable {
+	if m.Delivery != world.Reliable || s.passesStraight(m) {
 		return false
 	}
 	downloads := m.lane == LaneEvents && s.downloads(m.Channel)
@@ -67,6 +67,11 @@ func (s *Shaper) standsAside(m *queued) bool {
 	// A burst of small ones may spawn what other channels refer to, and a direct connection would keep its order.
 	return downloads && s.queue.reliable[m.Channel] > orderedBytes ||
 		s.backedUp() && (s.link.Backlog > orderedBytes || s.link.QueueTime > longestTurn)
+}
+
+// passesStraight reports whether a message of the main line is left to the transport, because nothing is shaped and it is part of no download.
+func (s *Shaper) passesStraight(m *queued) bool {
+	return s.estimator == nil && !m.begun && s.queue.reliable[m.Channel] <= orderedBytes
 }
 
 func (s *Shaper) mayLeaveAside(m *queued) bool {
@@ -113,10 +118,11 @@ func (s *Shaper) payFor(now time.Time, l *line) (err error) {
 	m := l.first()
 	due := s.writer.cost(m.size) - m.paid
 	dear := due > s.instalment() && float64(due) > s.bucket.tokens
+	large := m.size > largestPortion && (l != &s.queue.main || !s.passesStraight(m))
 	switch {
 	case m.begun:
 		s.release(l)
-	case (dear || m.size > largestPortion) && m.Delivery == world.Reliable && m.paid == 0 && s.writer.canStream():
+	case (dear || large) && m.Delivery == world.Reliable && m.paid == 0 && s.writer.canStream():
 		if err = s.writer.begin(m.Message, m.number); err == nil {
 			s.queue.begin(m)
 			s.release(l)

@@ -86,12 +86,12 @@ func TestAStreamWaitsForTheTransportToDrain(t *testing.T) {
 func TestAFloodInTheTransportsBufferDoesNotShutOutADownload(t *testing.T) {
 	r := newStreamRig(t, Settings{})
 	r.stats.QueueTime = time.Second
-	r.forward(50_000, world.Reliable)
-	for range 500 {
+	r.forward(70_000, world.Reliable)
+	for range 700 {
 		r.forwardBy(1, 1000, world.Sequenced)
 		r.run(time.Millisecond)
 	}
-	if r.released != 50_000 {
+	if r.released != 70_000 {
 		t.Errorf("%d bytes of it left", r.released)
 	}
 }
