@@ -20,6 +20,9 @@ const (
 	// goodbyeWait, plus a few round trips, is how long Close waits to hear that its goodbye arrived. The
 	// other end forgets the connection as it answers, so an answer that is lost is never repeated.
 	goodbyeWait = time.Second
+	// goodbyePause follows an acknowledgement that Close had to wait for. A game on the same machine is still in the poll
+	// that sent it, and if the goodbye joins that poll, Godot 3 forgets the peer before it runs the peer's last calls.
+	goodbyePause = 20 * time.Millisecond
 )
 
 // socket carries datagrams. Serve may call handle from several goroutines, but from one at a time for each path.
@@ -213,10 +216,16 @@ func (c *conn) Close(ctx context.Context, data uint32) {
 
 // awaitDelivery reports whether the connection is open with everything acknowledged, before ctx ends.
 func (c *conn) awaitDelivery(ctx context.Context) bool {
-	for {
+	for waited := false; ; waited = true {
 		c.mu.Lock()
 		open, drained := c.state == protocol.Open, c.peer.Drained()
 		c.mu.Unlock()
+		if drained && open && waited {
+			select {
+			case <-time.After(goodbyePause):
+			case <-ctx.Done():
+			}
+		}
 		if drained {
 			return open
 		}

@@ -171,3 +171,18 @@ func BenchmarkRoundTrip(b *testing.B) {
 		})
 	}
 }
+
+func TestAGoodbyeKeepsClearOfTheLastAcknowledgement(t *testing.T) {
+	server, client := pair(t, Options{}, Options{})
+	must(t, client.Send(numbered(0, 200_000, world.Reliable))) // more than one window, so Close has to wait
+	began, closed := time.Now(), make(chan struct{})
+	go func() {
+		defer close(closed)
+		client.Close(patient(t), 0)
+	}()
+	got, _ := untilEnded(t, server)
+	if took := time.Since(began); len(got) != 1 || took < goodbyePause {
+		t.Errorf("%d messages, and the goodbye after %v", len(got), took)
+	}
+	<-closed
+}
