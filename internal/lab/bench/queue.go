@@ -50,6 +50,9 @@ type watchedConn struct {
 	batched bool
 }
 
+// Unwrap lets the relay find a held handshake, and answer it.
+func (c *watchedConn) Unwrap() adapters.Conn { return c.Conn }
+
 func (c *watchedConn) Send(m world.Message) error {
 	c.batched = true
 	return c.Conn.Send(m)
