@@ -40,3 +40,11 @@ type Recycler interface {
 	// Recycle takes back data that Receive returned, and that nothing refers to any more.
 	Recycle(data []byte)
 }
+
+// Prompter is a Conn that can hand over a few messages on the goroutine that read them,
+// which saves waking another thread. It is never looked for behind a wrapper.
+type Prompter interface {
+	// Prompt has take called when a few messages have arrived, in place of signalling Ready. Ready is signalled
+	// after all if it returns false. Other connections wait meanwhile, so it must be brief, and must not block.
+	Prompt(take func() bool)
+}

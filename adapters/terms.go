@@ -42,6 +42,7 @@ type Negotiator interface {
 	// Open reports whether the handshake is complete. Ready is signalled when it becomes so.
 	Open() bool
 	// Distance returns the round trip as a game would read it, with whatever the other end has added. It is zero until known.
+	// Ready is signalled when it has changed by more than a few milliseconds.
 	Distance() time.Duration
 	// AddDistance makes the round trip that the other end reads longer by so much. Nothing is delayed.
 	AddDistance(time.Duration)

@@ -73,6 +73,7 @@ type conn struct {
 	inbox    []world.Message
 	buffered int    // the inbox's share of the receive limit
 	dropped  uint64 // unreliable messages that found no room in it
+	prompt   func() bool
 	upkeep   uint64
 	told     news
 	refused  bool

@@ -13,6 +13,9 @@ import (
 	"snaprelay/world"
 )
 
+// mostPrompted bounds the work that one connection's owner does on the socket's goroutine.
+const mostPrompted = 16 << 10
+
 func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -27,6 +30,13 @@ func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
 
 // Recycle implements adapters.Recycler.
 func (c *conn) Recycle(data []byte) { buffer.Put(data) }
+
+// Prompt implements adapters.Prompter.
+func (c *conn) Prompt(take func() bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.prompt = take
+}
 
 // take handles a datagram from the other end's address, and reports whether it was of use. Answer must follow.
 func (c *conn) take(now time.Duration, datagram []byte, scratch *wire.Scratch) bool {
@@ -45,7 +55,13 @@ func (c *conn) take(now time.Duration, datagram []byte, scratch *wire.Scratch) b
 func (c *conn) answer() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.peer.State() == c.state && c.hasNews() {
+	if prompt := c.prompt; prompt != nil && len(c.inbox) > c.told.messages && c.buffered <= mostPrompted {
+		c.mu.Unlock()
+		taken := prompt()
+		if c.mu.Lock(); !taken {
+			c.signal()
+		}
+	} else if c.peer.State() == c.state && c.hasNews() {
 		c.signal()
 	}
 	c.emit(clock())
@@ -81,12 +97,16 @@ type news struct {
 	state                protocol.State
 	terms                protocol.Terms
 	format               wire.Format
+	distance             time.Duration
 	drained              bool
 }
 
 func (c *conn) news() news {
 	n := news{messages: len(c.inbox), state: c.state, terms: c.peer.Terms(), format: c.peer.Format(), drained: c.closing && c.peer.Drained()}
 	n.delivered, n.overtakers = c.peer.Delivered()
+	if n.distance = c.peer.Distance(); (n.distance - c.told.distance).Abs() < 2*time.Millisecond+c.told.distance/32 {
+		n.distance = c.told.distance
+	}
 	return n
 }
 

@@ -45,7 +45,7 @@ func relayBinary(b *testing.B) string {
 // startRelay runs a relay with default settings, but for room for every player at one address.
 func startRelay(b *testing.B, game string, upstream netip.AddrPort, output string) (*program.Process, netip.AddrPort) {
 	return program.Relay(b, relayBinary(b), fmt.Sprintf(
-		"%s\nupstream: {address: %q}\nlisten: [{address: %q, output: %s}]\nlimits: {players_per_address: 512}\n", game, upstream, anyPort, output))
+		"%s\nupstream: {address: %q}\nlisten: [{address: %q, output: %s}]\nlimits: {players: 1024, players_per_address: 1024}\n", game, upstream, anyPort, output))
 }
 
 func named(game string) string { return "game: {name: " + game + "}" }

@@ -95,3 +95,11 @@ func BenchmarkRoundTrip(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkIdlePlayers connects stock libenet clients to a stock host. Both ends only ping, twice a second.
+func BenchmarkIdlePlayers(b *testing.B) {
+	ping := program.C(b, "../../testdata/ping/ping.c")
+	process, relay := startRelay(b, named("none"), startEcho(b, ping), "native")
+	program.Start(b, ping, "idle", "1000", fmt.Sprint(relay.Port())).Await("joined")
+	watch(b, process).report(b)
+}

@@ -1,6 +1,7 @@
 /* Times 100-byte round trips between two stock libenet peers on loopback.
  *
  *   ping echo                           prints its port, and returns every message
+ *   ping idle COUNT PORT                connects so many peers, prints "joined", and only keeps them alive
  *   ping COUNT PAUSE_US PORT...         prints "INDEX MICROSECONDS" for each round trip
  *
  * The ports take turns in short runs, so that the machine's noise falls on all alike. */
@@ -11,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SIZE = 100, RUN = 100, MOST_PORTS = 8, PATIENCE_MS = 5000 };
+enum { SIZE = 100, RUN = 100, MOST_PORTS = 8, MOST_PEERS = 1024, PATIENCE_MS = 5000 };
 
 static void fail(const char *why) {
     fprintf(stderr, "ping: %s\n", why);
@@ -26,7 +27,7 @@ static ENetAddress loopback(int port) {
 
 static void echo(void) {
     ENetAddress address = loopback(0);
-    ENetHost *host = enet_host_create(&address, 256, 2, 0, 0);
+    ENetHost *host = enet_host_create(&address, MOST_PEERS, 2, 0, 0);
     if (!host)
         fail("cannot listen");
     printf("%d\n", host->address.port);
@@ -76,13 +77,31 @@ static ENetPeer *dial(int port) {
     return peer;
 }
 
+/* Each has a socket of its own, and they are serviced as games are, sixty times a second. */
+static void idle(int count, int port) {
+    static ENetHost *hosts[MOST_PEERS];
+    for (int joined = 0;; usleep(16000)) {
+        for (int more = 0; more < 4 && joined < count && joined < MOST_PEERS; more++) {
+            hosts[joined++] = dial(port)->host;
+            if (joined == count && (puts("joined") < 0 || fflush(stdout)))
+                fail("cannot print");
+        }
+        ENetEvent event;
+        for (int i = 0; i < joined; i++)
+            if (enet_host_service(hosts[i], &event, 0) != 0)
+                fail("an idle peer was disturbed");
+    }
+}
+
 int main(int argc, char **argv) {
     enet_initialize();
     if (argc == 2 && strcmp(argv[1], "echo") == 0)
         echo();
+    if (argc == 4 && strcmp(argv[1], "idle") == 0)
+        idle(atoi(argv[2]), atoi(argv[3]));
     int ports = argc - 3;
     if (ports < 1 || ports > MOST_PORTS)
-        fail("usage: ping echo | ping COUNT PAUSE_US PORT...");
+        fail("usage: ping echo | ping idle COUNT PORT | ping COUNT PAUSE_US PORT...");
     int count = atoi(argv[1]), pause = atoi(argv[2]);
     ENetPeer *peers[MOST_PORTS];
     for (int i = 0; i < ports; i++)

@@ -73,7 +73,7 @@ func (p *Player) dial(ctx context.Context, held bool) error {
 		case <-dialed:
 			return dialErr
 		case <-p.client.conn.Ready():
-			if err := p.receive(&p.client, time.Time{}, p.keepEarly); err != nil {
+			if err := p.receive(&p.client, &p.host, time.Time{}, p.keepEarly); err != nil {
 				return err
 			}
 		}

@@ -3,6 +3,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -53,6 +54,10 @@ type Player struct {
 	earlyBytes int
 	introduced bool
 
+	// working is held by the loop, unless it is at rest. See shortcut.
+	working sync.Mutex
+	failure error // what a shortcut has run into
+
 	joined    time.Time
 	busySince atomic.Int64 // counted from joined
 	commands  chan func(time.Time)
@@ -89,6 +94,7 @@ func (p *Player) Admit(log zerolog.Logger, s shaping.Settings, pol policy.Settin
 func (p *Player) Run(ctx context.Context) {
 	var err error
 	log := p.options.Log
+	p.working.Lock()
 	if Contain(log, func() { err = p.serve(ctx) }) {
 		err = ErrPanic
 	}
@@ -111,8 +117,9 @@ func (p *Player) serve(ctx context.Context) error {
 		}
 	}
 	p.early = nil
+	p.openShortcuts()
 	var refresh <-chan time.Time
-	if !p.options.LocalPing && (p.client.negotiator != nil || p.host.negotiator != nil) {
+	if !p.options.LocalPing && (p.client.negotiator == nil) != (p.host.negotiator == nil) { // a negotiator signals by itself
 		ticker := time.NewTicker(distanceRefresh)
 		defer ticker.Stop()
 		refresh = ticker.C
@@ -128,21 +135,34 @@ func (p *Player) serve(ctx context.Context) error {
 			return err
 		}
 		setTimer(timer, wake)
-		select {
-		case <-p.client.conn.Ready():
-		case <-p.host.conn.Ready():
-		case <-timer.C:
-		case <-refresh:
-		case <-p.nudge:
-			p.retune(time.Now())
-		case command := <-p.commands:
+		command, err := p.rest(ctx, timer.C, refresh)
+		if err = cmp.Or(p.failure, err); err != nil || ctx.Err() != nil {
+			return err
+		}
+		if command != nil {
 			command(time.Now())
-		case <-p.kicked:
-			return errKicked
-		case <-ctx.Done():
-			return nil
 		}
 	}
+}
+
+// rest waits until there may be something to do, and returns the command that has come, if any.
+func (p *Player) rest(ctx context.Context, due, refresh <-chan time.Time) (command func(time.Time), err error) {
+	fromClient, fromHost := p.client.conn.Ready(), p.host.conn.Ready()
+	p.working.Unlock()
+	defer p.working.Lock()
+	select {
+	case <-fromClient:
+	case <-fromHost:
+	case <-due:
+	case <-refresh:
+	case <-p.nudge:
+		command = p.retune
+	case command = <-p.commands:
+	case <-p.kicked:
+		err = errKicked
+	case <-ctx.Done():
+	}
+	return command, err
 }
 
 func setTimer(timer *time.Timer, at time.Time) {

@@ -32,10 +32,12 @@ func (s *side) attach(conn adapters.Conn) {
 func (s *side) pump(now time.Time) (time.Time, error) {
 	wake, err := s.shaper.Pump(now)
 	if err != nil && !isEnded(err) {
-		return time.Time{}, fmt.Errorf("toward the %s: %w", s.name, err)
+		return time.Time{}, s.blame(err)
 	}
 	return wake, nil
 }
+
+func (s *side) blame(err error) error { return fmt.Errorf("toward the %s: %w", s.name, err) }
 
 func isEnded(err error) bool {
 	_, ended := errors.AsType[*adapters.Ended](err)

@@ -32,15 +32,15 @@ func (p *Player) start(now time.Time) (err error) {
 // turn moves everything that can move now, and returns when the next turn is due.
 func (p *Player) turn(now time.Time) (time.Time, error) {
 	defer p.publish()
-	if err := p.receive(&p.client, now, p.fromPlayer); err != nil {
-		return time.Time{}, fmt.Errorf("toward the %s: %w", p.host.name, err)
+	if err := p.receive(&p.client, &p.host, now, p.fromPlayer); err != nil {
+		return time.Time{}, err
 	}
 	hostWake, err := p.host.pump(now)
 	if err != nil {
 		return time.Time{}, err
 	}
-	if err := p.receive(&p.host, now, p.fromHost); err != nil {
-		return time.Time{}, fmt.Errorf("toward the player: %w", err)
+	if err := p.receive(&p.host, &p.client, now, p.fromHost); err != nil {
+		return time.Time{}, err
 	}
 	p.carryTerms(now)
 	var planWake time.Time
@@ -84,16 +84,16 @@ func (p *Player) fromHost(now time.Time, m world.Message) error {
 }
 
 // receive hands on the messages that have arrived on one side.
-func (p *Player) receive(from *side, now time.Time, handle func(time.Time, world.Message) error) error {
+func (p *Player) receive(from, to *side, now time.Time, handle func(time.Time, world.Message) error) error {
 	var err error
 	p.inbox, err = from.conn.Receive(p.inbox[:0])
 	defer clear(p.inbox)
 	if err != nil && !errors.As(err, &from.ended) {
-		return err
+		return to.blame(err)
 	}
 	for _, m := range p.inbox {
 		if err := handle(now, m); err != nil && !isEnded(err) {
-			return err
+			return to.blame(err)
 		}
 	}
 	return nil
