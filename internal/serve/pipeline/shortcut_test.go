@@ -6,6 +6,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/rs/zerolog"
+
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
@@ -28,14 +30,16 @@ func overENet(tb testing.TB) (client, host adapters.Conn) {
 	}
 	front, dialFront := listen()
 	back, dialBack := listen()
-	client, err := dialFront(tb.Context(), adapters.Hello{Channels: 1})
+	client, err := dialFront(tb.Context(), adapters.Hello{Channels: 3})
 	must(err)
 	conn, err := front.Accept(tb.Context())
 	must(err)
 	limits := conf.DefaultLimits()
-	limits.UpstreamRate = 1 << 30
+	limits.UpstreamRate, limits.EarlyBytes = 1<<30, 1<<30
 	var running sync.WaitGroup
-	running.Go(func() { pipeline.New(conn, pipeline.Options{Dial: dialBack, Limits: limits}).Run(tb.Context()) })
+	running.Go(func() {
+		pipeline.New(conn, pipeline.Options{Dial: dialBack, Limits: limits, Log: zerolog.New(zerolog.NewTestWriter(tb)).Level(zerolog.WarnLevel)}).Run(tb.Context())
+	})
 	tb.Cleanup(func() {
 		running.Wait()
 		client.Close(context.Background(), 0)
@@ -53,8 +57,12 @@ func TestMessagesKeepTheirOrderWhoeverForwardsThem(t *testing.T) {
 	for _, conn := range []adapters.Conn{client, host} {
 		ends.Go(func() {
 			var got []world.Message
-			for sent := 0; len(got) < count || sent < count; got, _ = conn.Receive(got) {
-				if sent == count {
+			var err error
+			for sent := 0; len(got) < count || sent < count; got, err = conn.Receive(got) {
+				if err != nil {
+					t.Errorf("after %d messages: %v", len(got), err)
+					return
+				} else if sent == count {
 					<-conn.Ready()
 				} else if conn.Send(event(sent, []int{0, 0, 0, 0, 100, 20_000}[sent%600/100])) == nil {
 					sent++
