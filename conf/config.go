@@ -20,6 +20,7 @@ type Config struct {
 	Game     Game
 	Upstream Endpoint
 	Listen   []Listener
+	Forward  []Forward
 	Limits   Limits
 	// SeparateAddresses gives each player's address its own source toward a host on loopback.
 	SeparateAddresses bool

@@ -32,5 +32,7 @@ upstream:
   address: 127.0.0.1:28785
 listen:
   - address: 0.0.0.0:28787
+forward: # the server browser asks one port above the game's
+  - {listen: "0.0.0.0:28788", to: "127.0.0.1:28786"}
 shaping:
   rate: 16kB/s

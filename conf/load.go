@@ -66,6 +66,7 @@ func (s *schema) parse(name string, data []byte, o Overrides) (*Config, error) {
 	o.apply(root)
 	s.root().Read(root)
 	s.checkPorts(root)
+	s.checkForwards(root)
 	s.checkAdminPort(root)
 	s.checkGame(root)
 	s.checkPriorities(root)

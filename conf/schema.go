@@ -57,6 +57,7 @@ func (s *schema) root() keys.Key {
 		shapingSection(&s.shaping, s.policy.Preset).ShownIf(false),
 		s.policySection(&s.policy, true).ShownIf(false),
 		s.listenList(),
+		s.forwardList(),
 		limitsSection(&s.Limits),
 		s.adminSection(),
 		keys.Section("log", keys.Value("level", &s.Log.Level, keys.OneOf("debug", "info", "warn", "error"))),
@@ -141,7 +142,7 @@ func limitsSection(l *Limits) keys.Key {
 
 // withoutEffect finds the settings that were written and will do nothing.
 func (s *schema) withoutEffect(root *keys.Node) []keys.Problem {
-	warnings := slices.Concat(s.unused, s.unusedWithoutFrames(root), s.unusedStages(root), unusedAdminToken(root))
+	warnings := slices.Concat(s.unused, s.unusedQueries(root), s.unusedWithoutFrames(root), s.unusedStages(root), unusedAdminToken(root))
 	paced := slices.ContainsFunc(s.Listen, func(l Listener) bool { return l.pacing() != shaping.PacingEven })
 	for _, holder := range append([]*keys.Node{root}, root.Get("listen").Elements()...) {
 		written := holder.Get("policy")

@@ -69,6 +69,9 @@ func (l *listener) outsideDTLS(d udp.Datagram) {
 	out := outboxes.Get().(*protocol.Outbox)
 	defer outboxes.Put(out)
 	request, ok := wire.SniffRequest(d.Data, &out.Scratch)
+	if !ok && l.passQuery(d) {
+		return
+	}
 	if ok && request.Command.Kind == wire.Connect && request.Command.Offer.Slot != protocol.CallersSlot(request.Format.Dialect, true) {
 		l.warnings.warn("a client cannot connect: it does not use DTLS, and this listener has tls",
 			func(e *zerolog.Event) { e.Stringer("from", d.Path.Remote) })

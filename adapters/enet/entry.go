@@ -26,12 +26,16 @@ var Entry = link.Transport{
 }
 
 func configKeys(e *link.Endpoint, s link.Section) []keys.Key {
-	return append([]keys.Key{
+	own := []keys.Key{
 		keys.Value("compression", &e.Compression, keys.OneOf(wire.CodecNames...)),
 		keys.Value("checksum", &e.Checksum, keys.Boolean),
 		keys.Value("dialect", &e.ENet.Dialect, keys.OneOf(dialectChoices...)),
 		keys.Value("mtu", &e.MTU, keys.Size(wire.MinMTU, wire.MaxMTU).OrZero("default")),
-	}, tlsKeys(e, s)...)
+	}
+	if s.Listener {
+		own = append(own, keys.Value("queries", &e.ENet.Queries, keys.Boolean))
+	}
+	return append(own, tlsKeys(e, s)...)
 }
 
 func optionsOf(e link.Endpoint, o link.Options) Options {

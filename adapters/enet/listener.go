@@ -1,6 +1,7 @@
 package enet
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net"
@@ -13,6 +14,7 @@ import (
 	"snaprelay/adapters/enet/internal/protocol"
 	"snaprelay/adapters/enet/internal/wire"
 	"snaprelay/adapters/internal/udp"
+	"snaprelay/adapters/plain"
 )
 
 type listener struct {
@@ -22,6 +24,8 @@ type listener struct {
 	closed   chan struct{}
 	once     sync.Once
 	junk     atomic.Uint64
+	bare     *udp.Socket // under any DTLS
+	queries  atomic.Pointer[plain.Handler]
 
 	mu sync.Mutex // for handshakes and departures; taken after a connection's
 	lobby
@@ -58,7 +62,7 @@ func listen(address string, o Options) (*listener, error) {
 	}
 	l := &listener{
 		endpoint: endpoint{options: o, socket: socket, warnings: warnings{log: o.Log}},
-		arrivals: make(chan *conn, o.MaxPeers+spareSlots), closed: make(chan struct{}), lobby: newLobby(),
+		arrivals: make(chan *conn, o.MaxPeers+spareSlots), closed: make(chan struct{}), lobby: newLobby(), bare: socket,
 	}
 	if err := l.secure(socket); err != nil {
 		_ = socket.Close()
@@ -140,5 +144,20 @@ func (l *listener) addressee(d udp.Datagram) *guest {
 // stranger sees each datagram that belongs to no connection and asks for none.
 func (l *listener) stranger(d udp.Datagram) {
 	l.refuseDTLS(d)
-	l.junk.Add(1)
+	if l.options.secured() || !l.passQuery(d) { // with DTLS, queries come from outside it
+		l.junk.Add(1)
+	}
+}
+
+// Share hands over the datagrams that are not ENet's. See plain.Share.
+func (l *listener) Share(h plain.Handler) { l.queries.Store(&h) }
+
+// passQuery keeps back DTLS handshakes, which would let a client join the host past the relay.
+func (l *listener) passQuery(d udp.Datagram) bool {
+	handle := l.queries.Load()
+	if handle == nil || bytes.HasPrefix(d.Data, dtlsHandshake) {
+		return false
+	}
+	(*handle)(d.Path.Remote, d.Data, l.bare.Replier(d.Path))
+	return true
 }

@@ -33,6 +33,8 @@ type Endpoint struct {
 type ENetSettings struct {
 	Dialect string // auto, stock, csharp or zpl
 	TLS     TLS
+	// Queries has a listener pass the datagrams that are not ENet to the host.
+	Queries bool
 }
 
 // TLS describes DTLS on an ENet link. The zero value is off.

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/plain"
 )
 
 // Options are Steam's settings. Zero means Steam's default, and a value outside
@@ -84,6 +85,8 @@ func (l *listener) Accept(ctx context.Context) (adapters.Conn, error) {
 }
 
 func (l *listener) Junk() uint64 { return adapters.Junk(l.Listener) }
+
+func (l *listener) Share(h plain.Handler) { plain.Share(l.Listener, h) }
 
 func (l *listener) forget(c *conn) {
 	l.mu.Lock()

@@ -5,8 +5,11 @@ import (
 	"net/netip"
 	"testing"
 
+	"github.com/rs/zerolog"
+
 	"snaprelay/adapters"
 	"snaprelay/conf"
+	"snaprelay/internal/serve/server"
 )
 
 func separating(t *testing.T, host adapters.Listener) *rig {
@@ -74,4 +77,20 @@ func TestTwoAddressesWithOneSourceAreServedAndNamed(t *testing.T) {
 		t.Fatalf("the sources are %v and %v: the mapping has changed, which voids every host's bans", a.seenAt(), b.seenAt())
 	}
 	r.awaitLog("share one source", first.Source.String(), second.Source.String(), a.seenAt().String())
+}
+
+func TestEveryTransportCarriesIPv6ToAnIPv6Host(t *testing.T) {
+	t.Parallel()
+	onEveryTransport(t, func(t *testing.T, transport string) {
+		r := &rig{t: t, host: hostOn(t, "[::1]:0")}
+		cfg, err := conf.Parse("rig.yaml", fmt.Appendf(nil, "upstream: {address: '%s'}\nlisten: [{transport: %s, address: '[::1]:0'}]", r.host.Addr(), transport))
+		must(t, err)
+		r.Server, err = server.Start(cfg, zerolog.New(&r.log))
+		must(t, err)
+		t.Cleanup(r.stop)
+		r.join(transport).expectServed()
+		if remote := r.Players()[0].Remote; remote.Addr() != netip.IPv6Loopback() {
+			t.Errorf("the player is at %v", remote)
+		}
+	})
 }

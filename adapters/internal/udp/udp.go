@@ -147,6 +147,11 @@ func dialable(ip netip.Addr) netip.Addr {
 // Unmapped writes an IPv4 address as such, however a dual-stack socket gave it.
 func Unmapped(a netip.AddrPort) netip.AddrPort { return netip.AddrPortFrom(a.Addr().Unmap(), a.Port()) }
 
+// Replier returns a function that writes one datagram along a path.
+func (s *Socket) Replier(to Path) func([]byte) {
+	return func(datagram []byte) { s.Write(to, [][]byte{datagram}) }
+}
+
 // Addr returns the address that the socket is bound to.
 func (s *Socket) Addr() netip.AddrPort { return s.bound }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"snaprelay/internal/serve/forward"
 	"snaprelay/internal/serve/pipeline"
 	"snaprelay/internal/serve/server"
 	"snaprelay/world"
@@ -49,6 +50,7 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	if c.droppedLines != nil {
 		out.counter("log_lines_dropped_total", "Log lines that standard error did not take in time.", c.droppedLines(), nil)
 	}
+	collectForwarded(out, stats.Forwarded)
 	collectTotals(out, stats.Lifetime, open.tellBytes())
 	collectPresent(out, stats.Players)
 }
@@ -64,6 +66,16 @@ func (c collector) collectPlayers(out scrape, open listeners) {
 	for address, n := range players {
 		out.gauge("players", "Players connected.", float64(n), prometheus.Labels{"listener": address.String()})
 	}
+}
+
+func collectForwarded(out scrape, s forward.Stats) {
+	const carried = "Plain datagrams of queries and side ports that were sent on."
+	out.counter("forwarded_datagrams_total", carried, s.Queries, prometheus.Labels{"toward": "host"})
+	out.counter("forwarded_datagrams_total", carried, s.Answers, prometheus.Labels{"toward": "player"})
+	for reason, n := range s.Dropped {
+		out.counter("forward_drops_total", "Plain datagrams of queries and side ports that were dropped.", n, prometheus.Labels{"reason": string(reason)})
+	}
+	out.gauge("forward_sessions", "Senders of plain datagrams whose answers are awaited.", float64(s.Sessions), nil)
 }
 
 func collectTotals(out scrape, t pipeline.Totals, bytesTold bool) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/internal/serve/forward"
 	"snaprelay/internal/serve/pipeline"
 )
 
@@ -47,13 +48,15 @@ type Stats struct {
 	Refused  map[Refusal]uint64
 	// Junk counts datagrams and requests that were malformed or belonged to no connection.
 	Junk uint64
+	// Forwarded counts the plain datagrams of queries and side ports.
+	Forwarded forward.Stats
 }
 
 // Stats returns the present figures.
 func (s *Server) Stats() Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stats := Stats{Lifetime: s.departed, Joined: s.joined, Refused: maps.Clone(s.gate.refused), Junk: s.closedJunk}
+	stats := Stats{Lifetime: s.departed, Joined: s.joined, Refused: maps.Clone(s.gate.refused), Junk: s.closedJunk, Forwarded: s.side.Stats()}
 	for _, p := range s.ports {
 		stats.Junk += adapters.Junk(p.Listener)
 	}

@@ -21,6 +21,7 @@ type port struct {
 func (s *Server) open(listener adapters.Listener, o offer) {
 	p := &port{Listener: listener, offer: o, opened: openingOf(s.cfg, o.Listener)}
 	s.ports = append(s.ports, p)
+	s.side.passQueries(listener, o.Endpoint, s.cfg.Upstream)
 	s.log.Info().Str("transport", o.Transport).Str("output", o.Output).Stringer("address", listener.Addr()).
 		Str("game", s.cfg.Game.Name).Str("upstream", s.cfg.Upstream.Address).Msg("listening")
 	s.running.Go(func() {

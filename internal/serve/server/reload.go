@@ -82,6 +82,7 @@ func (r *Reloaded) keepFixed(old, wanted *conf.Config) *conf.Config {
 	keep(r, "upstream", &cfg.Upstream, old.Upstream)
 	keep(r, "upstream.separate_addresses", &cfg.SeparateAddresses, old.SeparateAddresses)
 	keep(r, "upstream.real_ping", &cfg.LocalPing, old.LocalPing)
+	keep(r, "forward", &cfg.Forward, old.Forward)
 	keep(r, "admin", &cfg.Admin, old.Admin)
 	// The listeners were opened with these two.
 	keep(r, "limits.players", &cfg.Limits.Players, old.Limits.Players)

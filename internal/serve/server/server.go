@@ -24,6 +24,7 @@ type Server struct {
 	refusals   zerolog.Logger
 	unfinished zerolog.Logger // apart, so that forged handshakes hide no refusal
 	upstream   func(source netip.Addr) adapters.Dialer
+	side       sidePorts
 	life       context.Context
 	stop       context.CancelFunc
 	running    sync.WaitGroup
@@ -71,6 +72,9 @@ func start(cfg *conf.Config, log zerolog.Logger, upstream func(netip.Addr) adapt
 		refusals:   log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second}),
 		unfinished: log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second}),
 		arrivals:   log.Sample(playerSampler(cfg.Limits.Players)),
+	}
+	if err := s.side.open(cfg, log); err != nil {
+		return nil, errors.Join(err, closeAll(listeners))
 	}
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.mu.Lock()
@@ -155,7 +159,7 @@ func (s *Server) Close() error {
 	for _, p := range s.ports {
 		listeners = append(listeners, p.Listener)
 	}
-	return closeAll(listeners)
+	return errors.Join(s.side.close(), closeAll(listeners))
 }
 
 func closeAll(listeners []adapters.Listener) error {
