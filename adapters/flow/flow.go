@@ -15,7 +15,7 @@ const (
 	// standingQueue is how far the quickest recent answer must lag the quickest of all.
 	standingQueue = 25 * time.Millisecond
 	// A link with a short queue never shows that much. Less counts while a window that is in use loses a heavy share.
-	shortQueue, heavyLoss = 3 * time.Millisecond, 0.15
+	shortQueue, heavyLoss = 3 * time.Millisecond, 0.2
 	baseMemory            = 10 * time.Second
 
 	// In datagrams: the smallest window, what a timeout may resend whatever the window, and what leaves unpaced.

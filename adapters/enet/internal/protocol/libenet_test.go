@@ -228,3 +228,19 @@ func TestLibenetReadsTheAddedDistanceAndKeepsItsThrottleOpen(t *testing.T) {
 		}
 	})
 }
+
+// A game's frame delays its answers, which must not pass for a queue.
+func TestLibenetGetsABulkTransferThroughLossFasterThanItSendsOne(t *testing.T) {
+	inBothRoles(t, func(t *testing.T, meet func(uint64, wire.Format, path) *meeting) {
+		m := meet(1, wire.Format{}, path{delay: 33 * ms, jitter: 5 * ms, loss: 0.12})
+		var took [2]time.Duration
+		for i, from := range m.ends {
+			m.run(3 * time.Second)
+			from.send(numbered(0, 1<<20, world.Reliable, 0))
+			took[i] = m.until("it has arrived", 2*time.Minute, func() bool { return len(m.ends[1-i].inbox()) == 1 })
+		}
+		if t.Logf("ours takes %v and libenet's %v", took[0], took[1]); took[0] > took[1] {
+			t.Fail()
+		}
+	})
+}
