@@ -69,7 +69,9 @@ func (p *Player) fromPlayer(now time.Time, m world.Message) error {
 	}
 	if p.state != nil {
 		if editor, ok := p.state.session.(games.InputEditor); ok {
-			editor.EditInput(&m)
+			edited := m // so that only such a game puts it on the heap
+			editor.EditInput(&edited)
+			m = edited
 		}
 	}
 	return p.host.shaper.Forward(now, m)
