@@ -41,10 +41,9 @@ type handshake struct {
 
 	slot, theirSlot       uint16
 	inSession, outSession uint8
-	allowance             int // bytes that may go to a caller who has not proven its address
-	// answeredAt is when a listener first answered, or when a caller last heard the answer, which had the sent time answerTime.
-	answeredAt time.Duration
-	answerTime uint16
+	allowance             int           // bytes that may go to a caller who has not proven its address
+	answeredAt            time.Duration // when a listener first answered
+	answerTime            uint16        // the sent time of the last answer that a caller heard
 }
 
 // Call starts a connection. The terms must give the channels and the MTU.
@@ -127,8 +126,8 @@ func (p *Peer) Declare(now time.Duration, terms Terms) {
 	case RequestHeld:
 		p.answer(now, terms)
 	case AnswerHeld:
-		// The wait was ours, so it is left out of the round trip.
-		p.confirm(p.answerTime + uint16(max((now-p.answeredAt).Milliseconds()-1, 0)))
+		// The wait stands for the player's round trip. Taking it out would risk an echo that a busy host reads as from the future.
+		p.acks = append(p.acks, ack{wire.ControlChannel, 1, p.answerTime})
 		p.open(now)
 	default:
 		p.announce(now)
@@ -157,7 +156,7 @@ func (p *Peer) heard(now time.Duration, size int) {
 func (p *Peer) shake(now time.Duration, h wire.Header, c *wire.Command) bool {
 	switch {
 	case c.Kind == wire.VerifyConnect:
-		return p.caller && c.Offer.ID == p.request.ID && p.answered(now, h, c.Offer)
+		return p.caller && c.Offer.ID == p.request.ID && p.answered(h, c.Offer)
 	case p.state == Answering && c.Kind == wire.Acknowledge && h.Slot != wire.NoSlot:
 		echoed := time.Duration(p.clock(now)-c.Echo) * time.Millisecond
 		roundTrip, once := now-p.answeredAt, p.control.sentOnce()
@@ -175,7 +174,7 @@ func (p *Peer) shake(now time.Duration, h wire.Header, c *wire.Command) bool {
 	return !p.caller
 }
 
-func (p *Peer) answered(now time.Duration, h wire.Header, offer wire.Offer) bool {
+func (p *Peer) answered(h wire.Header, offer wire.Offer) bool {
 	switch p.state {
 	case Calling:
 		if offer.Throttle != p.request.Throttle || !validChannels(offer.Channels) {
@@ -188,15 +187,11 @@ func (p *Peer) answered(now time.Duration, h wire.Header, offer wire.Offer) bool
 		p.theirs = Terms{Channels: p.channels, MTU: p.mtu, Bandwidth: offer.Bandwidth}
 		p.request.Window = min(p.request.Window, max(offer.Window, leastWindow))
 	case Open:
-		p.confirm(h.SentTime)
+		p.acknowledge(&wire.Command{Channel: wire.ControlChannel, Number: 1}, h.SentTime)
 	default:
 	}
-	p.answeredAt, p.answerTime = now, h.SentTime
+	p.answerTime = h.SentTime
 	return true
-}
-
-func (p *Peer) confirm(sentTime uint16) {
-	p.acknowledge(&wire.Command{Channel: wire.ControlChannel, Number: 1}, sentTime)
 }
 
 func (p *Peer) open(now time.Duration) {
