@@ -211,14 +211,14 @@ func TestAShapedPlayersBandwidthCapsTheRateAndStaysFromTheHost(t *testing.T) {
 }
 
 func TestEachSideReadsTheOthersDistanceEvenWhileIdle(t *testing.T) {
-	for config, share := range map[string]time.Duration{"": 1, "  real_ping: false": 0} {
+	for config, want := range map[string]struct{ host, player time.Duration }{"": {roundTrip, 7 * time.Millisecond}, "  real_ping: false": {}} {
 		inLobby(t, config, func(l *lobby) {
 			player, host := l.join()
 			player.quietly(func(s *heldState) { s.distance = roundTrip })
 			host.quietly(func(s *heldState) { s.distance = 7 * time.Millisecond })
 			l.wait(4 * time.Second)
-			expectEqual(l, "added for the host", host.state().added, share*roundTrip)
-			expectEqual(l, "added for the player", player.state().added, share*7*time.Millisecond)
+			expectEqual(l, "added for the host", host.state().added, want.host)
+			expectEqual(l, "added for the player", player.state().added, want.player)
 		})
 	}
 }
