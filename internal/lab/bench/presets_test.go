@@ -12,7 +12,7 @@ import (
 	"snaprelay/world"
 )
 
-// shortReplay is long enough for means that do not hang on a single lost packet.
+// shortReplay is long enough for steady means on a clean link.
 const shortReplay = 4 * time.Second
 
 func TestPresetsAreCrossedWithRatesAndListedByRate(t *testing.T) {
@@ -45,9 +45,21 @@ func TestTheTesseraPresetMatchesTheEngine(t *testing.T) {
 			l.Policy.Preset, l.Policy.Rules, l.Shaping.SnapshotRate = "tessera", []policy.Rule{rule}, link.Budget
 		})
 		preset.Unrated = true
-		engine := runVirtual(t, Case{Link: link, Contender: Engine, Replay: shortReplay})
-		relay := runVirtual(t, Case{Link: link, Contender: preset, Replay: shortReplay})
-		checkFaultless(t, relay)
+		// Which datagrams are lost moves either's error by a sixth, so a lossy link is played several times.
+		seeds := uint64(1)
+		if link.Down.Loss > 0 {
+			seeds = 8
+		}
+		var engine, relay Result
+		add := func(sum *Result, r Result) {
+			sum.Wire, sum.PositionMM, sum.RotationDeg = sum.Wire+r.Wire, sum.PositionMM+r.PositionMM, sum.RotationDeg+r.RotationDeg
+		}
+		for seed := range seeds {
+			add(&engine, runVirtual(t, Case{Link: link, Contender: Engine, Replay: shortReplay, Seed: seed, Rest: tick}))
+			relayed := runVirtual(t, Case{Link: link, Contender: preset, Replay: shortReplay, Seed: seed})
+			checkFaultless(t, relayed)
+			add(&relay, relayed)
+		}
 		for name, ratio := range map[string]float64{
 			"wire": relay.Wire / engine.Wire, "position": relay.PositionMM / engine.PositionMM, "rotation": relay.RotationDeg / engine.RotationDeg,
 		} {
