@@ -48,3 +48,17 @@ type Prompter interface {
 	// after all if it returns false. Other connections wait meanwhile, so it must be brief, and must not block.
 	Prompt(take func() bool)
 }
+
+// Bundler is a Conn that packs and compresses all that one Flush sends, so a batch should be flushed only once. Overhead
+// is then the worst case, and Stats.Saved has the difference by the time that Flush returns. It is never looked for behind a wrapper.
+type Bundler interface {
+	Bundles() bool
+}
+
+// Bare is a Conn that can carry datagrams with less header than a message needs. Only a relay's own
+// ends read them. They arrive as Unsequenced messages on channel 0, perhaps twice. It is never looked for behind a wrapper.
+type Bare interface {
+	// SendBare is Send for such a datagram, which BareOverhead's Payload bounds.
+	SendBare(data []byte) error
+	BareOverhead() world.Overhead
+}
