@@ -140,6 +140,9 @@ func (c *Conn) Distance() time.Duration {
 	return c.below.Distance()
 }
 
+// SignalsDistance reports whether Ready is signalled when Distance changes, which only a negotiating carrier does.
+func (c *Conn) SignalsDistance() bool { return c.below != nil }
+
 // AddDistance implements adapters.Negotiator, as far as the carrier can.
 func (c *Conn) AddDistance(d time.Duration) {
 	if c.below != nil {

@@ -119,7 +119,7 @@ func (p *Player) serve(ctx context.Context) error {
 	p.early = nil
 	p.openShortcuts()
 	var refresh <-chan time.Time
-	if !p.options.LocalPing && (p.client.negotiator == nil) != (p.host.negotiator == nil) { // a negotiator signals by itself
+	if !p.options.LocalPing && (p.client.polls(&p.host) || p.host.polls(&p.client)) {
 		ticker := time.NewTicker(distanceRefresh)
 		defer ticker.Stop()
 		refresh = ticker.C

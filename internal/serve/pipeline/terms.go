@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/internal/edge/tunnel"
 )
 
 const (
@@ -75,6 +76,12 @@ func (s *side) carry(terms adapters.Terms, to *side) {
 	}
 	s.carried = terms
 	to.negotiator.Declare(news)
+}
+
+// polls reports whether this side stands for one that gives no signal when its round trip changes.
+func (s *side) polls(far *side) bool {
+	envelope, wraps := far.negotiator.(*tunnel.Conn)
+	return s.negotiator != nil && (far.negotiator == nil || wraps && !envelope.SignalsDistance())
 }
 
 // standFor makes this side's other end read the round trip to the far side as part of its own.

@@ -214,8 +214,8 @@ func TestEachSideReadsTheOthersDistanceEvenWhileIdle(t *testing.T) {
 	for config, want := range map[string]struct{ host, player time.Duration }{"": {roundTrip, 7 * time.Millisecond}, "  real_ping: false": {}} {
 		inLobby(t, config, func(l *lobby) {
 			player, host := l.join()
-			player.quietly(func(s *heldState) { s.distance = roundTrip })
-			host.quietly(func(s *heldState) { s.distance = 7 * time.Millisecond })
+			player.change(func(s *heldState) { s.distance = roundTrip })
+			host.change(func(s *heldState) { s.distance = 7 * time.Millisecond })
 			l.wait(4 * time.Second)
 			expectEqual(l, "added for the host", host.state().added, want.host)
 			expectEqual(l, "added for the player", player.state().added, want.player)
