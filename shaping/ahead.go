@@ -23,7 +23,7 @@ func (s *Shaper) ForwardAhead(now time.Time, m world.Message) error {
 	case err == nil:
 		s.bucket.refill(now)
 		s.charge(cost)
-		s.ahead.charge(cost)
+		s.ahead.charge(cost - s.lend(cost))
 	case refusal(err):
 		s.counters[world.Refused]++
 	default:

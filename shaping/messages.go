@@ -81,12 +81,12 @@ func (s *Shaper) mayLeaveAside(m *queued) bool {
 }
 
 func (s *Shaper) downloads(channel uint8) bool {
-	return float64(s.queue.reliable[channel]) > max(s.bucket.rate*longestTurn.Seconds(), float64(s.instalment()))
+	return float64(s.queue.reliable[channel]) > max(s.messageRate()*longestTurn.Seconds(), float64(s.instalment()))
 }
 
 // backedUp reports whether the transport has been given more than it is about to send.
 func (s *Shaper) backedUp() bool {
-	limit := min(max(s.bucket.rate*backlogTime.Seconds(), reliableBacklog), mostBacklog)
+	limit := min(max(s.messageRate()*backlogTime.Seconds(), reliableBacklog), mostBacklog)
 	return s.link.QueueTime > longestQueue || float64(s.link.Backlog-s.writer.behind) > limit
 }
 
@@ -108,6 +108,9 @@ func (s *Shaper) instalment() int { return 2 * s.writer.overhead.Payload }
 // datagram. Paced one by one, a backlog of small ones would spend much of the rate on headers.
 func (s *Shaper) ridesAlong(m *queued) bool {
 	size := m.size + s.writer.overhead.Message
+	if s.writer.bundles {
+		return s.writer.open && !s.bucket.solvent() && s.fillsBundle(size)
+	}
 	return m.Delivery != world.Reliable && s.writer.open && size <= s.writer.left &&
 		!s.bucket.solvent() && float64(size)-s.bucket.tokens <= s.bucket.depth
 }
@@ -116,7 +119,8 @@ func (s *Shaper) ridesAlong(m *queued) bool {
 // be, it is first paid for in instalments. Either way state keeps flowing in between.
 func (s *Shaper) payFor(now time.Time, l *line) (err error) {
 	m := l.first()
-	due := s.writer.cost(m.size) - m.paid
+	cost := s.writer.cost(m.size)
+	due := s.batch.expect(cost) - m.paid
 	dear := due > s.instalment() && float64(due) > s.bucket.tokens
 	large := m.size > largestPortion && (l != &s.queue.main || !s.passesStraight(m))
 	switch {
@@ -128,11 +132,11 @@ func (s *Shaper) payFor(now time.Time, l *line) (err error) {
 			s.release(l)
 		}
 	case dear:
-		s.spendOn(l, s.instalment())
+		s.spendOn(l, s.instalment(), 0)
 		return nil
 	default:
 		if _, err = s.writer.send(m.Message, m.number); err == nil {
-			s.spendOn(l, due)
+			s.spendOn(l, cost-m.paid, s.lend(cost))
 			s.queue.pop(l)
 		}
 	}
@@ -140,7 +144,7 @@ func (s *Shaper) payFor(now time.Time, l *line) (err error) {
 		return s.notSent(l, err)
 	}
 	if s.state != nil || s.writer.payload-s.observed > uint64(s.writer.overhead.Payload) {
-		s.Observe(now)
+		s.look(now)
 	}
 	return nil
 }
@@ -150,9 +154,13 @@ func (s *Shaper) release(l *line) {
 	m, overhead := l.first(), s.writer.overhead
 	datagrams := max(int(min(s.bucket.tokens, largestPortion))/overhead.Cost(overhead.Payload), 1)
 	portion := min(datagrams*overhead.Payload, m.left)
+	if s.writer.bundles {
+		portion = min(int(min(fillShare*float64(datagrams*overhead.Payload)/s.batch.share(), float64(m.left))), max(s.batchRoom(), overhead.Payload))
+	}
 	s.queue.shrink(m, portion)
 	s.writer.release(portion, m.left == 0)
-	s.spendOn(l, int(int64(overhead.Cost(m.size))*int64(m.size-m.left)/int64(m.size))-m.paid)
+	cost := int(int64(overhead.Cost(m.size))*int64(m.size-m.left)/int64(m.size)) - m.paid
+	s.spendOn(l, cost, s.lend(cost))
 	if m.left == 0 {
 		s.queue.pop(l)
 	}
@@ -173,10 +181,12 @@ func (s *Shaper) notSent(l *line, err error) error {
 	return nil
 }
 
-func (s *Shaper) spendOn(l *line, bytes int) {
+// spendOn charges for a line's first message. What it is expected to save is no part of the line's share of the rate.
+func (s *Shaper) spendOn(l *line, bytes, saving int) {
 	m := l.first()
 	m.paid += bytes
 	s.charge(bytes)
+	bytes = max(bytes-saving, 0)
 	share := unreliableShare
 	if m.Delivery == world.Reliable {
 		share = messageShare

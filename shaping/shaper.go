@@ -32,6 +32,7 @@ type Shaper struct {
 	ticker     ticker
 	saturation Saturation
 	writer     writer
+	batch      batch
 	bucket     bucket
 	upkeep     bucket
 	ahead      bucket
@@ -58,6 +59,9 @@ func New(now time.Time, s Settings, conn adapters.Conn, source Source, queueByte
 		counters: counters,
 	}
 	shaper.writer.streamer, _ = conn.(adapters.Streamer)
+	if bundler, ok := conn.(adapters.Bundler); ok {
+		shaper.writer.bundles = bundler.Bundles()
+	}
 	shaper.queue.recycle = shaper.recycle
 	if source != nil {
 		shaper.state = &stateLane{source: source, leads: bucket{at: now}}
@@ -101,7 +105,7 @@ func (s *Shaper) setRate(rate float64) {
 	s.bucket.rate = rate
 	s.upkeep.rate, s.upkeep.depth = rate*upkeepShare, rate*upkeepShare
 	s.ahead.rate, s.ahead.depth = rate*aheadShare, rate*aheadShare/10
-	s.queue.rate = min(rate, highestRate)
+	s.queue.rate = min(rate, highestRate) / s.batch.share()
 	s.bucket.depth = max(rate*burstTime.Seconds(), float64(s.writer.overhead.Payload)/2)
 	if s.state != nil {
 		s.state.setRate(rate)
@@ -180,7 +184,14 @@ func (s *Shaper) Overtakers(into []uint64) []uint64 {
 // that depends on new work or on the connection's Ready signal. After an error
 // the connection must end.
 func (s *Shaper) Pump(now time.Time) (time.Time, error) {
-	defer s.writer.flush()
+	wake, err := s.pump(now)
+	if s.flush(now) && s.bucket.awaited {
+		wake = s.bucket.solventAt()
+	}
+	return wake, err
+}
+
+func (s *Shaper) pump(now time.Time) (time.Time, error) {
 	s.Observe(now)
 	for _, l := range s.queue.aside {
 		l.refused = false
@@ -216,6 +227,8 @@ func (s *Shaper) Pump(now time.Time) (time.Time, error) {
 			return now.Add(min(s.link.QueueTime-longestQueue/2, 2*longestQueue)), nil
 		case messages == nil || stateWaits && s.state.credit >= room.Bytes:
 			err = s.sendState(now, room)
+		case s.batchRoom() <= 0:
+			return now, nil
 		default:
 			err = s.payFor(now, messages)
 		}

@@ -145,7 +145,7 @@ func (s *Shaper) sendState(now time.Time, room world.Room) error {
 	}
 	cost, err := s.sendPacket(now)
 	s.state.credit = max(s.state.credit-cost, 0)
-	s.Observe(now)
+	s.look(now)
 	return err
 }
 
@@ -222,8 +222,8 @@ func (s *Shaper) endRound(now time.Time) error {
 
 // sendPacket sends the lane's packet as one datagram, and returns what it was charged.
 func (s *Shaper) sendPacket(now time.Time) (int, error) {
-	s.writer.flush()
-	defer s.writer.flush()
+	s.writer.endDatagram()
+	defer s.writer.endDatagram()
 	return s.writePacket(now)
 }
 
@@ -245,6 +245,8 @@ func (s *Shaper) writePacket(now time.Time) (int, error) {
 			return total, fmt.Errorf("send state: %w", err)
 		}
 	}
-	s.charge(total)
+	if s.charge(total); s.writer.bundles {
+		s.batch.charged += total
+	}
 	return total, nil
 }

@@ -110,17 +110,17 @@ func (s *Shaper) fillOnePacket(now time.Time) error {
 // sendLanes sends the messages that fit room, and returns what they took of it. One that is
 // larger than any packet has room for streams beside the packets, while there are tokens.
 func (s *Shaper) sendLanes(now time.Time, room, largest int, solvent bool) (used int, err error) {
-	for solvent && err == nil {
+	for solvent && err == nil && s.batchRoom() > 0 {
 		l := s.next(now)
 		if l == nil {
 			return used, nil
 		}
-		size := l.first().size + s.writer.overhead.Message
+		size := s.batch.expect(l.first().size + s.writer.overhead.Message)
 		switch {
 		case size > largest && s.bucket.solvent():
-			s.writer.flush()
+			s.writer.endDatagram()
 			err = s.payFor(now, l)
-			s.writer.flush()
+			s.writer.endDatagram()
 		case used+size <= room || used == 0 && size <= largest && s.bucket.solvent():
 			used, err = used+size, s.payFor(now, l)
 		default:

@@ -11,6 +11,7 @@ type writer struct {
 	overhead world.Overhead
 	left     int // in the open datagram, for messages with their headers
 	open     bool
+	bundles  bool // the connection makes its own datagrams of a whole batch
 	payload  uint64
 	ledger   adapters.Ledger
 
@@ -29,7 +30,7 @@ func (w *writer) cost(size int) int {
 // send returns the message's cost. Its number is the ledger's, or zero.
 func (w *writer) send(m world.Message, number uint64) (int, error) {
 	if len(m.Data)+w.overhead.Message > w.left {
-		w.flush()
+		w.endDatagram()
 	}
 	cost, left := w.overhead.Append(len(m.Data), w.left)
 	if err := w.conn.Send(m); err != nil {
@@ -48,7 +49,7 @@ func (w *writer) send(m world.Message, number uint64) (int, error) {
 func (w *writer) canStream() bool { return w.streamer != nil && !w.streaming }
 
 func (w *writer) begin(m world.Message, number uint64) error {
-	w.flush()
+	w.endDatagram()
 	if err := w.streamer.Begin(m); err != nil {
 		return err
 	}
@@ -58,11 +59,18 @@ func (w *writer) begin(m world.Message, number uint64) error {
 }
 
 func (w *writer) release(bytes int, last bool) {
-	w.flush()
+	w.endDatagram()
 	w.streamer.Release(bytes)
-	w.conn.Flush()
+	w.open = true
+	w.endDatagram()
 	if w.payload += uint64(bytes); last {
 		w.streaming, w.behind = false, 0
+	}
+}
+
+func (w *writer) endDatagram() {
+	if !w.bundles {
+		w.flush()
 	}
 }
 
