@@ -121,8 +121,9 @@ func (a *attempt) takeAnswer(now time.Duration, datagram []byte, scratch *wire.S
 // adoptCodec follows a datagram in another codec, which the handshake did not show. It reports whether to read it again.
 func (c *conn) adoptCodec(datagram []byte, scratch *wire.Scratch) bool {
 	ours := c.peer.Format()
-	theirs, found := ours, false
-	if theirs.Codec, found = ours.SniffCodec(datagram, c.peer.ID(), scratch); found && c.options.Detect {
+	codec, found := ours.SniffCodec(datagram, c.peer.ID(), scratch)
+	theirs := ours
+	if theirs.Codec = codec; found && c.options.Detect {
 		c.peer.SetFormat(theirs)
 	} else if found {
 		c.warnings.warn("dropping datagrams: "+mismatch(ours, theirs), c.logRemote)

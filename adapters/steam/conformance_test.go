@@ -25,7 +25,7 @@ func TestConformanceOverENet(t *testing.T) {
 		},
 		MaxMessage:    maxMessage,
 		Probes:        true,
-		UnflushedRate: int(fast.SendRate),
+		UnflushedRate: fast.SendRate,
 	})
 }
 

@@ -46,7 +46,7 @@ func listenTicked(o enet.Options) (adapters.Listener, error) {
 
 func (l *tickedListener) accept() {
 	for {
-		conn, err := l.Listener.Accept(context.Background())
+		conn, err := l.Accept(context.Background())
 		if err != nil {
 			return
 		}

@@ -83,7 +83,7 @@ func (r *rig) download(w way, piece int, shaping string) {
 	}
 	r.joinBy(w, memory.Link{Delay: delay, Rate: 300_000})
 	r.send(r.host, spawn(1))
-	r.after(time.Second, r.client)
+	r.discardAfter(time.Second, r.client)
 
 	noise := rand.NewChaCha8([32]byte{})
 	var want, got []byte

@@ -22,7 +22,7 @@ func TestARecordThatPrecedesACallIsNotOvertakenByIt(t *testing.T) {
 		}
 		for at := range byte(10) {
 			r.send(r.host, record(at+1))
-			r.after(time.Second/30, r.client)
+			r.discardAfter(time.Second/30, r.client)
 		}
 		call := world.Message{Delivery: world.Reliable, Data: []byte{0x80, 1, 2}}
 		r.send(r.host, record(11), call)

@@ -139,11 +139,11 @@ func TestAPlayersOwnRateOutlastsAReload(t *testing.T) {
 		shaping := r.options.Shaping
 		shaping.Rate = 5000
 		r.player.Configure(shaping, r.options.Policy)
-		if r.after(0, r.client); r.player.Stats().Rate != 9000 {
+		if r.discardAfter(0, r.client); r.player.Stats().Rate != 9000 {
 			r.Errorf("the rate is %d, want the player's own", r.player.Stats().Rate)
 		}
 		r.must(r.player.SetRate(r.Context(), 0))
-		if r.after(0, r.client); r.player.Stats().Rate != 5000 {
+		if r.discardAfter(0, r.client); r.player.Stats().Rate != 5000 {
 			r.Errorf("the rate is %d, want the config's", r.player.Stats().Rate)
 		}
 	})

@@ -112,6 +112,14 @@ func (r *rig) after(wait time.Duration, conn adapters.Conn) ([]world.Message, *a
 	return messages, ended
 }
 
+// discardAfter lets some time pass, and empties a connection that must still be open.
+func (r *rig) discardAfter(wait time.Duration, conn adapters.Conn) {
+	r.Helper()
+	if _, ended := r.after(wait, conn); ended != nil {
+		r.Fatal(ended)
+	}
+}
+
 // endsWith waits for the loop to end, and looks for its reason in the log.
 func (r *rig) endsWith(reason string) {
 	r.Helper()

@@ -127,7 +127,7 @@ func (p *Peer) settle(now time.Duration, ack *wire.Command, echoed time.Duration
 	s.block(channel)
 	m := acked.message
 	if m.acknowledged++; m.acknowledged == m.pieces {
-		s.receipts.note(m.serial)
+		s.note(m.serial)
 		s.free(m)
 	}
 	*acked = piece{}

@@ -35,8 +35,8 @@ func play(t *testing.T, start uint8, script []byte) {
 		script = append(append(greeting, step(1, 0)...), script...)
 	}
 	for len(script) >= 3 {
-		action, wait, body := script[0], time.Duration(script[1]), script[3:min(3+int(script[2]), len(script))]
-		script, now = script[3+len(body):], now+wait*wait*time.Millisecond/8
+		action, wait, body := script[0], int(script[1]), script[3:min(3+int(script[2]), len(script))]
+		script, now = script[3+len(body):], now+time.Duration(wait*wait)*time.Millisecond/8
 		datagram := p.format.Seal(nil, wire.Header{Timed: action < 250, SentTime: p.clock(now)}, p.ID(), body, &out.Scratch)
 		messages, _ := p.Receive(now, datagram, &out.Scratch, nil)
 		for _, m := range messages {

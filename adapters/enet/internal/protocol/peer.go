@@ -138,7 +138,8 @@ func (p *Peer) Receive(now time.Duration, datagram []byte, s *wire.Scratch, into
 	}
 	p.receiver.arrivals, err = into, wire.ErrMalformed
 	var c wire.Command
-	for ok := true; len(body) > 0 && p.state != Closed; err = nil {
+	for ; len(body) > 0 && p.state != Closed; err = nil {
+		var ok bool
 		if body, ok = c.Parse(body); !ok || c.Reliable && !h.Timed || !p.handle(now, h, &c) {
 			break
 		}

@@ -73,7 +73,7 @@ func (p *Peer) pingDue() time.Duration {
 	}
 	// On a common grid, the timers of idle connections wake the process together.
 	grid := max(min(longestSilence, p.config.Timeout/4)/2, time.Millisecond)
-	return max((p.heardAt/grid+3)*grid, s.sentAt+again)
+	return max(p.heardAt.Truncate(grid)+3*grid, s.sentAt+again)
 }
 
 func (s *pings) giveUpOldest() {

@@ -146,7 +146,7 @@ func (p *Peer) queue(m world.Message) (*outgoing, error) {
 	*queued = outgoing{data: buffer.Clone(m.Data), delivery: m.Delivery, channel: m.Channel, pieces: pieces}
 	switch {
 	case m.Delivery == world.Reliable:
-		queued.serial = s.receipts.next()
+		queued.serial = s.next()
 	case pieces > 1 && m.StaysUnreliable:
 		queued.delivery = world.Sequenced
 	case pieces > 1:

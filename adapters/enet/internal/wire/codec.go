@@ -118,8 +118,10 @@ func expandZlib(dst, src []byte) (n int) {
 		return 0
 	}
 	defer zlibReaders.Put(r)
-	for read := 0; err == nil && n < len(dst); n += read {
+	for err == nil && n < len(dst) {
+		var read int
 		read, err = r.Read(dst[n:])
+		n += read
 	}
 	if err == nil { // dst is full, so the stream must end here
 		if extra, end := r.Read(make([]byte, 1)); extra == 0 {
