@@ -50,9 +50,15 @@ func (l *Ledger) Overtakers(carrier Conn, into []uint64) []uint64 {
 
 func (l *Ledger) arrive(carried uint64) {
 	if message := l.carried.at(carried); message != nil && *message != 0 {
-		*l.arrived.at(*message) = true
-		l.overtakers, *message = append(l.overtakers, *message), 0
+		l.Arrived(*message)
+		*message = 0
 	}
+}
+
+// Arrived notes the delivery of a message, for a layer that knows of it without a carrier's reports.
+func (l *Ledger) Arrived(message uint64) {
+	*l.arrived.at(message) = true
+	l.overtakers = append(l.overtakers, message)
 }
 
 // window holds values that are numbered from 1, less those that have been passed. It reuses their room.
