@@ -5,6 +5,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet/internal/protocol"
+	"snaprelay/adapters/enet/internal/wire"
 	"snaprelay/world"
 )
 
@@ -22,6 +23,20 @@ func (c *conn) queue(m world.Message, how func(*protocol.Peer, world.Message) er
 	err := how(c.peer, m)
 	c.refused = c.refused || errors.Is(err, adapters.ErrFull)
 	return err
+}
+
+// SendBare implements adapters.Bare.
+func (c *conn) SendBare(data []byte) error {
+	return c.queue(world.Message{Data: data}, func(p *protocol.Peer, m world.Message) error { return p.SendBare(m.Data) })
+}
+
+// BareOverhead implements adapters.Bare.
+func (c *conn) BareOverhead() world.Overhead {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	o := overhead(c.headers(), c.peer.Format(), c.peer.BarePayload())
+	o.Message = wire.SendBare.Size()
+	return o
 }
 
 // Release implements adapters.Streamer.

@@ -69,13 +69,13 @@ func Over(carrier adapters.Conn, received []world.Message, config Config) *Conn 
 }
 
 func (c *Conn) run(ctx context.Context, arrivals <-chan struct{}) {
-	for {
+	for open := true; open; {
 		select {
 		case <-arrivals:
-			c.serve(false)
+			open = c.serve(false)
 			c.signal() // the carrier may have other news than messages
 		case <-c.timer.C:
-			c.serve(true)
+			open = c.serve(true)
 		case <-ctx.Done():
 			return
 		}
@@ -90,7 +90,7 @@ func (c *Conn) signal() {
 }
 
 // serve decodes what has arrived, and sends what is due. A fault in that ends this connection alone.
-func (c *Conn) serve(timed bool) {
+func (c *Conn) serve(timed bool) (open bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer func() {
@@ -105,6 +105,7 @@ func (c *Conn) serve(timed bool) {
 		c.decode()
 		c.emit()
 	}
+	return c.ended == nil
 }
 
 func (c *Conn) decode() {

@@ -52,7 +52,7 @@ func (w Welcome) Compressing(method string, dictionary []byte) (_ Welcome, err e
 			return w, fmt.Errorf("the dictionary %w", err)
 		}
 	}
-	switch method {
+	switch w.sample = content; method {
 	case Zstd:
 		w.compressor, err = newZstd(dictionary, len(content) < len(dictionary))
 	case S2:

@@ -57,9 +57,12 @@ func (g *greeter) Close() error {
 func TestConformance(t *testing.T) {
 	link := memory.Link{Delay: 20 * time.Millisecond, Loss: 0.05}
 	for name, c := range map[string]struct {
-		capped      bool
-		compression string
-	}{"Plain": {}, "SteamStyle": {capped: true}, "Zstd": {compression: Zstd}, "S2": {compression: S2}} {
+		capped, bundled bool
+		compression     string
+	}{
+		"Plain": {}, "SteamStyle": {capped: true}, "Zstd": {compression: Zstd}, "S2": {compression: S2},
+		"Bundles": {bundled: true, compression: Zstd}, "PlainBundles": {bundled: true}, "SteamStyleBundles": {capped: true, bundled: true, compression: S2},
+	} {
 		t.Run(name, func(t *testing.T) {
 			adaptertest.Run(t, adaptertest.Transport{
 				RoundTrip: 2 * link.Delay, Lossy: true, Virtual: true,
@@ -69,7 +72,11 @@ func TestConformance(t *testing.T) {
 					if c.capped {
 						listener, dial = steam.Listen(l, steam.Options{}), steam.Dialer(dial, steam.Options{})
 					}
-					return greet(listener, compressing(t, c.compression, nil)), func(ctx context.Context, hello adapters.Hello) (adapters.Conn, error) {
+					welcome := compressing(t, c.compression, nil)
+					if c.bundled {
+						welcome.Bundles = &Bundling{}
+					}
+					return greet(listener, welcome), func(ctx context.Context, hello adapters.Hello) (adapters.Conn, error) {
 						conn, _, err := Dial(ctx, dial, hello, testLimit)
 						if err != nil {
 							return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/frame"
+	"snaprelay/internal/edge/bundle"
 	"snaprelay/world"
 )
 
@@ -14,7 +15,8 @@ const longestReason = 300
 
 // Conn is a game's connection inside the envelope.
 type Conn struct {
-	adapters.Conn // the carrier
+	adapters.Conn              // the carrier, or the bundles on it
+	bundles       *bundle.Conn // nil: none were agreed
 	negotiation
 	hello      adapters.Hello
 	maxMessage int
@@ -101,14 +103,6 @@ func (c *Conn) sendWhole(m world.Message) error {
 	return err
 }
 
-func (c *Conn) sendControl(kind byte, body []byte) error {
-	err := c.wrap(kind, world.Message{Data: body, Delivery: world.Reliable})
-	if err == nil {
-		c.ledger.Carried(0)
-	}
-	return err
-}
-
 // Stats counts the game's messages as delivered, not the carrier's.
 func (c *Conn) Stats() adapters.Stats {
 	stats := c.Conn.Stats()
@@ -140,6 +134,9 @@ func (c *Conn) Close(ctx context.Context, data uint32) {
 		case <-ctx.Done():
 			open = false
 		}
+	}
+	if c.bundles != nil {
+		c.bundles.Drain(ctx) // so that the reason comes last
 	}
 	if c.farewell != "" {
 		_ = c.sendControl(kindReason, []byte(c.farewell)) // a courtesy; the disconnect follows either way

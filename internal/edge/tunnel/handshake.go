@@ -30,8 +30,9 @@ const Version = frame.Version
 // A revision adds to a version what the ends use only if both know it. Revision 1 refuses unknown
 // fields, so a hello states its own in the white space after its JSON: a line feed for each revision past the first.
 const (
-	revision      = 2
-	termsRevision = 2
+	revision        = 2
+	bundlesRevision = 2
+	termsRevision   = 2
 	// heldMark, before the line feeds, says that the game's handshake is waiting for the welcome.
 	heldMark = " "
 )
@@ -63,7 +64,11 @@ type Welcome struct {
 	// Terms are the host's, if the welcome was held for them.
 	Terms *terms `json:"terms,omitempty"`
 
+	// Bundles is nil unless envelopes travel in bundles.
+	Bundles *Bundling `json:"bundles,omitempty"`
+
 	compressor compressor
+	sample     []byte // the dictionary's content
 }
 
 // Accept answers the greeting on a carrier whose connect data is Marker. The
@@ -88,6 +93,10 @@ func Accept(ctx context.Context, carrier adapters.Conn, welcome Welcome, maxMess
 	if c.revision = min(1+bytes.Count(trailer, []byte("\n")), revision); c.revision > 1 {
 		welcome.Revision = c.revision
 	}
+	if c.revision < bundlesRevision {
+		welcome.Bundles = nil
+	}
+	c.startBundles(welcome, true)
 	if c.welcome = welcome; c.revision >= termsRevision && bytes.HasPrefix(trailer, []byte(heldMark)) {
 		c.stage = unwelcomed
 		return c, nil
@@ -149,6 +158,7 @@ func Dial(ctx context.Context, dial adapters.Dialer, game adapters.Hello, maxMes
 
 func (c *Conn) follow(welcome Welcome) {
 	c.frames, c.compressor, c.revision = welcome.Frames != nil, welcome.compressor, min(max(welcome.Revision, 1), revision)
+	c.startBundles(welcome, false)
 	if t := welcome.Terms; t != nil && c.revision >= termsRevision {
 		c.hello.Channels = min(c.hello.Channels, cmp.Or(int(t.Channels), c.hello.Channels))
 		c.stage = unconfirmed

@@ -35,7 +35,8 @@ func (c *Conn) wrapFor(send func(world.Message) error, kind byte, m world.Messag
 	defer workspaces.Put(w)
 	overhead, body := c.Conn.Overhead(), m.Data
 	predicted := overhead.Cost(1 + len(body))
-	stays := m.Delivery != world.Reliable && (m.StaysUnreliable || kind == kindFrame) && 1+len(body) > overhead.Payload
+	large := m.Delivery != world.Reliable && 1+len(body) > overhead.Payload
+	stays := large && (m.StaysUnreliable || kind == kindFrame)
 
 	if kind <= kindLast && c.compressor != nil && len(body) >= leastCompressed && len(body) <= mostExpanded {
 		if w.scratch = c.compressor.compress(w.scratch, body); len(w.scratch) < len(body) {
@@ -49,7 +50,8 @@ func (c *Conn) wrapFor(send func(world.Message) error, kind byte, m world.Messag
 	m.Data = w.envelope
 
 	actual := overhead.Cost(len(m.Data))
-	if stays && len(m.Data) > overhead.Payload {
+	// Bundles never change a message's mode.
+	if (stays || large && c.bundles != nil) && len(m.Data) > overhead.Payload {
 		actual, err = c.sendChunks(m, &w.scratch)
 	} else {
 		err = send(m)

@@ -38,6 +38,7 @@ func newOffers(cfg *conf.Config) ([]offer, error) {
 		}
 		o.welcome = tunnel.Welcome{Game: cfg.Game.Name, Settings: gameSettings, Frames: o.options.Frames}
 		if o.framed() {
+			o.welcome.Bundles = &tunnel.Bundling{Probe: game != nil || l.Shaping.Rate > 0}
 			if o.welcome, err = o.welcome.Compressing(l.MessageCompression, l.Dictionary.Data); err != nil {
 				return nil, fmt.Errorf("listen on %s: %w", l.Address, err)
 			}

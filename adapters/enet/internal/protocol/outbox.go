@@ -61,7 +61,10 @@ func (w *writer) add(c *wire.Command) {
 func (w *writer) carry(c *wire.Command) {
 	w.add(c)
 	t := &w.peer.traffic
-	if t.Carried += uint64(max(c.Kind.Size(), wire.SendUnreliable.Size()) + len(c.Payload)); !w.carrier {
+	if t.Carried += uint64(c.Size()); c.Kind == wire.SendReliable {
+		t.Carried += uint64(wire.SendUnreliable.Size() - c.Kind.Size())
+	}
+	if !w.carrier {
 		t.Carriers++
 	}
 	w.carrier, w.messages = true, true

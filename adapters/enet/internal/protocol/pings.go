@@ -49,6 +49,11 @@ func (p *Peer) emitPing(w *writer) {
 	if s.batch = false; !probe && now < p.pingDue() && (!rides || now-max(s.measuredAt, s.sentAt) < interval) {
 		return
 	}
+	p.ping(w, probe)
+}
+
+func (p *Peer) ping(w *writer, probe bool) {
+	s, now := &p.pings, w.now
 	if probe {
 		s.probeAt, s.unprobed = now+adapters.ProbeInterval, 0
 		s.probes.Sent++

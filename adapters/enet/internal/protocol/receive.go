@@ -88,7 +88,7 @@ func (r *receiver) take(c *wire.Command) (result outcome, err error) {
 	case wire.SendUnreliableFragment:
 		r.takeSequencedPiece(channel, c)
 	default:
-		if r.firstOfGroup(c.Place) {
+		if c.Kind == wire.SendBare || r.firstOfGroup(c.Place) {
 			r.arrivals = append(r.arrivals, world.Message{Data: buffer.Clone(c.Payload), Channel: c.Channel, Delivery: world.Unsequenced})
 		}
 	}

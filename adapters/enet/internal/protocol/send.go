@@ -51,6 +51,7 @@ type outgoing struct {
 	data     []byte
 	delivery world.Delivery
 	channel  uint8
+	bare     bool
 	// number is that of a reliable message's first piece, and for a sequenced one that of the reliable piece before it.
 	number uint64
 	place  uint16 // a sequenced message's number
@@ -260,6 +261,10 @@ func (p *Peer) emitUnreliable(w *writer, m *outgoing) {
 	s := &p.sender
 	defer s.free(m)
 	s.backlog -= len(m.data)
+	if m.bare {
+		p.emitBare(w, m.data)
+		return
+	}
 	// Too far ahead, its number could be mistaken for a recent one.
 	ahead := m.delivery == world.Sequenced && m.number >= s.channels[m.channel].base()+reach
 	if ahead || !p.config.HoldThrottle && !p.throttle.passes() {

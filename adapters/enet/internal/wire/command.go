@@ -17,11 +17,13 @@ const (
 	BandwidthLimit
 	ThrottleConfigure
 	SendUnreliableFragment
+	// SendBare is our own, and only our own ends send it: one byte, and then a payload that fills the datagram.
+	SendBare
 )
 
 var sizes = [16]uint8{
 	Acknowledge: 8, Connect: 48, VerifyConnect: 44, Disconnect: 8, Ping: 4, SendReliable: 6, SendUnreliable: 8,
-	SendFragment: 24, SendUnsequenced: 8, BandwidthLimit: 12, ThrottleConfigure: 16, SendUnreliableFragment: 24,
+	SendFragment: 24, SendUnsequenced: 8, BandwidthLimit: 12, ThrottleConfigure: 16, SendUnreliableFragment: 24, SendBare: 1,
 }
 
 // Size returns the bytes of a command without its payload.
@@ -78,8 +80,12 @@ func (c *Command) Parse(body []byte) (rest []byte, ok bool) {
 	if len(body) == 0 {
 		return nil, false
 	}
+	if Kind(body[0]) == SendBare {
+		*c = Command{Kind: SendBare, Payload: body[1:]}
+		return nil, true
+	}
 	kind := Kind(body[0] & kindMask)
-	if kind.Size() == 0 || len(body) < kind.Size() {
+	if kind == SendBare || kind.Size() == 0 || len(body) < kind.Size() {
 		return nil, false
 	}
 	*c = Command{Kind: kind, Reliable: body[0]&flagReliable != 0, Channel: body[1], Number: be.Uint16(body[2:])}
@@ -119,6 +125,9 @@ func (c *Command) Size() int { return c.Kind.Size() + len(c.Payload) }
 // Append appends the command to a body.
 func (c *Command) Append(body []byte) []byte {
 	first := byte(c.Kind)
+	if c.Kind == SendBare {
+		return append(append(body, first), c.Payload...)
+	}
 	if c.Reliable {
 		first |= flagReliable
 	} else if c.Kind == SendUnsequenced || c.Kind == Disconnect {

@@ -25,7 +25,7 @@ func checkCommands(t *testing.T, body []byte) {
 		if _, ok := again.Parse(written); !ok || !reflect.DeepEqual(c, again) || len(written) != c.Size() || c.Size() != len(body)-len(rest) {
 			t.Fatalf("%x parses to %+v, which is written as %x", body, c, written)
 		}
-		if _, ok := again.Parse(written[:len(written)-1]); ok {
+		if _, ok := again.Parse(written[:len(written)-1]); ok && c.Kind != SendBare { // which has no length
 			t.Fatalf("%x parses without its last byte", written)
 		}
 		body = rest

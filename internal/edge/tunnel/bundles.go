@@ -1,0 +1,43 @@
+package tunnel
+
+import (
+	"snaprelay/adapters"
+	"snaprelay/internal/edge/bundle"
+	"snaprelay/world"
+)
+
+// Bundling says that envelopes travel in bundles.
+type Bundling struct {
+	// Probe says that the relay measures the path by them.
+	Probe bool `json:"probe,omitempty"`
+}
+
+// startBundles puts bundles between the envelope and the carrier, if the welcome says so.
+// They do zstd's work better, so the envelope then compresses only with S2.
+func (c *Conn) startBundles(welcome Welcome, atRelay bool) {
+	if welcome.Bundles == nil || c.revision < bundlesRevision {
+		return
+	}
+	config := bundle.Config{AtRelay: atRelay, Probe: welcome.Bundles.Probe, MaxMessage: largestWhole + 1}
+	if welcome.Compression == Zstd {
+		config.Compress, config.Sample, c.compressor = true, welcome.sample, nil
+	}
+	c.bundles = bundle.Over(c.Conn, c.raw, config)
+	c.Conn, c.raw, c.ledger = c.bundles, nil, adapters.Ledger{}
+}
+
+// Bundles implements adapters.Bundler.
+func (c *Conn) Bundles() bool { return c.bundles != nil }
+
+// sendControl goes past the bundles, so that a reason can be given when they have failed.
+func (c *Conn) sendControl(kind byte, body []byte) error {
+	m := world.Message{Data: body, Delivery: world.Reliable}
+	if c.bundles != nil {
+		return c.wrapFor(c.bundles.Carry, kind, m)
+	}
+	err := c.wrap(kind, m)
+	if err == nil {
+		c.ledger.Carried(0)
+	}
+	return err
+}
