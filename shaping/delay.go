@@ -13,7 +13,8 @@ const (
 	// slowestFrame is how late a client that reads once a frame is expected to answer.
 	slowestFrame = 50 * time.Millisecond
 	// Beside a delay, loss counts beyond that of a bad radio link, with a few more for chance.
-	radioLoss    = 0.1
+	// A probe crosses the link twice, so 10% each way loses 19% of them.
+	radioLoss    = 0.2
 	chanceLosses = 3
 	// mostJitter bounds what is put down to jitter.
 	mostJitter = 80 * time.Millisecond
@@ -59,7 +60,7 @@ func (p *path) delay(jitter time.Duration) delay {
 		rising:   climbing || p.history[0].roundTrip-queued.roundTrip > doubt,
 		stands:   standing.roundTrip-base > longQueue && standing.answered >= standingSlices-1,
 		clear:    p.recent(2).roundTrip-base < shortQueue,
-		lossy:    float64(queued.lost) > chanceLosses+radioLoss*float64(queued.answered+queued.lost),
+		lossy:    queued.losesMore(radioLoss, chanceLosses),
 		arriving: queued.arriving(),
 		measured: queued.length >= standingSlices*(sliceTime-time.Millisecond),
 	}

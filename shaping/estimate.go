@@ -21,10 +21,10 @@ const (
 	// inUse is the share of the rate above which the rate is what limits the sending.
 	inUse = 0.8
 
-	// Loss without delay counts only beyond what a bad radio link shows, which
-	// is 10% of round trips at 5% each way.
-	heavyLoss   = 0.33
-	enoughTries = 36
+	// Loss without delay is weaker evidence, and is looked for all the time, so it must be further beyond radioLoss and chance.
+	heavyLoss         = 0.27
+	heavyChanceLosses = 6
+	enoughTries       = 36
 
 	// After a cut the rate grows by firstGain per slice, and the gain itself by gainGrowth.
 	firstGain  = 0.002
@@ -119,7 +119,7 @@ func (e *estimator) adapt(now time.Time) {
 		if !trickle && (d.measured || d.lossy || e.capacity > 0) {
 			e.beginTrial(now, d)
 		}
-	case long.answered+long.lost >= enoughTries && long.loss() > heavyLoss:
+	case long.answered+long.lost >= enoughTries && long.losesMore(heavyLoss, heavyChanceLosses):
 		e.cut(now, long.perSecond(long.arrived), cruise)
 		p.forget()
 	case e.capacity == 0:

@@ -177,4 +177,7 @@ func (s slice) arriving() float64 {
 	return float64(s.arrived) / max(min(s.span, s.length+sliceTime), sliceTime).Seconds()
 }
 
-func (s slice) loss() float64 { return float64(s.lost) / float64(max(s.answered+s.lost, 1)) }
+// losesMore reports whether more probes were lost than a share of them, and a few besides.
+func (s slice) losesMore(share, few float64) bool {
+	return float64(s.lost) > few+share*float64(s.answered+s.lost)
+}

@@ -71,8 +71,8 @@ func (e *estimator) judge(now time.Time, d delay) {
 		}
 	}
 	switch {
-	case t.proven && (d.clear || d.standing < d.doubt && now.After(t.dueAt)):
-		e.confirm()
+	case t.proven && (d.clear || d.standing < min(d.doubt, t.highest-shortQueue) && now.After(t.dueAt)):
+		e.confirm() // only a delay that has fallen: loss may be chance, and a confirmed cut is never undone
 	case now.Before(e.holdUntil):
 		if d.newest < shortQueue && !t.proven && e.keptSending() {
 			switch {
