@@ -139,7 +139,7 @@ func (p *peer) expectGoodbye(data uint32) {
 // expect waits for exactly these messages, in this order.
 func (p *peer) expect(want ...world.Message) {
 	p.t.Helper()
-	await(p.t, fmt.Sprintf("%d messages arrive", len(want)), func() bool { return len(p.received()) >= len(want) || p.end() != nil })
+	awaitWithin(p.t, transferPatience, fmt.Sprintf("%d messages arrive", len(want)), func() bool { return len(p.received()) >= len(want) || p.end() != nil })
 	expectSame(p.t, p.received(), want)
 }
 

@@ -26,7 +26,9 @@ import (
 const (
 	// patience is how long a test waits for something that must happen.
 	patience = 30 * time.Second
-	anyPort  = "127.0.0.1:0"
+	// transferPatience allows for pion under the race detector, which takes about a millisecond for each datagram.
+	transferPatience = 3 * time.Minute
+	anyPort          = "127.0.0.1:0"
 )
 
 var (
@@ -228,7 +230,12 @@ func (l *link) withhold(marker string) (release func()) {
 
 func await(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(10 * time.Millisecond) {
+	awaitWithin(t, patience, what, done)
+}
+
+func awaitWithin(t testing.TB, limit time.Duration, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(limit); !done(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}

@@ -63,6 +63,7 @@ func TestBothGamesReadTheWholeRoundTrip(t *testing.T) {
 			await(t, "the game reads the link's round trip", func() (far bool) {
 				p.host.send(reliable(numbered(0, 20)))
 				p.client.send(reliable(numbered(0, 20)))
+				time.Sleep(oneWay) // more traffic would queue inside pion on a busy machine
 				end.negotiate(func(n adapters.Negotiator) { far = (n.Distance() - 2*oneWay).Abs() < oneWay/2 })
 				return far
 			})

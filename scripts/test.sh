@@ -51,7 +51,7 @@ run() { xargs -r go test -vet=off "$@"; }
 # After the quick suite, Go's cache answers for the packages that have nothing more to run.
 status=0
 except long <"$scratch/every" | except raced | run -short "$@" || status=1
-except long <"$scratch/every" | among raced | run -short -race -p 4 "$@" || status=1
+except long <"$scratch/every" | among raced | run -short -race -p 4 -parallel 8 "$@" || status=1
 
 # The cache does not see the programs that these build and start.
 among long <"$scratch/every" | except raced | run -count 1 -timeout 20m "$@" || status=1
