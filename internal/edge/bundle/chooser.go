@@ -17,54 +17,69 @@ const (
 	failuresToPause, longestPause = 4, 64
 )
 
-// chooser picks each bundle's method: mixing while the allowance lasts, zstd beyond it, and neither for what does not shrink.
+// allowance is the lossless.Lesson.Work that a second of coding may take: so much, and more for each byte up to some rate.
+type allowance struct{ base, perByte, upTo float64 }
+
+func (a allowance) at(rate float64) float64 { return a.base + a.perByte*min(rate, a.upTo) }
+
+// chooser picks each bundle's method: the best that the allowance pays for, and none for what does not shrink.
 type chooser struct {
-	allowance   float64 // work a second
-	work        float64 // saved up
-	at          time.Duration
-	workPerByte float64
-	ratio       float64 // of plain to coded, lately
-	mixed       int     // bytes, up to the apprenticeship
+	allowance allowance
+	work      float64 // saved up
+	rate      float64 // plain bytes a second, lately
+	at        time.Duration
+	// By method, lately: the work for a byte, and the ratio of plain to coded.
+	workPerByte, ratio [4]float64
+	mixed              int // bytes, up to the apprenticeship
 
 	failures, pause int
 }
 
-func newChooser(now time.Duration, allowance int) chooser {
-	return chooser{allowance: float64(allowance), work: float64(allowance) * savedAllowance.Seconds(), at: now, workPerByte: 40, ratio: 1}
+func newChooser(now time.Duration, a allowance) chooser {
+	return chooser{
+		allowance: a, work: a.base * savedAllowance.Seconds(), at: now, ratio: [4]float64{1, 1, 1, 1},
+		workPerByte: [4]float64{lossless.Mixed: 100, lossless.Hasty: 30, lossless.Zstd: 8},
+	}
 }
 
-// room returns how many bytes of entries are likely to fill a datagram. Trying too many costs a second attempt.
-func (c *chooser) room(datagram int) int {
-	return min(int(float64(datagram)*max(c.ratio*0.92, 1)), lossless.MostPlain)
-}
-
-func (c *chooser) choose(now time.Duration, plain int) lossless.Method {
-	c.work, c.at = min(c.work+c.allowance*(now-c.at).Seconds(), c.allowance*savedAllowance.Seconds()), now
+// choose returns the method for the next bundle, when so many bytes are waiting, and how many
+// of them are likely to fill a datagram. Trying too many costs a second attempt.
+func (c *chooser) choose(now time.Duration, waiting, datagram int) (method lossless.Method, bytes int) {
+	elapsed, allowed := (now - c.at).Seconds(), c.allowance.at(c.rate)
+	depth := allowed * savedAllowance.Seconds()
+	c.work, c.rate, c.at = min(c.work+allowed*elapsed, depth), c.rate/(1+elapsed), now
+	fill := func(method lossless.Method) int {
+		return min(int(float64(datagram)*max(c.ratio[method]*0.92, 1)), lossless.MostPlain)
+	}
 	switch {
 	case c.pause > 0:
 		c.pause--
-		return lossless.Plain
-	case c.work >= c.workPerByte*float64(plain):
-		return lossless.Mixed
-	case plain >= leastForZstd:
-		return lossless.Zstd
+	case c.work-c.workPerByte[lossless.Mixed]*float64(waiting) >= depth/4:
+		method = lossless.Mixed
+	case c.work >= c.workPerByte[lossless.Hasty]*float64(min(waiting, fill(lossless.Hasty))):
+		method = lossless.Hasty
+	case waiting >= leastForZstd:
+		method = lossless.Zstd
 	}
-	return lossless.Plain
+	return method, fill(method)
 }
 
 // judge reports whether the result of a method should be sent.
 func (c *chooser) judge(method lossless.Method, plain, coded, work int) bool {
-	c.ratio += (min(float64(plain)/float64(coded), 30) - c.ratio) / 2
 	if method == lossless.Plain {
 		return true
 	}
-	if method == lossless.Mixed {
+	if method == lossless.Zstd { // which is never refused, so its debt is bounded
+		c.work = max(c.work-c.workPerByte[method]*float64(plain), min(c.work, 0))
+	} else {
 		c.work -= float64(work)
-		c.workPerByte += (float64(work)/float64(plain) - c.workPerByte) / 4
-		if c.mixed < apprenticeship {
-			c.mixed += plain
-			return true
-		}
+		c.workPerByte[method] += (float64(work)/float64(plain) - c.workPerByte[method]) * min(float64(plain)/2000, 0.5)
+	}
+	// A small bundle says little about a full one.
+	c.ratio[method] += (min(float64(plain)/float64(coded), 30) - c.ratio[method]) * min(float64(coded)/500+0.05, 0.6)
+	if c.rate += float64(plain); method != lossless.Zstd && c.mixed < apprenticeship {
+		c.mixed += plain
+		return true
 	}
 	if coded < plain-1 {
 		c.failures = 0

@@ -102,7 +102,7 @@ func (s *Session) Receive(now time.Duration, datagram []byte, into []world.Messa
 		return into, err
 	}
 	r.entries = entries
-	r.budgetAt += max(time.Duration(lesson.Work)*time.Second/time.Duration(workTolerance*r.allowance), time.Duration(lesson.Size())*time.Second/mostExpanded)
+	r.budgetAt += max(time.Duration(lesson.Work)*time.Second/time.Duration(workTolerance*r.allowance.base), time.Duration(lesson.Size())*time.Second/mostExpanded)
 	reliable := slices.ContainsFunc(entries, func(e lossless.Entry) bool { return e.Delivery == world.Reliable })
 	into, err = s.inbox.take(h.number, entries, into, &s.stats.Discarded)
 	clear(entries)

@@ -28,6 +28,7 @@ type sender struct {
 	unprobed      int // bytes since the last probe
 
 	picked   []*entry
+	method   lossless.Method // chosen for them
 	entries  []lossless.Entry
 	datagram []byte
 	body     []byte
@@ -77,8 +78,17 @@ func (s *Session) pick(now time.Duration) {
 	}
 	o.fresh, o.flushed = slices.Delete(o.fresh, len(kept), o.flushed), len(kept)
 
-	t.picked = t.picked[:0]
-	room := t.chooser.room(s.config.Carrier.Payload)
+	if t.picked = t.picked[:0]; o.flushed == 0 && (!open || len(o.lost) == 0 && (early || len(o.blocked) == 0)) {
+		return
+	}
+	room := s.config.Carrier.Payload
+	if s.config.Compress {
+		waiting := o.backlog
+		for _, e := range o.lost[:min(len(o.lost), mostGaps)] {
+			waiting += len(e.Data)
+		}
+		t.method, room = t.chooser.choose(now, waiting, room)
+	}
 	for i, queue := range [][]*entry{o.lost, o.blocked, o.fresh[:o.flushed]} {
 		if i == 0 && !open || i == 1 && (!open || early) {
 			continue
@@ -110,7 +120,7 @@ func (s *Session) bundle(now time.Duration) (datagram []byte, predicted int) {
 	}
 	s.receiver.trafficAt = now
 	var lesson *lossless.Lesson
-	h.method, lesson = s.code(now, s.config.Carrier.Payload-len(t.datagram))
+	h.method, lesson = s.code(s.config.Carrier.Payload - len(t.datagram))
 	if h.kept = s.config.Compress && t.kept+lesson.Size() <= t.lessons; h.kept {
 		t.kept += lesson.Size()
 	} else {
@@ -122,7 +132,7 @@ func (s *Session) bundle(now time.Duration) (datagram []byte, predicted int) {
 }
 
 // code fills the body, and leaves picked with the entries that it holds.
-func (s *Session) code(now time.Duration, room int) (lossless.Method, *lossless.Lesson) {
+func (s *Session) code(room int) (lossless.Method, *lossless.Lesson) {
 	t := &s.sender
 	t.entries = t.entries[:0]
 	for _, e := range t.picked {
@@ -130,16 +140,13 @@ func (s *Session) code(now time.Duration, room int) (lossless.Method, *lossless.
 	}
 	defer clear(t.entries)
 	for entries := t.entries; ; {
-		method, plain := lossless.Plain, plainSize(entries)
-		if s.config.Compress {
-			method = t.chooser.choose(now, plain)
-		}
+		method, plain := t.method, plainSize(entries)
 		var lesson *lossless.Lesson
 		t.body, lesson = t.model.Encode(t.body[:0], method, entries)
 		worthwhile := t.chooser.judge(method, plain, len(t.body), lesson.Work)
 		if !worthwhile || method != lossless.Plain && len(entries) == 1 && len(t.body) > room {
 			lesson.Free()
-			method = lossless.Plain
+			method, t.method = lossless.Plain, lossless.Plain
 			t.body, lesson = t.model.Encode(t.body[:0], method, entries)
 		}
 		if len(t.body) <= room {

@@ -22,15 +22,14 @@ const Never = time.Duration(1<<63 - 1)
 type direction struct {
 	model lossless.Capacity
 	// lessons bounds the bundles that are kept and not learnt yet, by lossless.Lesson.Size.
-	lessons int
-	// allowance is the lossless.Lesson.Work that a second of mixing may take.
-	allowance int
+	lessons   int
+	allowance allowance
 }
 
 // Together, at most 2 MiB.
 var (
-	toPlayer = direction{lossless.Capacity{History: 128 << 10, Index: 1 << 15, Counters: 1 << 17}, 384 << 10, 1_500_000}
-	toHost   = direction{lossless.Capacity{History: 16 << 10, Index: 1 << 12, Counters: 1 << 15}, 64 << 10, 400_000}
+	toPlayer = direction{lossless.Capacity{History: 160 << 10, Index: 1 << 15, Counters: 1 << 16}, 384 << 10, allowance{2_000_000, 18, 400_000}}
+	toHost   = direction{lossless.Capacity{History: 16 << 10, Index: 1 << 12, Counters: 1 << 15}, 64 << 10, allowance{1_000_000, 0, 0}}
 )
 
 // Config describes one end.

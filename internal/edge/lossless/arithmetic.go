@@ -49,6 +49,14 @@ func (c *coder) pass(bit uint32, probability int32) uint32 {
 	return bit
 }
 
+// passByte is pass for eight bits that cannot be predicted.
+func (c *coder) passByte(value byte) (passed byte) {
+	for place := 7; place >= 0; place-- {
+		passed = passed<<1 | byte(c.pass(uint32(value>>place&1), certain/2))
+	}
+	return passed
+}
+
 func (c *coder) shift() {
 	for ; (c.low^c.high)>>24 == 0; c.low, c.high = c.low<<8, c.high<<8|0xff {
 		if c.decoding {

@@ -76,14 +76,17 @@ func (h *history) add(p *pages) {
 	h.move(records, bytes)
 }
 
-// settle indexes what has been added since the history had so many bytes, and forgets the oldest.
-func (h *history) settle(from int) {
+// settle indexes what has been added since the history had so many bytes, and forgets the oldest. Unless thorough, it indexes less.
+func (h *history) settle(from int, thorough bool) {
 	if wanted := min(max(1<<bits.Len(uint(len(h.data))), firstIndex), h.mostIndex); wanted > len(h.index) {
 		h.index, from = make([]int32, wanted), 0
 	}
-	for at := max(from, 8); at < len(h.data); at++ {
-		short, long := keysAt(h.data, at)
-		h.index[short&uint32(len(h.index)-1)], h.index[long&uint32(len(h.index)-1)] = int32(at), int32(at)
+	data, index, stride := h.data, h.index, 2-int(bitOf(thorough))
+	for at := max(from, 8); at < len(data); at += stride {
+		short, long := keysAt(data, at)
+		if index[long&uint32(len(index)-1)] = int32(at); thorough {
+			index[short&uint32(len(index)-1)] = int32(at)
+		}
 	}
 	if excess := len(h.records) - mostRecords; excess > mostRecords/4 {
 		h.records = slices.Delete(h.records, 0, excess)

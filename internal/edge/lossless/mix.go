@@ -10,16 +10,20 @@ const (
 	lookBehind, lookAhead = 12, 20
 	// promotion is how often the other occurrence must be right where the reference is wrong, to take its place.
 	promotion = 2
-	// Work is counted in counters consulted. A byte that needs none counts for one, and a search for these.
-	searchWork = 6
+	// noise is the fate of a byte whose guess is always far off. Haste does not try to predict it.
+	noise = 0xff
+	// Work is counted in counters consulted. Each byte, each search and each entry count for these.
+	byteWork, searchWork, entryWork = 5, 20, 100
 )
 
 // pass codes one bundle by mixing, in either direction. The bundle's entries join the history while it does.
 type pass struct {
 	*Model
-	coder  coder
-	lesson *Lesson
-	latest numbers
+	coder   coder
+	lesson  *Lesson
+	hasty   bool
+	skipped uint32 // chooses the clues that a hasty lesson keeps
+	latest  numbers
 	// recent is the index of the bundle's own bytes, counted from start.
 	recent [1 << 10]uint16
 	start  int
@@ -30,12 +34,13 @@ type pass struct {
 var passes = sync.Pool{New: func() any { return new(pass) }}
 
 // mix codes entries, or if the coder is decoding, reads them. The lesson has their data.
-func (m *Model) mix(c coder, entries []Entry) (_ coder, _ []Entry, _ *Lesson, ok bool) {
+func (m *Model) mix(c coder, method Method, entries []Entry) (_ coder, _ []Entry, _ *Lesson, ok bool) {
 	if m.mixer.counters == nil {
 		m.mixer.start()
 	}
 	p, records := passes.Get().(*pass), len(m.records)
-	*p = pass{Model: m, coder: c, lesson: newLesson(), latest: m.latest, start: len(m.data)}
+	*p = pass{Model: m, coder: c, lesson: newLesson(), latest: m.latest, start: len(m.data), hasty: method == Hasty, skipped: uint32(m.learnt)}
+	p.lesson.method = method
 	defer func() {
 		m.truncate(p.start, records)
 		p.Model, p.lesson = nil, nil
@@ -86,8 +91,15 @@ func (p *pass) aside(value, guess byte, place uint16, before uint32) byte {
 }
 
 func (p *pass) code(k *clue) {
-	p.lesson.Work += p.mixer.symbol(&p.coder, k)
-	p.lesson.clues = append(p.lesson.clues, *k)
+	p.note(&p.lesson.clues, k, p.mixer.symbol(&p.coder, k, p.hasty))
+}
+
+// note keeps a clue for training. Haste keeps one in four: it is for traffic so heavy that there is plenty to learn from.
+func (p *pass) note(clues *[]clue, k *clue, work int) {
+	p.lesson.Work += work
+	if p.skipped = p.skipped*1664525 + 1013904223; !p.hasty || p.skipped>>30 == 0 {
+		*clues, p.lesson.Work = append(*clues, *k), p.lesson.Work+work*3/2
+	}
 }
 
 func (p *pass) distance(distance, expected int, first bool) int {
@@ -130,9 +142,11 @@ func (p *pass) data(h *head, from int) (misses int32) {
 		value := data[at]
 		if fate == 0 && hits&3 == 3 && p.steady(steady, value == guess) {
 			value, other, match = guess, 0, 0
+		} else if p.hasty && fate|0b01010100 == noise && match < shortKey {
+			value, match = p.coder.passByte(value), 0
 		} else {
-			if match == 0 || hits&1 == 0 && match < 3 {
-				other, match, wins = p.search(at, from, hits&1 == 0, other, match, wins)
+			if missed := hits&1 == 0; missed && match < shortKey || match == 0 && !p.hasty {
+				other, match, wins = p.search(at, from, missed, other, match, wins)
 			}
 			k := clue{
 				value: value, guess: guess, fate: fate, step: step, hits: hits, off: off, before: before,
@@ -142,8 +156,8 @@ func (p *pass) data(h *head, from int) (misses int32) {
 				k.other, k.match = data[other], matchScale[min(match, len(matchScale)-1)]
 			}
 			if fate == 0 && hits&3 == 3 {
-				p.lesson.Work += p.mixer.spell(&p.coder, &k)
-				p.lesson.surprises = append(p.lesson.surprises, k)
+				p.note(&p.lesson.surprises, &k, p.mixer.spell(&p.coder, &k, p.hasty))
+				p.lesson.surprised++
 			} else {
 				p.code(&k)
 			}
@@ -175,7 +189,7 @@ func (p *pass) data(h *head, from int) (misses int32) {
 	if p.ended = 0; h.More {
 		p.ended = from
 	}
-	p.lesson.Work += h.length
+	p.lesson.Work += entryWork + byteWork*h.length
 	return misses
 }
 

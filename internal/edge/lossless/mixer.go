@@ -14,6 +14,10 @@ const (
 	trustLevels = 4
 	weightOne   = 1 << 16
 	mostWeight  = 8 * weightOne
+	// A set of weights learns faster by newRate at first, and by half of that after newUses.
+	settledRate, newRate, newUses = 24, 120, 100
+	// leastStep spares the weights an update when the prediction was nearly certain, and right.
+	leastStep = 8
 )
 
 var (
@@ -71,6 +75,11 @@ func (q *question) put(input int, hash uint32) {
 	q.slots[input], q.checks[input] = hash, hash>>16&checkMask
 }
 
+// putNear keeps the counters of one context together, whatever the difference, which goes on a scale that is finest near zero.
+func (q *question) putNear(input int, hash uint32, difference byte) {
+	q.put(input, hash&^31|uint32(scale[difference]))
+}
+
 func probabilityOf(sum int64) int32 {
 	return int32(probabilities[min(max(sum>>16, -mostLogit), mostLogit)+mostLogit])
 }
@@ -79,9 +88,10 @@ func (m *mixer) predict(q *question) int32 {
 	w, counters := &m.sets[q.set], m.counters
 	sum, mask := int64(w.bias)<<8, uint32(len(counters)-1)
 	for i := range min(q.inputs, mostInputs) {
-		if c := counters[q.slots[i]&mask]; c&checkMask == q.checks[i] && c&countMask != 0 {
-			sum += int64(w.inputs[i*trustLevels+int(trust[c&countMask]%trustLevels)]) * int64(logits[c>>20])
-		}
+		// Without a branch, the reads from memory overlap.
+		c := counters[q.slots[i]&mask]
+		meant := bitOf(c&(checkMask|countMask)^q.checks[i]-1 < countMask)
+		sum += int64(w.inputs[i*trustLevels+int(trust[c&countMask]%trustLevels)]) * int64(int32(logits[c>>20])*int32(meant))
 	}
 	return probabilityOf(sum)
 }
@@ -110,10 +120,9 @@ func (m *mixer) train(q *question, bit uint32) {
 		p += (target - p) >> 1 * rates[count] >> 15
 		*counter = uint32(max(p, 0))<<16 | c&checkMask | min(count+1, countMask)
 	}
-	// A set learns quickly while it is new.
 	w.uses = min(w.uses+1, 1<<12)
-	step := (target - probabilityOf(sum)) >> 4 * (tuneA + tuneB/(tuneC+w.uses)) >> 4
-	if step >= -tuneD && step <= tuneD {
+	step := (target - probabilityOf(sum)) >> 4 * (settledRate + newRate*newUses/(newUses+w.uses)) >> 4
+	if step >= -leastStep && step <= leastStep {
 		return
 	}
 	w.bias = min(max(w.bias+step>>4, -mostWeight), mostWeight)
@@ -121,5 +130,3 @@ func (m *mixer) train(q *question, bit uint32) {
 		w.inputs[u.weight] = min(max(w.inputs[u.weight]+(step*u.logit+1<<11)>>12, -mostWeight), mostWeight)
 	}
 }
-
-var tuneA, tuneB, tuneC, tuneD int32 = 24, 12000, 100, 8

@@ -19,6 +19,7 @@ type Method uint8
 const (
 	Plain Method = iota
 	Mixed        // bit by bit, from the predictions of several contexts: the smallest, and the slowest
+	Hasty        // the same with a few contexts, in about a third of the time
 	Zstd         // with the history as its dictionary
 )
 
@@ -47,7 +48,7 @@ func NewModel(c Capacity, sample []byte) *Model {
 	if m.extend(len(sample)); len(sample) > 0 {
 		copy(m.data, sample)
 		m.annotate(0, len(sample), -1)
-		m.settle(0)
+		m.settle(0, true)
 	}
 	return m
 }
@@ -74,11 +75,11 @@ type Lesson struct {
 	// Work measures what coding it took, and about what learning it will, in units of a few nanoseconds.
 	Work int
 
-	method           Method
-	pages            pages
-	numbered         []Entry // without their data
-	clues, surprises []clue
-	steady           int32
+	method            Method
+	pages             pages
+	numbered          []Entry // without their data
+	clues, surprises  []clue
+	steady, surprised int32
 }
 
 var lessons = sync.Pool{New: func() any { return new(Lesson) }}
@@ -104,7 +105,7 @@ func (l *Lesson) Size() int {
 func (l *Lesson) take(from *pages, bytes, records int, entries []Entry, point bool) {
 	p := &l.pages
 	p.data, p.fates, p.steps = append(p.data, from.data[bytes:]...), append(p.fates, from.fates[bytes:]...), append(p.steps, from.steps[bytes:]...)
-	l.method, p.records = Mixed, append(p.records, from.records[records:]...)
+	p.records = append(p.records, from.records[records:]...)
 	p.move(0, -bytes)
 	for i, r := range p.records {
 		if l.note(entries[i]); point {
@@ -133,8 +134,8 @@ func lessonOf(method Method, entries []Entry) *Lesson {
 // Encode appends a bundle of at least one entry, whose sizes add up to at most MostPlain.
 func (m *Model) Encode(dst []byte, method Method, entries []Entry) ([]byte, *Lesson) {
 	switch method {
-	case Mixed:
-		c, _, lesson, _ := m.mix(encoderTo(dst), entries)
+	case Mixed, Hasty:
+		c, _, lesson, _ := m.mix(encoderTo(dst), method, entries)
 		return c.finish(), lesson
 	case Zstd:
 		return m.appendZstd(dst, entries), lessonOf(method, entries)
@@ -146,8 +147,8 @@ func (m *Model) Encode(dst []byte, method Method, entries []Entry) ([]byte, *Les
 // Decode reads a bundle into the room of some entries. Their data lies in the lesson.
 func (m *Model) Decode(room []Entry, method Method, src []byte) (entries []Entry, lesson *Lesson, err error) {
 	switch method {
-	case Mixed:
-		if _, entries, lesson, ok := m.mix(decoderOf(src), room[:0]); ok {
+	case Mixed, Hasty:
+		if _, entries, lesson, ok := m.mix(decoderOf(src), method, room[:0]); ok {
 			return entries, lesson, nil
 		}
 		return nil, nil, ErrMalformed
@@ -158,8 +159,6 @@ func (m *Model) Decode(room []Entry, method Method, src []byte) (entries []Entry
 			return nil, nil, fmt.Errorf("%w: %w", ErrMalformed, err)
 		}
 	case Plain:
-	default:
-		return nil, nil, ErrMalformed
 	}
 	if entries, err = parsePlain(room[:0], src, m.latest); err != nil {
 		return nil, nil, err
@@ -174,7 +173,7 @@ func (m *Model) Decode(room []Entry, method Method, src []byte) (entries []Entry
 // Learn takes in a lesson. Both ends must learn the same lessons in the same order.
 func (m *Model) Learn(l *Lesson) {
 	from := len(m.data)
-	if m.learnt++; l.method == Mixed {
+	if m.learnt++; l.method == Mixed || l.method == Hasty {
 		m.add(&l.pages)
 		m.train(l)
 	} else {
@@ -186,7 +185,7 @@ func (m *Model) Learn(l *Lesson) {
 			m.latest[e.Channel] = e.Number
 		}
 	}
-	m.settle(from)
+	m.settle(from, l.method == Mixed)
 }
 
 func (m *Model) train(l *Lesson) {
@@ -194,13 +193,13 @@ func (m *Model) train(l *Lesson) {
 		m.mixer.start()
 	}
 	for i := range l.clues {
-		m.mixer.symbol(nil, &l.clues[i])
+		m.mixer.symbol(nil, &l.clues[i], l.method == Hasty)
 	}
 	for i := range l.surprises {
-		m.mixer.spell(nil, &l.surprises[i])
+		m.mixer.spell(nil, &l.surprises[i], l.method == Hasty)
 	}
 	m.mixer.grow()
-	m.steady, m.surprised = m.steady+l.steady, m.surprised+int32(len(l.surprises))
+	m.steady, m.surprised = m.steady+l.steady, m.surprised+l.surprised
 	for m.steady+m.surprised > 1<<16 {
 		m.steady, m.surprised = m.steady/2, m.surprised/2
 	}

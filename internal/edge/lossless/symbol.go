@@ -18,10 +18,13 @@ type clue struct {
 	field  uint16 // hashes the last bytes that were as guessed, and the distance from them
 }
 
-// The mixer's sets of weights: for whether the guess is right, and for the bits of a byte where it is not.
+// The mixer's sets of weights: for whether the guess is right, and for the bits of a byte where it is not. Haste has its own of each.
 const (
-	guessSets  = 16
-	weightSets = guessSets + 8*3
+	guessSets    = 16
+	thoroughSets = guessSets + 8*3
+	weightSets   = 2 * thoroughSets
+	// A decision takes as long as this many counters, beyond its own.
+	decisionWork = 3
 )
 
 func hash(tag, a, b uint32) uint32 {
@@ -45,71 +48,71 @@ func bitOf(condition bool) uint32 {
 	return 0
 }
 
-// symbol codes a byte, or trains on it. Most bytes are as guessed, and take one decision instead of eight.
-// It returns how many counters it has consulted.
-func (m *mixer) symbol(c *coder, k *clue) (work int) {
+// symbol codes a byte, or trains on it, and returns the work. Most bytes are as guessed, and take one decision instead of eight.
+func (m *mixer) symbol(c *coder, k *clue, hasty bool) (work int) {
 	guess, fate, hits := uint32(k.guess), uint32(k.fate), uint32(k.hits)
-	rival := uint32(k.match) << 1 * bitOf(k.match != 0)
-	rival |= bitOf(k.match != 0 && k.other != k.guess)
-	q := question{set: int(fate&3<<2 | hits&1<<1 | rival&1), inputs: 7}
-	q.put(0, hash(0, fate, hits&63))
-	q.put(1, hash(1, uint32(k.place), hits&3))
-	q.put(2, hash(2, uint32(k.field), hits&3<<2|fate&3))
-	q.put(3, hash(3, guess, k.before&0xff<<1|hits&1))
-	q.put(4, hash(4, k.before&0xffffff, guess))
-	q.put(5, hash(5, rival, hits&7<<4|fate&15))
-	q.put(6, hash(6, uint32(k.off), uint32(k.step)<<2|fate&3))
-	if m.decide(c, &q, bitOf(k.value == k.guess)) != 0 {
-		k.value = k.guess
-		return q.inputs
+	rival := uint32(k.match)<<1 | bitOf(k.match != 0 && k.other != k.guess)
+	q := question{set: thoroughSets + int(fate&3<<2|hits&1<<1|rival&1), inputs: 3}
+	q.put(0, hash(0, fate, rival&1)&^63|rival>>1<<3|hits&7)
+	q.put(1, hash(1, uint32(k.field), 0)&^15|hits&3<<2|fate&3)
+	q.put(2, hash(2, guess, k.before&0xff<<1|hits&1))
+	if !hasty {
+		q.set, q.inputs = q.set-thoroughSets, 7
+		q.put(3, hash(3, uint32(k.place), hits&3))
+		q.put(4, hash(4, k.before&0xffffff, guess))
+		q.put(5, hash(5, hits, fate&15))
+		q.put(6, hash(6, uint32(k.off), uint32(k.step)<<2|fate&3))
 	}
-	return q.inputs + m.spell(c, k)
+	if work = q.inputs + decisionWork; m.decide(c, &q, bitOf(k.value == k.guess)) != 0 {
+		k.value = k.guess
+		return work
+	}
+	return work + m.spell(c, k, hasty)
 }
 
 // spell codes the bits of a byte that is not as guessed, the highest first.
-func (m *mixer) spell(c *coder, k *clue) (work int) {
-	const byNibble = 6
+func (m *mixer) spell(c *coder, k *clue, hasty bool) (work int) {
+	// The first inputs are hashed for each bit, and the others once for each nibble.
 	guess, fate := uint32(k.guess), uint32(k.fate)
-	contexts := [byNibble]uint32{
-		uint32(k.field), uint32(k.place), k.before & 0xff, k.before & 0xffff,
-		guess<<8 | uint32(k.off)&0x80, k.before&0xffffff ^ guess<<24,
+	all := [...]uint32{uint32(k.field), uint32(k.place), k.before & 0xff, k.before & 0xffff, guess<<8 | uint32(k.off)&0x80, k.before&0xffffff ^ guess<<24}
+	contexts, byBit, sets := all[:], 4, guessSets
+	if hasty {
+		contexts, byBit, sets = all[:1], 2, sets+thoroughSets
 	}
 	trend, other := k.guess+k.step, uint32(k.other)|0x100
-	q, bits := question{inputs: byNibble + 4}, uint32(1)
-	var rows [byNibble]uint32
+	if k.match == 0 || k.other == k.guess {
+		other = 0
+	}
+	q, bits := question{inputs: byBit + len(contexts)}, uint32(1)
 	for place := 7; place >= 0; place-- {
 		// The counters of one nibble in one context share a cache line.
-		if place%4 == 3 {
-			for i, context := range contexts {
-				h := hash(uint32(8+i), context, bits)
-				rows[i], q.checks[i] = h&^15, h>>16&checkMask
-			}
-		}
 		within := 3 - place%4
-		node := 1<<within | bits&(1<<within-1)
-		for i, row := range rows {
-			q.slots[i] = row | node
+		for i, context := range contexts {
+			if within == 0 {
+				q.put(byBit+i, hash(uint32(8+i), context, bits))
+			}
+			q.slots[byBit+i] = q.slots[byBit+i]&^15 | 1<<within | bits&(1<<within-1)
 		}
-		backed := uint32(0)
-		if k.match != 0 && k.other != k.guess && other>>(place+1) == bits {
-			backed = 1 + other>>place&1
-		}
+		backed := bitOf(other>>(place+1) == bits) * (1 + other>>place&1)
 		// The lowest value that has a one here, and how the guess and the trend lie to it.
 		middle := byte(bits<<1|1) << place
-		near := nearness(k.guess-middle, place)
-		q.set = guessSets + place*3 + int(min(backed, 1)*(1+bitOf(k.match > 3)))
-		q.put(byNibble, hash(14, near, fate&15<<1|uint32(k.off>>7)))
-		q.put(byNibble+1, hash(15, nearness(trend-middle, place), fate&15))
-		q.put(byNibble+2, hash(16, backed<<3|uint32(k.match), uint32(place)<<2|uint32(k.hits&3)))
-		q.put(byNibble+3, hash(17, near, uint32(k.field)))
+		at := uint32(place)
+		q.set = sets + place*3 + int(min(backed, 1)*(1+bitOf(k.match > 3)))
+		q.putNear(0, hash(14, uint32(k.field), at), k.guess-middle)
+		if backed != 0 {
+			q.put(1, hash(15, uint32(k.hits&3), at)&^31|backed<<3|uint32(k.match))
+		} else {
+			q.putNear(1, hash(16, fate&15<<1|uint32(k.off>>7), at), k.guess-middle)
+		}
+		if !hasty {
+			q.putNear(2, hash(17, fate&15, at), trend-middle)
+			q.putNear(3, hash(20, uint32(k.hits&1)<<2|fate&3, at), k.guess+k.off-middle)
+		}
 		bits = bits<<1 | m.decide(c, &q, uint32(k.value>>place&1))
 	}
 	k.value = byte(bits)
-	return 8 * q.inputs
+	return 8 * (q.inputs + decisionWork)
 }
-
-// nearness puts a difference on a scale that is finest near zero, for one place of a byte.
-func nearness(difference byte, place int) uint32 { return uint32(place)<<5 | uint32(scale[difference]) }
 
 var scale = func() (s [256]byte) {
 	for size, level := 0, byte(0); size < 128; size++ {

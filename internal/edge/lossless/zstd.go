@@ -2,6 +2,7 @@ package lossless
 
 import (
 	"sync"
+	"weak"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -9,35 +10,45 @@ import (
 // The magic number and the frame's header are always these, and are left out: a window of 512 KiB, and no checksum or size.
 var frameStart = []byte{0x28, 0xB5, 0x2F, 0xFD, 0, 9 << 3}
 
-// leastDictionary is the part of the history that the encoder looks at. Preparing more takes longer, so that follows the bundle's size.
-const leastDictionary, dictionaryPerByte = 8 << 10, 4
+// leastDictionary is how much of the history the encoder looks at, at least. Preparing more takes longer.
+const leastDictionary = 8 << 10
 
-// Nothing of one bundle stays in these for the next, so all connections share them.
+// primed is an encoder, and the dictionary that it has prepared. The bundles of one flush can share that.
+type primed struct {
+	*zstd.Encoder
+	model  weak.Pointer[Model]
+	learnt uint64
+	reach  int
+}
+
+// All connections share these.
 var (
 	plains   = sync.Pool{New: func() any { return new([MostPlain]byte) }}
 	encoders = sync.Pool{New: func() any {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zlevel), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
 			zstd.WithWindowSize(512<<10), zstd.WithSingleSegment(false), zstd.WithLowerEncoderMem(true)) // the options are valid
-		return encoder
+		return &primed{Encoder: encoder}
 	}}
 	decoders = sync.Pool{New: func() any {
 		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderLowmem(true)) // likewise
 		return decoder
 	}}
 )
-var zlevel = zstd.SpeedFastest
 
 // appendZstd uses only the end of the history. Offsets count back from there, so the decoder need not know how much.
 func (m *Model) appendZstd(dst []byte, entries []Entry) []byte {
-	room, encoder := plains.Get().(*[MostPlain]byte), encoders.Get().(*zstd.Encoder)
+	room, encoder := plains.Get().(*[MostPlain]byte), encoders.Get().(*primed)
 	defer plains.Put(room)
 	defer encoders.Put(encoder)
 	plain := appendPlain(room[:0], entries, m.latest)
-	dictionary := zstd.WithEncoderDictDelete()
-	if len(m.data) >= 8 {
-		dictionary = zstd.WithEncoderDictRaw(0, m.data[max(len(m.data)-m.reach(entries[0].Data, len(plain)), 0):])
+	if reach := min(m.reach(entries[0].Data, len(plain)), len(m.data)); encoder.model.Value() != m || encoder.learnt != m.learnt || encoder.reach < reach {
+		dictionary := zstd.WithEncoderDictDelete()
+		if reach >= 8 {
+			dictionary = zstd.WithEncoderDictRaw(0, m.data[len(m.data)-reach:])
+		}
+		_ = encoder.ResetWithOptions(nil, dictionary) // it takes any dictionary of this size
+		encoder.model, encoder.learnt, encoder.reach = weak.Make(m), m.learnt, reach
 	}
-	_ = encoder.ResetWithOptions(nil, dictionary) // it takes any dictionary of this size
 	start := len(dst)
 	dst = encoder.EncodeAll(plain, dst)
 	var header zstd.Header
