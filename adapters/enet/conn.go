@@ -39,6 +39,14 @@ type endpoint struct {
 	socket   socket
 	reader   sync.WaitGroup
 	warnings warnings
+	virtual  *time.Duration // the time of a Rehearsal, which also stands in for the timers
+}
+
+func (e *endpoint) now() time.Duration {
+	if e.virtual != nil {
+		return *e.virtual
+	}
+	return clock()
 }
 
 func (e *endpoint) closeSocket() error {
@@ -140,7 +148,7 @@ func (c *conn) signal() {
 func (c *conn) change(apply func(now time.Duration)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	now := clock()
+	now := c.now()
 	apply(now)
 	c.emit(now)
 }
@@ -168,7 +176,7 @@ func (c *conn) emit(now time.Duration) {
 // schedule only ever moves the timer earlier: waking for nothing now and then costs less than resetting it for every datagram.
 func (c *conn) schedule(now time.Duration) {
 	due := c.peer.Due()
-	if due >= c.wakeAt {
+	if due >= c.wakeAt || c.virtual != nil {
 		return
 	}
 	if c.wakeAt = due; c.timer == nil {

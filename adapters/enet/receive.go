@@ -64,7 +64,7 @@ func (c *conn) answer() {
 	} else if c.peer.State() == c.state && c.hasNews() {
 		c.signal()
 	}
-	c.emit(clock())
+	c.emit(c.now())
 }
 
 // admit keeps the inbox's newest messages if there is room. If the owner is not reading,

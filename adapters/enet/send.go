@@ -50,7 +50,7 @@ func (c *conn) Flush() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.peer.Flush()
-	c.emit(clock())
+	c.emit(c.now())
 }
 
 // Overtakers implements adapters.Reporter.

@@ -1,22 +1,53 @@
 package main
 
 import (
-	"encoding/json"
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
+	"time"
 
 	"snaprelay/conf"
 	"snaprelay/internal/survey/inspect"
 )
 
+const lastChannel = 254
+
 type inspectCommand struct {
-	File   string `arg:"" help:"A file from relay record."`
+	File   string `arg:"" help:"A file from relay record, which may be gzipped."`
 	Game   string `enum:",${draftable},none" default:"" placeholder:"NAME" help:"Read the traffic as ${draftable} or none, instead of recognising it."`
 	Config string `short:"c" placeholder:"FILE" help:"Check this config against the traffic and estimate its saving, instead of the draft's."`
 	Draft  string `placeholder:"FILE" help:"Write the drafted config here instead of printing it."`
 	Force  bool   `help:"Replace the draft's file if it exists."`
-	JSON   bool   `help:"Print the whole report as JSON."`
+	JSON   bool   `help:"Print the whole report as JSON. With --dump, a line of JSON for each message."`
+
+	Dump      bool          `help:"Print the messages instead of the report: decoded if the game is known, and otherwise in hex."`
+	Player    []uint32      `placeholder:"N" help:"Dump only these players, counted from 1."`
+	Channel   []uint        `placeholder:"N" help:"Dump only these channels."`
+	Direction string        `enum:",down,up" default:"" placeholder:"down|up" help:"Dump only what goes down to the player, or up to the host."`
+	From      time.Duration `placeholder:"TIME" help:"Dump from this time in the recording, such as 1.5s."`
+	To        time.Duration `placeholder:"TIME" help:"Dump up to this time."`
+}
+
+func (c *inspectCommand) Validate() error {
+	switch {
+	case !c.Dump && (len(c.Player)+len(c.Channel) > 0 || c.Direction != "" || c.From != 0 || c.To != 0):
+		return errors.New("--player, --channel, --direction, --from and --to need --dump")
+	case c.Dump && c.Draft != "":
+		return errors.New("--dump and --draft cannot be combined")
+	case slices.Contains(c.Player, 0):
+		return errors.New("--player: players are counted from 1")
+	case slices.ContainsFunc(c.Channel, func(n uint) bool { return n > lastChannel }):
+		return fmt.Errorf("--channel: expected 0 to %d", lastChannel)
+	case c.From < 0 || c.To < 0:
+		return errors.New("--from and --to cannot be negative")
+	case c.To != 0 && c.To < c.From:
+		return errors.New("--to is earlier than --from")
+	}
+	return nil
 }
 
 func (c *inspectCommand) Run() error {
@@ -42,6 +73,9 @@ func (c *inspectCommand) Run() error {
 	if draft, err := os.Stat(c.Draft); err == nil && os.SameFile(draft, info) {
 		return badUsage(errors.New("relay: --draft names the recording itself"))
 	}
+	if c.Dump {
+		return c.dump(file, info.Size(), options)
+	}
 	report, err := inspect.Inspect(file, info.Size(), options)
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
@@ -52,23 +86,40 @@ func (c *inspectCommand) Run() error {
 	return c.saveDraft(report.Draft)
 }
 
+func (c *inspectCommand) dump(file io.ReaderAt, size int64, options inspect.Options) error {
+	filter := inspect.Filter{Players: c.Player, Channels: c.Channel, Direction: c.Direction, From: c.From, To: c.To}
+	out := bufio.NewWriter(os.Stdout)
+	note, err := inspect.Dump(file, size, options, filter, func(l inspect.Line) error {
+		if c.JSON {
+			return inspect.WriteJSON(out, l, "")
+		}
+		_, err := out.WriteString(l.Text())
+		return err
+	})
+	if err := cmp.Or(err, out.Flush()); err != nil {
+		return fmt.Errorf("%s: %w", c.File, err)
+	}
+	if note != "" {
+		fmt.Fprintln(os.Stderr, "relay:", note)
+	}
+	return nil
+}
+
 func (c *inspectCommand) print(report *inspect.Report) error {
 	if c.JSON {
-		out := json.NewEncoder(os.Stdout)
-		out.SetIndent("", "  ")
-		return out.Encode(report)
+		return inspect.WriteJSON(os.Stdout, report, "  ")
 	}
-	text := report.Text()
-	if report.Draft != "" && c.Draft == "" && c.Config == "" {
-		text += "\nA config to start from (--draft FILE saves it):\n\n" + report.Draft
+	text := report.Text
+	if c.Draft == "" && c.Config == "" {
+		text = report.TextWithDraft
 	}
-	_, err := os.Stdout.WriteString(text)
+	_, err := os.Stdout.WriteString(text())
 	return err
 }
 
 func (c *inspectCommand) saveDraft(text string) error {
 	if text == "" {
-		return fmt.Errorf("there is no draft: that takes traffic of %s; docs/games/layout.md says how to describe another game", inspect.Titles())
+		return errors.New("there is no draft: the recording holds no messages")
 	}
 	file, err := create(c.Draft, 0o644, c.Force)
 	if err != nil {

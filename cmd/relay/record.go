@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -58,7 +59,7 @@ func (c *recordCommand) Run() error {
 	defer output.close()
 	log := output.Logger
 	tuneTimers()
-	stopping := untilSignalled()
+	signals := stopSignals() // none of them ends the process before the file is whole
 
 	detect := c.Config == ""
 
@@ -96,8 +97,9 @@ func (c *recordCommand) Run() error {
 	}
 	log.Info().Str("file", c.Out).Msg("recording; the file will hold all that players send and receive, chat and passwords included")
 
-	c.wait(stopping.Done(), writer, log)
-	stopErr := relay.Close()
+	c.wait(signals, writer, log)
+	log.Info().Msg("closing every player's connection; another signal saves the recording at once")
+	stopErr := closeUnlessSignalled(relay, signals)
 	totals, err := writer.Close()
 	if errors.Is(err, recording.ErrSizeLimit) {
 		err = nil
@@ -111,7 +113,7 @@ func (c *recordCommand) Run() error {
 }
 
 // wait returns at a signal or when the duration is over.
-func (c *recordCommand) wait(signalled <-chan struct{}, writer *recording.Writer, log zerolog.Logger) {
+func (c *recordCommand) wait(signalled <-chan os.Signal, writer *recording.Writer, log zerolog.Logger) {
 	begun, stopped := writer.Begun(), writer.Stopped()
 	var over <-chan time.Time
 	for {
@@ -128,6 +130,18 @@ func (c *recordCommand) wait(signalled <-chan struct{}, writer *recording.Writer
 		case <-signalled:
 			return
 		}
+	}
+}
+
+// closeUnlessSignalled stops waiting for the players' goodbyes at a signal.
+func closeUnlessSignalled(relay io.Closer, signals <-chan os.Signal) error {
+	closed := make(chan error, 1)
+	go func() { closed <- relay.Close() }()
+	select {
+	case err := <-closed:
+		return err
+	case <-signals:
+		return nil
 	}
 }
 

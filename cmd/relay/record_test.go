@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,6 +13,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
+	"snaprelay/internal/lab/netem"
 	"snaprelay/internal/survey/recording"
 	"snaprelay/world"
 )
@@ -141,5 +144,33 @@ func TestAConfigRulesOutDetection(t *testing.T) {
 	upstream, listen := r.crash(file, last)
 	if upstream != (recording.Link{Compression: "zstd", Dialect: "stock"}) || listen != (recording.Link{Compression: "none", Checksum: true}) {
 		t.Errorf("the file has %+v and %+v", upstream, listen)
+	}
+}
+
+func TestASecondSignalLeavesTheRecordingWhole(t *testing.T) {
+	r := newRig(t)
+	defer r.impatient()()
+	config := filepath.Join(t.TempDir(), "relay.yaml")
+	r.must(os.WriteFile(config, []byte("limits: {close_timeout: 5m}"), 0o600))
+	file := r.record(enet.Options{}, "--config", config)
+	link, err := netem.NewProxy(netip.MustParseAddrPort(r.awaitAddress()), netem.Link{}, netem.Link{}, 1)
+	r.must(err)
+	defer link.Close()
+	r.join(link.Addr().String())
+
+	link.Set(netem.Link{Loss: 1}, netem.Link{}) // a clean close waits for this player
+	r.must(r.process.Process.Signal(os.Interrupt))
+	r.awaitLog("closing")
+	r.must(r.process.Process.Signal(os.Interrupt))
+	r.awaitLog("saved")
+	r.expectExit(exitOK)
+	data, err := os.ReadFile(file)
+	r.must(err)
+	reader, err := recording.NewReader(bytes.NewReader(data))
+	for err == nil {
+		_, err = reader.Next()
+	}
+	if !errors.Is(err, io.EOF) {
+		t.Errorf("the recording ends with %v", err)
 	}
 }

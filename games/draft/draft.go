@@ -21,7 +21,13 @@ type Drafter struct {
 	FlushesEachMessage bool
 	// NewReader returns a reader for one recording.
 	NewReader func() Reader
+	// NewSpeller returns a speller for one recording.
+	NewSpeller func() Speller
 }
+
+// Speller is shown every event in turn, and writes out a message with all its values. It returns "" for
+// one that is not the game's. Text from the message is quoted.
+type Speller func(Event) string
 
 // Reader gathers the evidence in one recording, which may hold any bytes and be larger than memory.
 // To recognise a game, Read alone is called, on the first events. For a report, the methods are called in this order.

@@ -9,5 +9,5 @@ import (
 
 // Drafter is how relay inspect reads the game.
 func (entry) Drafter() draft.Drafter {
-	return draft.Drafter{Title: "Godot 4", Strictness: 20, FlushesEachMessage: true, NewReader: drafting.NewReader}
+	return draft.Drafter{Title: "Godot 4", Strictness: 20, FlushesEachMessage: true, NewReader: drafting.NewReader, NewSpeller: newSpeller}
 }

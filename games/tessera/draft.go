@@ -9,5 +9,5 @@ import (
 
 // Drafter is how relay inspect reads the game.
 func (entry) Drafter() draft.Drafter {
-	return draft.Drafter{Title: "Tessera", Strictness: 10, NewReader: drafting.NewReader}
+	return draft.Drafter{Title: "Tessera", Strictness: 10, NewReader: drafting.NewReader, NewSpeller: drafting.NewSpeller}
 }

@@ -22,7 +22,7 @@ const mostUnread = 1 << 20
 type Conn struct {
 	hello   adapters.Hello
 	remote  netip.AddrPort
-	began   time.Time
+	clock   func() time.Duration
 	ready   chan struct{}
 	timer   *time.Timer
 	stop    context.CancelFunc
@@ -44,9 +44,20 @@ type Conn struct {
 
 // Over starts bundles on a carrier, from which some messages have been received already. It fills in the config's Carrier.
 func Over(carrier adapters.Conn, received []world.Message, config Config) *Conn {
+	c := Stepped(carrier, received, config, time.Now)
 	ctx, stop := context.WithCancel(context.Background())
+	c.stop = stop
+	arrivals := carrier.Ready()
+	c.running.Go(func() { c.run(ctx, arrivals) })
+	return c
+}
+
+// Stepped is Over on the owner's clock. Step does the goroutine's work, and there is nothing to Close.
+func Stepped(carrier adapters.Conn, received []world.Message, config Config, now func() time.Time) *Conn {
+	began := now()
 	c := &Conn{
-		hello: carrier.Hello(), remote: carrier.Remote(), began: time.Now(), ready: make(chan struct{}, 1), timer: time.NewTimer(0), stop: stop,
+		hello: carrier.Hello(), remote: carrier.Remote(), ready: make(chan struct{}, 1), timer: time.NewTimer(0),
+		clock:   func() time.Duration { return now().Sub(began) },
 		carrier: carrier, raw: received,
 	}
 	send := func(datagram []byte) error {
@@ -63,9 +74,20 @@ func Over(carrier adapters.Conn, received []world.Message, config Config) *Conn 
 		carrier.Flush()
 	}
 	c.session = NewSession(0, config)
-	arrivals := carrier.Ready()
-	c.running.Go(func() { c.run(ctx, arrivals) })
 	return c
+}
+
+// Step decodes what has arrived, and sends what is due.
+func (c *Conn) Step() { c.serve(true) }
+
+// Idle returns how long the next Step can wait if nothing arrives.
+func (c *Conn) Idle() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.raw) > 0 {
+		return 0
+	}
+	return c.wakeAt - c.clock()
 }
 
 func (c *Conn) run(ctx context.Context, arrivals <-chan struct{}) {
@@ -131,7 +153,7 @@ func (c *Conn) take(m world.Message) {
 	var err error
 	if m.Delivery != world.Unsequenced {
 		c.inbox = append(c.inbox, m)
-	} else if c.inbox, err = c.session.Receive(time.Since(c.began), m.Data, c.inbox); err != nil {
+	} else if c.inbox, err = c.session.Receive(c.clock(), m.Data, c.inbox); err != nil {
 		c.end(&adapters.Ended{Cause: err})
 	}
 	if c.closing {
@@ -154,7 +176,7 @@ func (c *Conn) emit() {
 	if c.ended != nil {
 		return
 	}
-	now := time.Since(c.began)
+	now := c.clock()
 	c.session.Emit(now, c.send)
 	if due := c.session.Due(); due < c.wakeAt {
 		c.wakeAt = due

@@ -46,12 +46,19 @@ type Client struct {
 	running sync.WaitGroup
 }
 
+// Limits returns those of a game client's loop.
+func Limits() conf.Limits {
+	limits := conf.DefaultLimits()
+	limits.QueueBytes, limits.UpstreamRate = 2*largestMessage, 0
+	return limits
+}
+
 // Start carries every game client that connects, until Close.
 func Start(o Options) *Client {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Client{options: o, stop: stop}
-	limits := conf.DefaultLimits()
-	limits.ConnectTimeout, limits.QueueBytes, limits.UpstreamRate = cmp.Or(o.ConnectTimeout, dialTimeout), 2*largestMessage, 0
+	limits := Limits()
+	limits.ConnectTimeout = cmp.Or(o.ConnectTimeout, dialTimeout)
 	log := o.Log.With().Str("relay", o.Name).Logger()
 	log.Info().Stringer("address", o.Listener.Addr()).Msg("listening; point the game at this address")
 	c.running.Go(func() {

@@ -22,7 +22,11 @@ func (c *Conn) startBundles(welcome Welcome, atRelay bool) {
 	if welcome.Compression == Zstd {
 		config.Compress, config.Sample, c.compressor = true, welcome.sample, nil
 	}
-	c.bundles = bundle.Over(c.Conn, c.raw, config)
+	if c.virtual != nil {
+		c.bundles = bundle.Stepped(c.Conn, c.raw, config, c.now)
+	} else {
+		c.bundles = bundle.Over(c.Conn, c.raw, config)
+	}
 	c.Conn, c.raw, c.ledger = c.bundles, nil, adapters.Ledger{}
 }
 

@@ -17,6 +17,7 @@ const longestReason = 300
 type Conn struct {
 	adapters.Conn              // the carrier, or the bundles on it
 	bundles       *bundle.Conn // nil: none were agreed
+	virtual       *Rehearsal   // nil: real time
 	negotiation
 	hello      adapters.Hello
 	maxMessage int

@@ -75,7 +75,11 @@ type Welcome struct {
 // connection that it returns must be closed even after an error, which is fit to show to the player.
 // If the game's handshake is held at the other end, so is this connection, and the welcome waits for Declare.
 func Accept(ctx context.Context, carrier adapters.Conn, welcome Welcome, maxMessage int) (*Conn, error) {
-	c := newConn(carrier, maxMessage)
+	return newConn(carrier, maxMessage).accept(ctx, welcome)
+}
+
+func (c *Conn) accept(ctx context.Context, welcome Welcome) (*Conn, error) {
+	carrier := c.Conn
 	greeting, err := c.await(ctx, kindHello)
 	if err != nil {
 		return c, fmt.Errorf("no greeting from relay connect: %w", err)
@@ -124,16 +128,12 @@ func Dial(ctx context.Context, dial adapters.Dialer, game adapters.Hello, maxMes
 	if c.below != nil {
 		c.below.Declare(adapters.Terms{Incoming: caller.Terms.Incoming, Outgoing: caller.Terms.Outgoing})
 	}
-	trailer := strings.Repeat("\n", revision-1)
-	if caller.Held {
-		trailer = heldMark + trailer
-	}
 	var (
 		greeting []byte
 		welcome  Welcome
 	)
 	// A relay that has already hung up may have said why.
-	if err = c.greet(kindHello, hello{Version, game.Data, game.Channels}, trailer); err == nil || errors.As(err, new(*adapters.Ended)) {
+	if err = c.sendHello(caller.Held); err == nil || errors.As(err, new(*adapters.Ended)) {
 		greeting, err = c.await(ctx, kindWelcome)
 	}
 	switch {
@@ -154,6 +154,14 @@ func Dial(ctx context.Context, dial adapters.Dialer, game adapters.Hello, maxMes
 	}
 	c.Close(ctx, 0)
 	return nil, welcome, err
+}
+
+func (c *Conn) sendHello(held bool) error {
+	trailer := strings.Repeat("\n", revision-1)
+	if held {
+		trailer = heldMark + trailer
+	}
+	return c.greet(kindHello, hello{Version, c.hello.Data, c.hello.Channels}, trailer)
 }
 
 func (c *Conn) follow(welcome Welcome) {
@@ -224,6 +232,10 @@ func (c *Conn) await(ctx context.Context, kind byte) ([]byte, error) {
 		}
 		if ended != nil {
 			return nil, ended
+		}
+		if c.virtual != nil {
+			c.virtual.Wait()
+			continue
 		}
 		select {
 		case <-c.Conn.Ready():

@@ -34,7 +34,7 @@ func (c *Conn) Receive(into []world.Message) (_ []world.Message, err error) {
 		c.Flush()
 	}
 	c.tell()
-	now := time.Now()
+	now := c.now()
 	c.chunks.expire(now)
 	c.expanded = 0
 	if into = c.unwrapWaiting(now, into); len(c.raw) == 0 && c.failed == nil {

@@ -44,6 +44,11 @@ func (t *Tape) Send(channel uint8, delivery world.Delivery, data []byte) {
 	t.writer.Add(recording.Entry{Kind: recording.FromHost, Player: 1, At: t.Now, Message: world.Message{Data: data, Channel: channel, Delivery: delivery}})
 }
 
+// Answer adds a message from the player.
+func (t *Tape) Answer(channel uint8, delivery world.Delivery, data []byte) {
+	t.writer.Add(recording.Entry{Kind: recording.FromPlayer, Player: 1, At: t.Now, Message: world.Message{Data: data, Channel: channel, Delivery: delivery}})
+}
+
 // Bytes ends the tape, and returns its file.
 func (t *Tape) Bytes() []byte {
 	if _, err := t.writer.Close(); err != nil {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/netip"
 
@@ -8,6 +9,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
+	"snaprelay/games"
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/internal/serve/pipeline"
 	"snaprelay/internal/serve/transports"
@@ -30,21 +32,38 @@ func newOffers(cfg *conf.Config) ([]offer, error) {
 	}
 	offers := make([]offer, len(cfg.Listen))
 	for i, l := range cfg.Listen {
-		o := &offers[i]
-		o.Listener = l
-		o.options = pipeline.Options{Upstream: "host", Game: game, Limits: cfg.Limits, LocalPing: cfg.LocalPing}
-		if game != nil && o.framed() {
-			o.options.Frames = pipeline.FrameSettings(game, l.Policy)
-		}
-		o.welcome = tunnel.Welcome{Game: cfg.Game.Name, Settings: gameSettings, Frames: o.options.Frames}
-		if o.framed() {
-			o.welcome.Bundles = &tunnel.Bundling{Probe: game != nil || l.Shaping.Rate > 0}
-			if o.welcome, err = o.welcome.Compressing(l.MessageCompression, l.Dictionary.Data); err != nil {
-				return nil, fmt.Errorf("listen on %s: %w", l.Address, err)
-			}
+		if offers[i], err = newOffer(cfg, l, game, gameSettings); err != nil {
+			return nil, err
 		}
 	}
 	return offers, nil
+}
+
+// Offer returns the loop's options, but for Dial and Log, and the welcome, that a listener would give a player.
+func Offer(cfg *conf.Config, l conf.Listener) (pipeline.Options, tunnel.Welcome, error) {
+	game, gameSettings, err := cfg.Game.Build()
+	if err != nil {
+		return pipeline.Options{}, tunnel.Welcome{}, err
+	}
+	o, err := newOffer(cfg, l, game, gameSettings)
+	o.options.Shaping, o.options.Policy = l.Shaping, l.Policy
+	return o.options, o.welcome, err
+}
+
+func newOffer(cfg *conf.Config, l conf.Listener, game games.Game, gameSettings json.RawMessage) (o offer, err error) {
+	o.Listener = l
+	o.options = pipeline.Options{Upstream: "host", Game: game, Limits: cfg.Limits, LocalPing: cfg.LocalPing}
+	if game != nil && o.framed() {
+		o.options.Frames = pipeline.FrameSettings(game, l.Policy)
+	}
+	o.welcome = tunnel.Welcome{Game: cfg.Game.Name, Settings: gameSettings, Frames: o.options.Frames}
+	if o.framed() {
+		o.welcome.Bundles = &tunnel.Bundling{Probe: game != nil || l.Shaping.Rate > 0}
+		if o.welcome, err = o.welcome.Compressing(l.MessageCompression, l.Dictionary.Data); err != nil {
+			return o, fmt.Errorf("listen on %s: %w", l.Address, err)
+		}
+	}
+	return o, nil
 }
 
 func listen(cfg *conf.Config, l conf.Listener, log zerolog.Logger) (adapters.Listener, error) {

@@ -1,6 +1,11 @@
 package inspect
 
 import (
+	"math"
+	"net"
+	"strconv"
+
+	"snaprelay/conf"
 	"snaprelay/games/draft"
 	"snaprelay/internal/survey/recording"
 )
@@ -22,7 +27,7 @@ func draftConfig(h recording.Header, game string, reader draft.Reader, optedIn b
 	s.link("  ", "  ", h.Upstream)
 	s.line("\nlisten:")
 	s.link("  - ", "    ", h.Listen)
-	s.line("    output: native # frames is smaller, and needs relay connect beside each player's game")
+	s.line("    output: native # or frames, which needs relay connect beside each player's game")
 	s.line("\n# Without a rate, the relay sends what each player's link is measured to carry.")
 	s.line("# shaping:\n#   rate: 200kB/s # per player, with every header counted")
 	s.line("\n# policy:\n#   radius: 60m # changes the game: objects beyond it stop moving for that player")
@@ -30,6 +35,56 @@ func draftConfig(h recording.Header, game string, reader draft.Reader, optedIn b
 		s.line("# %s", text)
 	}
 	return s.String()
+}
+
+// passThroughConfig is for a game with no description. Its listeners differ only in their output.
+func passThroughConfig(h recording.Header) string {
+	var s page
+	s.line("# Drafted by relay inspect. Every message passes through unchanged, which suits any game.")
+	s.line("# To have the relay choose what to send, describe the game's state: see docs/games/layout.md.")
+	s.line("version: 1\n\ngame: %s\n\nupstream:", conf.NoGame)
+	s.link("  ", "  ", h.Upstream)
+	s.line("\nlisten:")
+	s.link("  - ", "    ", h.Listen)
+	s.line("    output: native # for stock clients")
+	address, port := spareAddress(h)
+	s.line("  - address: %s", draft.Quote(address))
+	s.line("    output: frames # the same messages, compressed. Beside each player's game:")
+	s.line("    # relay connect --relay enet://HOST:%d%s", port, connectFlags(h.Listen))
+	return s.String()
+}
+
+// spareAddress returns the recorder's address with the next port that the host does not have.
+func spareAddress(h recording.Header) (address string, port uint16) {
+	host, taken := splitAddress(h.Listen.Address)
+	_, upstream := splitAddress(h.Upstream.Address)
+	if port = taken; port != 0 { // zero is any free port
+		step := uint16(1)
+		if taken >= math.MaxUint16-1 {
+			step = -step
+		}
+		if port += step; port == upstream {
+			port += step
+		}
+	}
+	return net.JoinHostPort(host, strconv.Itoa(int(port))), port
+}
+
+func splitAddress(address string) (host string, port uint16) {
+	host, digits, _ := net.SplitHostPort(address) // a bad one is reported when the draft is tried
+	number, _ := strconv.ParseUint(digits, 10, 16)
+	return host, uint16(number)
+}
+
+// connectFlags returns what relay connect must be told of the game's client.
+func connectFlags(l recording.Link) (flags string) {
+	if codec, err := conf.ParseCompression(l.Compression); err == nil && codec != "none" {
+		flags = " --compression " + codec
+	}
+	if l.Checksum {
+		flags += " --checksum"
+	}
+	return flags
 }
 
 func (s *page) link(first, indent string, l recording.Link) {

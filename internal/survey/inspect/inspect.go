@@ -31,10 +31,7 @@ func Inspect(file io.ReaderAt, size int64, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Recognised: recognised, Game: cmp.Or(o.Game, recognised, conf.NoGame)}
-	if o.Game == "" && o.Config != nil && o.Config.Game.Name != conf.NoGame {
-		report.Game = o.Config.Game.Name
-	}
+	report := &Report{Recognised: recognised, Game: o.gameFor(recognised)}
 	d := drafterOf(report.Game)
 	var reader draft.Reader
 	if d.NewReader != nil {
@@ -47,50 +44,21 @@ func Inspect(file io.ReaderAt, size int64, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if reader != nil && report.Down.Total.Messages > 0 {
-		report.Draft = draftConfig(header, d.name, reader, false)
-	}
-	switch {
-	case o.Config != nil:
-		err = report.try(src, d, "your config", o.Config)
-	case report.Draft != "":
-		err = report.tryDraft(src, d, "the draft", report.Draft)
-		if bold := draftConfig(header, d.name, reader, true); err == nil && bold != report.Draft {
-			err = report.tryDraft(src, d, "the draft with its opt-ins", bold)
+	t := trials{src: src, header: header, game: d, report: report}
+	if report.Down.Total.Messages+report.Up.Total.Messages > 0 {
+		if err := t.run(reader, o.Config); err != nil {
+			return nil, err
 		}
 	}
-	return report, err
+	report.Recommendation = report.recommend()
+	return report, nil
 }
 
-func (r *Report) tryDraft(src source, d drafter, name, text string) error {
-	cfg, err := conf.Parse("draft", []byte(text))
-	if err != nil {
-		r.Notes = append(r.Notes, fmt.Sprintf("%s needs an edit before it can be used: %v", name, err))
-		return nil
+func (o Options) gameFor(recognised string) string {
+	if o.Game == "" && o.Config != nil && o.Config.Game.Name != conf.NoGame {
+		return o.Config.Game.Name
 	}
-	return r.try(src, d, name, cfg)
-}
-
-func (r *Report) try(src source, d drafter, name string, cfg *conf.Config) error {
-	game, _, err := cfg.Game.Build()
-	if err != nil {
-		return err
-	}
-	trial := Trial{Config: name, Game: cfg.Game.Name, Rate: cfg.Listen[0].Shaping.Rate}
-	if game != nil {
-		var objects tally
-		if trial.Fit, err = checkFit(src, game, cfg, &objects); err != nil {
-			return err
-		}
-		if d.NewReader == nil {
-			r.Down.Objects = objects.rows()
-		}
-	}
-	if trial.Estimate, err = estimate(src, game, cfg, d.FlushesEachMessage); err != nil {
-		return err
-	}
-	r.Trials = append(r.Trials, trial)
-	return nil
+	return cmp.Or(o.Game, recognised, conf.NoGame)
 }
 
 // source is a recording that can be read from its start any number of times.

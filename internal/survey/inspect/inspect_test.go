@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"math"
@@ -100,15 +101,53 @@ func TestTesseraEstimatesAgreeWithRuns(t *testing.T) {
 	}
 }
 
-func TestUnknownTrafficIsCountedAndGetsNoDraft(t *testing.T) {
+func TestUnknownTrafficIsCountedAndGetsAPassThroughDraft(t *testing.T) {
 	made := tape.New()
-	for i := range 500 {
-		made.Now += time.Duration(i) * time.Minute // silences are skipped, not replayed
+	for i := range 50 {
+		made.Now += time.Duration(i) * time.Hour // silences are skipped, not replayed
 		made.Send(0, world.Sequenced, bytes.Repeat([]byte{byte(i % 9)}, 30))
 	}
 	r := inspected(made.Bytes(), Options{})
-	if r.Game != conf.NoGame || r.Draft != "" || named(r.Down.Types, "first byte 0x05").Messages != 55 {
+	if r.Game != conf.NoGame || named(r.Down.Types, "first byte 0x05").Messages != 5 || !strings.HasPrefix(r.Recommendation, "The relay will not help") {
 		t.Error(r.Text())
+	}
+	// Each end pings and answers every 580 ms, in 36 and 38 to 40 bytes, here with a checksum on each.
+	if e := r.Trials[0].Estimate; e.Direct < 130 || e.Direct > 150 {
+		t.Errorf("an idle link is estimated at %+v", e)
+	}
+	cfg := must(conf.Parse("draft", []byte(r.Draft)))
+	native, frames := cfg.Listen[0], cfg.Listen[1]
+	if cfg.Game.Name != conf.NoGame || cfg.Upstream.Compression != "range" || native.Output != conf.Native || !native.Checksum ||
+		frames.Output != conf.Frames || !strings.Contains(r.Draft, "enet://HOST:7779 --checksum\n") {
+		t.Error(r.Draft)
+	}
+}
+
+func TestTheFramesListenerGetsAFreePort(t *testing.T) {
+	for listen, want := range map[string]string{"0.0.0.0:7776": "0.0.0.0:7778", "[::1]:9000": "[::1]:9001", "0.0.0.0:65535": "0.0.0.0:65534", "127.0.0.1:0": "127.0.0.1:0"} {
+		h := recording.Header{Upstream: tape.Header.Upstream, Listen: recording.Link{Address: listen}}
+		if got := must(conf.Parse("draft", []byte(passThroughConfig(h)))).Listen[1].Address; got != want {
+			t.Errorf("beside %s it is %s", listen, got)
+		}
+	}
+}
+
+func TestAGzippedRecordingReadsTheSame(t *testing.T) {
+	file := chatter(100, world.Reliable, counting)
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	must(w.Write(file))
+	must(0, w.Close())
+	zipped := packed.Bytes()
+	if got, want := inspected(zipped, Options{}).TextWithDraft(), inspected(file, Options{}).TextWithDraft(); got != want {
+		t.Error(got, want)
+	}
+	if r := inspected(zipped[:len(zipped)*3/4], Options{}); r.Down.Total.Messages == 0 || !strings.Contains(r.Text(), "cut off") {
+		t.Error(r.Text())
+	}
+	zipped[len(zipped)-8]++ // its checksum
+	if text := inspected(zipped, Options{}).Text(); !strings.Contains(text, "damaged") {
+		t.Error(text)
 	}
 }
 
@@ -119,8 +158,8 @@ func FuzzInspect(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file []byte) {
 		for _, game := range Games() {
 			r, err := Inspect(bytes.NewReader(file), int64(len(file)), Options{Game: game})
-			if err == nil && strings.ContainsAny(r.Text()+r.Draft, "\x1b\r\x00") {
-				t.Fatalf("%q", r.Text()+r.Draft)
+			if err == nil && strings.ContainsAny(r.TextWithDraft()+dumped(file, Options{Game: game}, Filter{}), "\x1b\r\x00") {
+				t.Fatalf("%q", file)
 			}
 		}
 	})

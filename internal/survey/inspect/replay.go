@@ -1,167 +1,114 @@
 package inspect
 
 import (
+	"cmp"
 	"time"
 
-	"github.com/rs/zerolog"
-
 	"snaprelay/adapters"
-	"snaprelay/conf"
-	"snaprelay/frame"
-	"snaprelay/games"
-	"snaprelay/internal/serve/pipeline"
+	"snaprelay/adapters/enet"
 	"snaprelay/internal/survey/recording"
 )
 
 const (
-	// maxReplayed is how many players stand for all of them.
-	maxReplayed = 8
-	// longestIdle is how much of a silence is replayed. The rest is skipped.
-	longestIdle = 10 * time.Second
-	// shortestStep is how late a timer fires. Messages closer together than this were sent together.
+	// roundTrip is that of the link in an estimate, which loses nothing and has no cap.
+	roundTrip = 80 * time.Millisecond
+	// shortestStep is how late a timer fires.
 	shortestStep = 200 * time.Microsecond
+	// A silence is replayed until all has settled, and then for a sample of what it costs. The rest costs the same.
+	settling, idleSample = 35 * time.Second, 15 * time.Second
 )
 
 // epoch is the start of virtual time.
 var epoch = time.Unix(1<<30, 0)
 
-// replay is one player's pipeline on virtual time.
+// traffic is wire bytes to and from a player.
+type traffic struct{ down, up int64 }
+
+func (t traffic) plus(u traffic) traffic { return traffic{t.down + u.down, t.up + u.up} }
+
+func (t traffic) times(factor float64) traffic {
+	return traffic{int64(float64(t.down) * factor), int64(float64(t.up) * factor)}
+}
+
+// replay is one player's link on virtual time, with what stands at each end of it.
 type replay struct {
-	loop         pipeline.Stepper
-	client, host link
-	now, wake    time.Time
-	err          error
+	link         *enet.Rehearsal
+	host, player station
+
+	moment time.Duration // on the link's clock, of the messages that are being offered
+	extra  traffic       // for the silence that was skipped, less the handshakes
+	err    error
 }
 
-func newReplay(now time.Time, hello adapters.Hello, o pipeline.Options) (r *replay, err error) {
-	r = &replay{now: now}
-	r.client.overhead, r.host.overhead = enetOverhead, enetOverhead
-	r.client.hello, r.host.hello = hello, hello
-	if o.Frames != nil {
-		r.client.overhead.Message++ // the envelope of relay connect
-		r.client.overhead.Payload--
-		if r.client.frames, err = frame.NewReceiver(*o.Frames); err != nil {
-			return nil, err
-		}
+// newReplay has a way connect the link and the stations.
+func newReplay(hello adapters.Hello, way func(*replay, adapters.Hello) error) *replay {
+	r := new(replay)
+	if r.err = way(r, hello); r.err == nil {
+		r.moment, r.extra = r.link.Now(), r.sent().times(-1)
 	}
-	r.loop, err = pipeline.NewStepper(now, &r.client, &r.host, o)
-	return r, err
+	return r
 }
 
-// runUntil takes the turns that are due before a moment.
-func (r *replay) runUntil(moment time.Time) {
-	idle := r.now.Add(longestIdle)
-	for r.err == nil {
-		next := r.wake
-		if answers := r.client.answers; len(answers) > 0 && (next.IsZero() || answers[0].at.Before(next)) {
-			next = answers[0].at
-		}
-		if next.IsZero() {
-			return
-		}
-		if soonest := r.now.Add(shortestStep); next.Before(soonest) {
-			next = soonest
-		}
-		if !next.Before(moment) || next.After(idle) {
-			return
-		}
-		r.now = next
-		r.client.advance(next)
-		r.host.advance(next)
-		r.wake, r.err = r.loop.Turn(next)
+func (r *replay) now() time.Time { return epoch.Add(r.link.Now()) }
+
+func (r *replay) sent() traffic {
+	up, down := r.link.Sent()
+	return traffic{down, up}
+}
+
+// offer gives a station a message, which leaves with the others of its moment.
+func (r *replay) offer(e recording.Entry) {
+	switch {
+	case r.err != nil:
+	case e.Kind == recording.FromHost:
+		r.host.offer(e.Message)
+	case e.Kind == recording.FromPlayer:
+		r.player.offer(e.Message)
 	}
 }
 
-func (r *replay) see(e recording.Entry) {
-	at := epoch.Add(e.At)
-	if r.runUntil(at); r.err != nil {
+// wait lets time pass.
+func (r *replay) wait(pause time.Duration) {
+	if pause == 0 || r.err != nil {
 		return
 	}
-	switch e.Kind {
-	case recording.FromHost:
-		r.host.inbox = append(r.host.inbox, e.Message)
-	case recording.FromPlayer:
-		r.client.stats.Upkeep += uint64(r.client.acknowledge(e.Message))
+	if pause <= settling+idleSample {
+		r.run(pause)
+		return
 	}
-	if r.wake.IsZero() || at.Before(r.wake) {
-		r.wake = at
-	}
+	r.run(settling)
+	before := r.sent()
+	r.run(idleSample)
+	skipped := pause - settling - idleSample
+	r.extra = r.extra.plus(r.sent().plus(before.times(-1)).times(skipped.Seconds() / idleSample.Seconds()))
 }
 
-// comparison sends one player's messages in each way.
-type comparison struct {
-	direct   meter
-	lastSent time.Duration
-	outputs  []*replay // native, then frames
-}
-
-func (c *comparison) see(e recording.Entry, flushesEachMessage bool) {
-	for _, r := range c.outputs {
-		r.see(e)
-	}
-	switch e.Kind {
-	case recording.FromPlayer:
-		c.direct.acknowledge(e.Message)
-	case recording.FromHost:
-		if flushesEachMessage || e.At-c.lastSent > shortestStep {
-			c.direct.flush()
-		}
-		c.direct.add(len(e.Message.Data))
-		c.lastSent = e.At
-	}
-}
-
-// estimate replays the first players through the pipeline of the config's first listener.
-func estimate(src source, game games.Game, cfg *conf.Config, flushesEachMessage bool) (Estimate, error) {
-	l := cfg.Listen[0]
-	ways := []pipeline.Options{{Upstream: "host", Game: game, Shaping: l.Shaping, Policy: l.Policy, Limits: cfg.Limits, Log: zerolog.Nop()}}
-	if game != nil {
-		ways = append(ways, ways[0])
-		ways[1].Frames = pipeline.FrameSettings(game, l.Policy)
-	}
-	var present presence
-	var all []*comparison
-	connected := map[uint32]*comparison{}
-	_, err := src.each(func(e recording.Entry) error {
-		if e.Kind == recording.Joined && len(all) < maxReplayed {
-			c := &comparison{direct: meter{overhead: enetOverhead}}
-			all, connected[e.Player] = append(all, c), c
-			for _, o := range ways {
-				r, err := newReplay(epoch.Add(e.At), e.Hello, o)
-				if err != nil {
-					return err
-				}
-				c.outputs = append(c.outputs, r)
+// run takes a turn at the present moment, and every later one that falls within a span.
+func (r *replay) run(span time.Duration) {
+	next := r.moment
+	for r.moment += span; r.err == nil && next < r.moment; {
+		r.link.Advance(next)
+		hostWake, hostErr := r.host.turn(r.now())
+		playerWake, playerErr := r.player.turn(r.now())
+		r.err, next = cmp.Or(hostErr, playerErr), r.link.Due()
+		for _, wake := range []time.Time{hostWake, playerWake} {
+			if !wake.IsZero() {
+				next = min(next, wake.Sub(epoch))
 			}
 		}
-		if c := connected[e.Player]; c != nil {
-			present.see(e)
-			if c.see(e, flushesEachMessage); isParting(e) {
-				delete(connected, e.Player)
-			}
-		}
-		return nil
-	})
-
-	result := Estimate{Players: len(all)}
-	var direct int64
-	var shaped [2]int64
-	for _, c := range all {
-		direct += c.direct.bytes
-		for i, r := range c.outputs {
-			shaped[i] += r.client.bytes
-			if r.loop.Close(); r.err != nil {
-				result.Problem = r.err.Error()
-			}
-		}
+		next = max(next, r.link.Now()+shortestStep)
 	}
-	result.Direct, result.Native, result.Frames = perSecond(direct, present.seconds), perSecond(shaped[0], present.seconds), perSecond(shaped[1], present.seconds)
-	return result, err
 }
 
-func perSecond(bytes int64, seconds float64) int {
-	if seconds <= 0 {
-		return 0
+// finish lets the last messages arrive, and returns what the link has carried.
+func (r *replay) finish() (total traffic) {
+	if r.wait(roundTrip); r.err == nil {
+		total = r.sent().plus(r.extra)
 	}
-	return int(float64(bytes) / seconds)
+	for _, s := range []station{r.host, r.player} {
+		if s != nil {
+			s.close()
+		}
+	}
+	return total
 }

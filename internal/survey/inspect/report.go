@@ -19,6 +19,8 @@ type Report struct {
 	Up     Direction `json:"player_to_host"`
 	Trials []Trial   `json:"trials,omitempty"`
 	Draft  string    `json:"draft,omitempty"`
+	// Recommendation is one sentence.
+	Recommendation string `json:"recommendation"`
 }
 
 // Direction splits the same bytes in several ways, largest first. Transport headers are not counted.
@@ -46,7 +48,11 @@ type Trial struct {
 	Game     string   `json:"game"`
 	Rate     int      `json:"rate,omitempty"`
 	Fit      *Fit     `json:"fit,omitempty"`
-	Estimate Estimate `json:"estimate"`
+	Estimate Estimate `json:"estimate,omitzero"`
+	// Remarks are sentences on what the estimate assumes.
+	Remarks []string `json:"remarks,omitempty"`
+	// NoEstimate says why there is none.
+	NoEstimate string `json:"no_estimate,omitempty"`
 }
 
 // Fit sorts the host's messages by what the config's game makes of them.
@@ -67,13 +73,17 @@ type Mismatch struct {
 	Problem string  `json:"problem"`
 }
 
-// Estimate is in wire bytes a second toward one player, with ENet, UDP and IP headers.
+// Estimate is what one player's link would carry. Its own rates are those toward the player.
 type Estimate struct {
 	// Players is how many were replayed.
 	Players int `json:"players"`
-	Direct  int `json:"direct"`
-	Native  int `json:"native"`
-	Frames  int `json:"frames,omitempty"`
-	// Problem is why the relay would have disconnected a player, if it would.
-	Problem string `json:"problem,omitempty"`
+	Rates
+	Upload Rates `json:"upload"`
+}
+
+// Rates are in wire bytes a second, with ENet, UDP and IP headers.
+type Rates struct {
+	Direct int `json:"direct"`
+	Native int `json:"native"`
+	Frames int `json:"frames"`
 }

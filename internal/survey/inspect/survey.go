@@ -41,7 +41,7 @@ func (l *ledger) add(m world.Message, is draft.Meaning) {
 
 // isReliableFragments cannot tell whether the game asked for reliability: ENet's flag is the same either way.
 func isReliableFragments(m world.Message) bool {
-	return m.Delivery == world.Reliable && len(m.Data) > enetOverhead.Payload
+	return m.Delivery == world.Reliable && len(m.Data) > stockOverhead.Payload
 }
 
 func (l *ledger) direction() Direction {

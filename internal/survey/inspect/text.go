@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -16,16 +15,22 @@ type page struct{ strings.Builder }
 
 func (s *page) line(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
 
-// printable escapes whatever a terminal might act on.
-func printable(text string) string {
-	quoted := strconv.Quote(text)
-	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
-}
-
 func rate(bytesPerSecond int) string { return humanize.SIWithDigits(float64(bytesPerSecond), 1, "B/s") }
 
 // Text returns the report for a terminal, without the draft.
-func (r *Report) Text() string {
+func (r *Report) Text() string { return r.findings() + r.conclusion() }
+
+// TextWithDraft is Text with the draft before the recommendation.
+func (r *Report) TextWithDraft() string {
+	if r.Draft == "" {
+		return r.Text()
+	}
+	return r.findings() + "\nA config to start from (--draft FILE saves it):\n\n" + r.Draft + r.conclusion()
+}
+
+func (r *Report) conclusion() string { return "\n" + printable(r.Recommendation) + "\n" }
+
+func (r *Report) findings() string {
 	var s page
 	switch r.Recognised {
 	case r.Game:
@@ -99,18 +104,23 @@ func (t Trial) write(s *page) {
 			s.line("    at %.3f s, player %d, channel %d, %d bytes: %s", m.Seconds, m.Player, m.Channel, m.Bytes, printable(m.Problem))
 		}
 	}
-	e := t.Estimate
-	if e.Problem != "" {
-		s.line("  The relay would disconnect a player: %s", printable(e.Problem))
+	if t.NoEstimate != "" {
+		s.line("  No estimate: %s.", printable(t.NoEstimate))
 		return
 	}
-	s.line("  Estimated wire to a player, with ENet, UDP and IP headers (%d replayed, %v round trip, no loss):", e.Players, roundTrip)
-	s.line("    direct %12s", rate(e.Direct))
-	s.line("    native %12s %5.1f%% of direct", rate(e.Native), percent(int64(e.Native), int64(e.Direct)))
-	if t.Fit != nil {
-		s.line("    frames %12s %5.1f%% of direct", rate(e.Frames), percent(int64(e.Frames), int64(e.Direct)))
+	down, up := t.Estimate.Rates, t.Estimate.Upload
+	s.line("  Estimated wire per player, with ENet, UDP and IP headers (%d replayed, %v round trip, no loss):", t.Estimate.Players, roundTrip)
+	s.line("%24s%34s", "to the player", "from the player")
+	s.line("    direct %13s%34s", rate(down.Direct), rate(up.Direct))
+	share := func(way, direct int) string {
+		return fmt.Sprintf("%13s %5.1f%% of direct", rate(way), percent(int64(way), int64(direct)))
 	}
-	if t.Fit != nil && t.Rate == 0 {
+	s.line("    native %s    %s", share(down.Native, down.Direct), share(up.Native, up.Direct))
+	s.line("    frames %s    %s", share(down.Frames, down.Direct), share(up.Frames, up.Direct))
+	for _, remark := range t.Remarks {
+		s.line("  %s", printable(remark))
+	}
+	if t.findsState() && t.Rate == 0 {
 		s.line("  With no rate, every visible change is sent. A rate or a slow link makes the relay choose among them.")
 	}
 }

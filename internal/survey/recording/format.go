@@ -15,6 +15,8 @@ const (
 	magic   = "SNAPREC\n"
 	version = 1
 
+	gzipMagic = "\x1f\x8b"
+
 	prefixBytes    = len(magic) + 2 + 4
 	maxHeaderBytes = 64 << 10
 	entryBytes     = 19

@@ -3,6 +3,8 @@ package recording
 import (
 	"bufio"
 	"bytes"
+	"compress/flate"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,9 +36,16 @@ type Reader struct {
 	err    error
 }
 
-// NewReader reads the header.
+// NewReader reads the header. The recording may be gzipped.
 func NewReader(in io.Reader) (*Reader, error) {
 	r := &Reader{in: bufio.NewReaderSize(in, 64<<10)}
+	if start, _ := r.in.Peek(len(gzipMagic)); string(start) == gzipMagic {
+		plain, err := gzip.NewReader(r.in)
+		if err != nil {
+			return nil, fmt.Errorf("%w within its header", classify(err))
+		}
+		r.in = bufio.NewReaderSize(plain, 64<<10)
+	}
 	prefix, err := r.read(prefixBytes)
 	if err != nil && !errors.Is(err, ErrCutOff) {
 		return nil, err
@@ -112,6 +121,9 @@ func (r *Reader) entry() (Entry, error) {
 		e.Hello = adapters.Hello{Data: le.Uint32(data), Channels: int(channel)}
 	case kind == end:
 		r.StoppedBy = string(data)
+		if _, err := r.in.Peek(1); errors.Is(err, gzip.ErrChecksum) { // it is checked only at the end
+			return Entry{}, classify(err)
+		}
 		return Entry{}, io.EOF
 	default:
 		e.Goodbye = le.Uint32(data)
@@ -124,8 +136,18 @@ func (r *Reader) read(n int) ([]byte, error) {
 	data := make([]byte, n)
 	n, err := io.ReadFull(r.in, data)
 	r.offset += int64(n)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = ErrCutOff
+	return data[:n], classify(err)
+}
+
+// classify tells a fault in the file from a failure to read it.
+func classify(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return ErrCutOff
+	case errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader), errors.As(err, new(flate.CorruptInputError)):
+		return fmt.Errorf("%w (%w)", ErrDamaged, err)
 	}
-	return data[:n], err
+	return err
 }

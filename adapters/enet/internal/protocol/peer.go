@@ -53,6 +53,8 @@ type Config struct {
 	HoldThrottle bool
 	// Probe adds pings to flushed batches. See adapters.Probes.
 	Probe bool
+	// StockPings pings as libenet does: whenever nothing has been acknowledged for half a second.
+	StockPings bool
 	// Clock offsets the times that are sent. If it is random, only who receives them can echo them.
 	Clock uint16
 }

@@ -40,7 +40,7 @@ func (p *Peer) Probes() adapters.Probes { return p.pings.probes }
 
 func (p *Peer) emitPing(w *writer) {
 	s, now := &p.pings, w.now
-	rides := w.size > 0 && w.fits(wire.Ping.Size())
+	rides := w.size > 0 && w.fits(wire.Ping.Size()) && !p.config.StockPings
 	probe := p.config.Probe && s.batch && rides && (now >= s.probeAt || s.unprobed >= adapters.ProbeBytes)
 	interval := quietInterval
 	if w.messages {
@@ -71,6 +71,10 @@ func (p *Peer) ping(w *writer, probe bool) {
 func (p *Peer) pingDue() time.Duration {
 	s, again := &p.pings, max(p.flow.Timeout(), min(busyInterval, p.config.Timeout/8))
 	switch {
+	case p.config.StockPings && p.sender.unacknowledged > 0:
+		return Never
+	case p.config.StockPings:
+		return max(p.sender.answeredAt, s.sentAt) + busyInterval
 	case p.flow.RoundTrip() == 0 && !s.sent:
 		return 0
 	case p.flow.RoundTrip() == 0:

@@ -1,0 +1,64 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	// worthwhile is the largest share of direct that counts as a saving. It leaves room for the estimate's error.
+	worthwhile = 0.85
+	// leastSaving, in bytes a second, is more than fewer pings can save.
+	leastSaving = 300
+)
+
+// recommend rests on the first trial that has an estimate.
+func (r *Report) recommend() string {
+	switch i := slices.IndexFunc(r.Trials, Trial.estimated); {
+	case r.Down.Total.Messages+r.Up.Total.Messages == 0:
+		return "Record again while someone plays: this recording holds no messages."
+	case len(r.Trials) == 0:
+		return "Correct the draft as the note says, and inspect again with --config."
+	case i < 0:
+		return fmt.Sprintf("Do not use %s as it is: %s.", r.Trials[0].Config, r.Trials[0].NoEstimate)
+	case i > 0:
+		return fmt.Sprintf("Correct %s before you use it; under %s, %s.", r.Trials[0].Config, r.Trials[i].Config, r.Trials[i].advice())
+	}
+	advice := r.Trials[0].advice()
+	if last := r.Trials[len(r.Trials)-1]; last.estimated() && saves(last.both().least(), r.Trials[0].both().least()) {
+		advice += fmt.Sprintf(", and the draft's opt-ins would bring it down to %s", rate(last.both().least()))
+	}
+	return strings.ToUpper(advice[:1]) + advice[1:] + "."
+}
+
+func (t Trial) advice() string {
+	both := t.both()
+	from := fmt.Sprintf("a player's traffic, up and down together, would fall from %s to", rate(both.Direct))
+	switch native := saves(both.Native, both.Direct); {
+	case native && saves(both.Frames, both.Native):
+		return fmt.Sprintf("use the relay: %s %s with a stock client, and to %s with output: frames and relay connect", from, rate(both.Native), rate(both.Frames))
+	case native:
+		return fmt.Sprintf("use the relay with output: native, for stock clients: %s %s", from, rate(both.Native))
+	case saves(both.Frames, both.Direct):
+		return fmt.Sprintf("use output: frames if your players can run relay connect, since stock clients would save little or nothing: %s %s", from, rate(both.Frames))
+	}
+	unless := ""
+	if t.findsState() && t.Rate == 0 {
+		unless = " unless a rate or a slow link makes it choose what to send"
+	}
+	return fmt.Sprintf("the relay will not help this game%s: a player's traffic, up and down together, is %s directly and %s at best through it",
+		unless, rate(both.Direct), rate(both.least()))
+}
+
+// both adds up the two directions.
+func (t Trial) both() Rates {
+	e := t.Estimate
+	return Rates{Direct: e.Direct + e.Upload.Direct, Native: e.Native + e.Upload.Native, Frames: e.Frames + e.Upload.Frames}
+}
+
+func (r Rates) least() int { return min(r.Native, r.Frames) }
+
+func saves(cost, against int) bool {
+	return float64(cost) < worthwhile*float64(against) && against-cost >= leastSaving
+}
