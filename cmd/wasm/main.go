@@ -6,29 +6,31 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"syscall/js"
 
 	"snaprelay/adapters"
+	"snaprelay/cmd/wasm/internal/outbox"
 	"snaprelay/internal/edge/rebuild"
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/world"
 )
 
 // revision numbers the calls between this program and program.js.
-const revision = 2
+const revision = 3
 
 func main() {
 	program := js.ValueOf(map[string]any{"revision": revision, "marker": tunnel.Marker})
-	page := page{program}
-	s := &session{page: page, carrier: newCarrier(page)}
+	s := newSession(page{program})
 	export := func(name string, f func(args []js.Value) any) {
 		program.Set(name, js.FuncOf(func(_ js.Value, args []js.Value) any { return f(args) }))
 	}
 	export("arrive", func(args []js.Value) any { s.carrier.arrive(messageOf(args)); return nil })
 	export("end", func([]js.Value) any { s.carrier.end(); return nil })
 	export("send", func(args []js.Value) any { return s.send(messageOf(args)) })
+	export("hasRoom", func(args []js.Value) any { return s.hasRoom(args[0].Int(), world.Delivery(args[1].Int())) })
+	export("buffered", func([]js.Value) any { return withOutbox(s, (*outbox.Outbox).Buffered) })
+	export("flush", func([]js.Value) any { return withOutbox(s, func(o *outbox.Outbox) any { o.Flush(); return nil }) })
+	export("close", func(args []js.Value) any { s.leaving <- uint32(args[0].Int()); return nil })
 	export("setDivisor", func(args []js.Value) any {
 		return s.send(rebuild.Divisor(world.Key(args[0].Int())<<32|world.Key(args[1].Int()), uint8(args[2].Int())))
 	})
@@ -39,55 +41,4 @@ func main() {
 	js.Global().Set("program", program)
 	// The instance is collected with its connection. After an exit, the runtime's pending timers would throw.
 	select {}
-}
-
-// session is one connection. The page calls in only while run is waiting, so nothing needs a lock.
-type session struct {
-	page    page
-	carrier *carrier
-	game    adapters.Conn
-}
-
-func (s *session) run(hello adapters.Hello, maxMessage int) {
-	// The page keeps the time limit, and ends the carrier when it gives up.
-	conn, welcome, err := tunnel.Dial(context.Background(), s.carrier.dial, hello, maxMessage)
-	if err == nil {
-		s.game, err = rebuild.Wrap(conn, welcome, func(err error) { s.page.call("dropped", err.Error()) })
-	}
-	if err == nil {
-		s.page.call("joined", rebuild.TakesDivisors(welcome))
-		err = s.deliver()
-	}
-	s.page.call("ended", reasonOf(err))
-}
-
-func (s *session) deliver() (err error) {
-	var messages []world.Message
-	for {
-		messages, err = s.game.Receive(messages[:0])
-		for _, m := range messages {
-			s.page.pass("deliver", m)
-		}
-		if err != nil {
-			return err
-		}
-		<-s.game.Ready()
-	}
-}
-
-func (s *session) send(m world.Message) bool {
-	defer s.game.Flush()
-	return s.game.Send(m) == nil
-}
-
-// reasonOf is empty when there is nothing to add to what the page knows of the carrier's end.
-func reasonOf(err error) string {
-	ended, ok := errors.AsType[*adapters.Ended](err)
-	switch {
-	case !ok:
-		return err.Error()
-	case ended.Cause != nil:
-		return ended.Cause.Error()
-	}
-	return ""
 }

@@ -1,6 +1,7 @@
 // Puts the Go program between a link that carries frames and the game.
 
 import { DELIVERIES } from "./framing.js";
+import { limitClose } from "./link.js";
 import { ConnectError } from "./signalling.js";
 
 /** @import {Delivery} from "./framing.js" */
@@ -18,6 +19,9 @@ export class FramesLink {
   #carrier;
   #program;
   #running = true;
+  #flushDue = false;
+  /** Set once it is closing. @type {number | undefined} */
+  #closeTimer;
   /** How the carrier ended. @type {Ending | undefined} */
   #ending;
   /** @type {{resolve: () => void, reject: (error: Error) => void} | undefined} */
@@ -37,11 +41,17 @@ export class FramesLink {
     };
     program.page = {
       write: (data, channel, index) => {
-        // Acknowledgements of frames have not passed the Connection's check for room.
+        // Bundles and acknowledgements have not passed the Connection's check for room.
         if (DELIVERIES[index] === "reliable" || carrier.hasRoom(0, "unsequenced")) carrier.send(data, channel, DELIVERIES[index]);
       },
+      close: (data) => carrier.close(data),
       joined: (takesDivisors) => {
-        if (takesDivisors) this.setDivisor = (id, divisor) => program.setDivisor(Number(id >> 32n), Number(BigInt.asUintN(32, id)), divisor);
+        if (takesDivisors) {
+          this.setDivisor = (id, divisor) => {
+            this.#flushSoon();
+            return program.setDivisor(Number(id >> 32n), Number(BigInt.asUintN(32, id)), divisor);
+          };
+        }
         this.#joining?.resolve();
       },
       deliver: (data, channel, index) => queueMicrotask(() => this.onmessage({ data, channel, delivery: DELIVERIES[index] })),
@@ -72,11 +82,11 @@ export class FramesLink {
   }
 
   get writable() {
-    return this.#running && this.#carrier.writable;
+    return this.#running && this.#closeTimer === undefined && this.#carrier.writable;
   }
 
   get bufferedAmount() {
-    return this.#carrier.bufferedAmount;
+    return this.#carrier.bufferedAmount + (this.#running ? this.#program.buffered() : 0);
   }
 
   get bytesReceived() {
@@ -85,17 +95,20 @@ export class FramesLink {
 
   /** @param {number} size @param {Delivery} delivery */
   hasRoom(size, delivery) {
-    return this.#carrier.hasRoom(size, delivery);
+    return this.#carrier.hasRoom(size, delivery) && this.#program.hasRoom(size, DELIVERIES.indexOf(delivery));
   }
 
   /** @param {Uint8Array} data @param {number} channel @param {Delivery} delivery */
   send(data, channel, delivery) {
+    this.#flushSoon();
     return this.writable && this.#program.send(data, channel, DELIVERIES.indexOf(delivery)) && this.writable;
   }
 
   /** @param {number} data */
   close(data) {
-    this.#carrier.close(data);
+    if (!this.#running || this.#closeTimer !== undefined) return;
+    this.#closeTimer = limitClose(this);
+    this.#program.close(data);
   }
 
   /** @param {string} reason */
@@ -103,8 +116,19 @@ export class FramesLink {
     this.#carrier.fail(reason);
   }
 
+  /** All that the page sends before it returns shares a bundle. A timer would add delay, and a hidden tab's is slow. */
+  #flushSoon() {
+    if (this.#flushDue) return;
+    this.#flushDue = true;
+    queueMicrotask(() => {
+      this.#flushDue = false;
+      if (this.#running) this.#program.flush();
+    });
+  }
+
   /** @param {string} words the program's, which say more than the carrier's */
   #end(words) {
+    clearTimeout(this.#closeTimer);
     this.#carrier.fail(words); // if it is still open
     const ending = /** @type {Ending} */ (this.#ending), reason = words || ending.reason;
     this.#joining?.reject(new ConnectError(`the relay did not take this player: ${reason}`));

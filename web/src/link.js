@@ -28,6 +28,11 @@ const CLOSE_TIMEOUT_MS = 5000;
 /** Gives the ack of the relay's close the time to arrive. */
 const LINGER_MS = 1000;
 
+/** Fails a link whose close takes too long. @param {Link} link @returns {number} the timer */
+export function limitClose(link) {
+  return setTimeout(() => link.fail("the relay did not confirm the close in time"), CLOSE_TIMEOUT_MS);
+}
+
 /** The Link of a peer connection. */
 export class ChannelLink {
   /** @type {Link["onmessage"]} */
@@ -83,7 +88,7 @@ export class ChannelLink {
   close(data) {
     if (this.#state !== "open") return;
     this.#state = "closing";
-    this.#closeTimer = setTimeout(() => this.fail("the relay did not confirm the close in time"), CLOSE_TIMEOUT_MS);
+    this.#closeTimer = limitClose(this);
     this.#write([this.#framing.packClose(data)]);
   }
 

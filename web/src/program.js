@@ -12,20 +12,25 @@ import { ConnectError, refusalIn } from "./signalling.js";
  * @property {(data: number, channels: number, maxMessageBytes: number) => void} join greets the relay
  * @property {Pass} arrive a message from the relay
  * @property {() => void} end no more will arrive
- * @property {(data: Uint8Array, channel: number, delivery: number) => boolean} send one of the game's messages
+ * @property {(data: Uint8Array, channel: number, delivery: number) => boolean} send one of the game's messages, with the next flush
+ * @property {(size: number, delivery: number) => boolean} hasRoom
+ * @property {() => number} buffered bytes that it has taken and not written
+ * @property {() => void} flush
+ * @property {(data: number) => void} close delivers what has been sent, and then asks the page to close. Only once
  * @property {(idHigh: number, idLow: number, divisor: number) => boolean} setDivisor with the id in 32-bit halves; 0 clears
  */
 /**
  * What the program asks of the page. None of these may call the program back.
  * @typedef {object} Page
  * @property {Pass} write a message for the relay
+ * @property {(data: number) => void} close
  * @property {(takesDivisors: boolean) => void} joined
  * @property {Pass} deliver one of the game's messages
  * @property {(reason: string) => void} dropped the first frame that does not decode
  * @property {(reason: string) => void} ended with no reason if it only follows from `end`
  */
 
-const REVISION = 2;
+const REVISION = 3;
 
 /**
  * Starts an instance of its own for one connection.

@@ -63,7 +63,7 @@ test("a divisor is refused where no frames travel", (t) => {
 });
 
 test("a divisor reaches the program with every bit of its id, or its mistake is named", () => {
-  const requests = [], program = { setDivisor: (...request) => requests.push(request) > 0 };
+  const requests = [], program = { setDivisor: (...request) => requests.push(request) > 0, hasRoom: () => true, flush() {} };
   const carrier = { writable: true, hasRoom: () => true };
   const connection = new Connection(new FramesLink(carrier, program), 2);
   program.page.joined(true);
@@ -75,6 +75,44 @@ test("a divisor reaches the program with every bit of its id, or its mistake is 
   carrier.writable = false;
   assert.equal(connection.setDivisor(7, 2), false);
   assert.deepEqual(requests, [[0, 7, 4], [2 ** 31, 5, 255], [2 ** 32 - 1, 2 ** 32 - 2, 0]]);
+});
+
+function openFrames(t) {
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const calls = [], note = (name) => () => calls.push(name) > 0;
+  const program = { send: note("send"), flush: note("flush"), close: note("close"), end: () => program.page.ended(""), hasRoom: () => true, buffered: () => 7 };
+  const lanes = { reliable: new StalledLane(), unreliable: new StalledLane() };
+  const carrier = new ChannelLink(Object.assign(new EventTarget(), { close() {} }), lanes, new Framing(2, 1000));
+  const connection = new Connection(new FramesLink(carrier, program), 2);
+  connection.release();
+  return { connection, program, lanes, calls };
+}
+
+test("what a page sends in one go is flushed once, with no timer", async (t) => {
+  const { connection, calls } = openFrames(t);
+  for (const count of [3, 1]) {
+    for (let i = 0; i < count; i++) connection.send(hex("aa"));
+    await null;
+  }
+  assert.deepEqual(calls, ["send", "send", "send", "flush", "send", "flush"]);
+});
+
+test("what waits in the program counts as buffered, and can fill the buffer", (t) => {
+  const { connection, program, lanes } = openFrames(t);
+  lanes.unreliable.bufferedAmount = 30;
+  assert.equal(connection.bufferedAmount, 37);
+  program.hasRoom = () => false;
+  assert.equal(connection.send(hex("aa"), { delivery: "sequenced" }), false);
+  assert.throws(() => connection.send(hex("aa")), { name: "QuotaExceededError" });
+});
+
+test("a close waits for the program's last messages, but not for ever", async (t) => {
+  const { connection, lanes, calls } = openFrames(t);
+  const ending = new Promise((resolve) => connection.addEventListener("close", resolve));
+  connection.close(1);
+  assert.deepEqual([connection.send(hex("aa")), calls, lanes.reliable.bufferedAmount], [false, ["close"], 0]);
+  t.mock.timers.tick(5000);
+  assert.match((await ending).reason, /did not confirm the close/);
 });
 
 test("a close that is never confirmed fails, and frees the peer connection", async (t) => {
