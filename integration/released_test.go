@@ -3,11 +3,14 @@ package integration
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
 	wire "snaprelay/games/tessera/tesserawire"
+	"snaprelay/integration/internal/arena"
 	"snaprelay/integration/internal/program"
+	"snaprelay/internal/lab/netem"
 )
 
 // acrossReleases is what must work between this relay and the released relay connect, and the reverse.
@@ -49,15 +52,33 @@ func TestTheReleasedEndsWorkWithThese(t *testing.T) {
 		"released relay":   {released, current},
 	} {
 		for transport, scheme := range map[string]string{conf.ENet: "enet", conf.Steam: "steam", conf.WebRTC: "http"} {
-			for _, output := range []string{conf.Native, conf.Frames} {
-				t.Run(fmt.Sprintf("%s, %s, %s", pair, transport, output), func(t *testing.T) {
+			for _, c := range []struct{ game, output string }{{"tessera", conf.Native}, {"tessera", conf.Frames}, {"none", conf.Frames}} {
+				t.Run(fmt.Sprintf("%s, %s, %s, %s", pair, transport, c.game, c.output), func(t *testing.T) {
 					t.Parallel()
 					host := listen(t, enet.Options{})
-					const config = "game: tessera\nupstream: {address: '%s'}\nlisten: {address: '%s', transport: %s, output: %s}"
-					_, address := program.Relay(t, binary.relay, fmt.Sprintf(config, host.Addr(), anyPort, transport, output))
-					local := program.Start(t, binary.connect, "connect", "--listen", anyPort, "--relay", scheme+"://"+address.String()).Address()
+					// The address to advertise must be known before the relay starts.
+					address := arena.FreePort(t)
+					path, public := newLink(t, address, clean, 1), ""
+					entrance := path.Addr()
+					if transport == conf.WebRTC {
+						entrance, public = address, fmt.Sprintf(", public_address: '%s'", path.Addr())
+					}
+					const config = "game: %s\nupstream: {address: '%s'}\nlisten: {address: '%s', transport: %s, output: %s%s}"
+					program.Relay(t, binary.relay, fmt.Sprintf(config, c.game, host.Addr(), address, transport, c.output, public))
+					local := program.Start(t, binary.connect, "connect", "--listen", anyPort, "--relay", scheme+"://"+entrance.String()).Address()
 					for name, check := range acrossReleases {
 						t.Run(name, func(t *testing.T) { check(t, joinAt(t, local, host)) })
+					}
+					for _, name := range []string{"messages of every size", "state"} {
+						t.Run(name+" under loss", func(t *testing.T) {
+							p := joinAt(t, local, host)
+							before := path.downBytes()
+							path.become(netem.Link{Delay: 10 * time.Millisecond, Loss: 0.1})
+							defer path.become(clean)
+							if acrossReleases[name](t, p); path.downBytes() == before {
+								t.Error("nothing crossed the emulated link")
+							}
+						})
 					}
 				})
 			}

@@ -38,6 +38,10 @@ func (m message) String() string {
 	return fmt.Sprintf("%d bytes %s on channel %d", len(m.Data), m.Delivery, m.Channel)
 }
 
+func (m message) equals(other message) bool {
+	return m.Channel == other.Channel && m.Delivery == other.Delivery && bytes.Equal(m.Data, other.Data)
+}
+
 type ending struct {
 	Data   uint32 `json:"data"`
 	Reason string `json:"reason"`
@@ -79,7 +83,7 @@ func pageEnding(page *chromium.Page) ending {
 
 func expectMessages(t *testing.T, where string, got []message, want ...message) {
 	t.Helper()
-	if !slices.EqualFunc(got, want, func(a, b message) bool { return a.String() == b.String() && bytes.Equal(a.Data, b.Data) }) {
+	if !slices.EqualFunc(got, want, message.equals) {
 		t.Fatalf("%s got %v, want %v with the same bytes", where, got, want)
 	}
 }
@@ -98,10 +102,12 @@ func (l hostListener) script(t *testing.T) scriptedHost {
 	return scriptedHost{t, conn}
 }
 
-func (h scriptedHost) send(m message) {
-	delivery := world.Delivery(slices.Index(deliveries, m.Delivery))
-	if err := h.Send(world.Message{Data: m.Data, Channel: m.Channel, Delivery: delivery, StaysUnreliable: true}); err != nil {
-		h.t.Fatal(err)
+func (h scriptedHost) send(messages ...message) {
+	for _, m := range messages {
+		delivery := world.Delivery(slices.Index(deliveries, m.Delivery))
+		if err := h.Send(world.Message{Data: m.Data, Channel: m.Channel, Delivery: delivery, StaysUnreliable: true}); err != nil {
+			h.t.Fatal(err)
+		}
 	}
 	h.Flush()
 }

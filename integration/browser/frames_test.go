@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
@@ -72,7 +71,7 @@ func expectIn(t *testing.T, got, want string) {
 func TestPageOnFramesEndsWithTheSameWorld(t *testing.T) {
 	t.Parallel()
 	needModule(t)
-	for name, link := range map[string]netem.Link{"clean": {}, "lossy": {Delay: 20 * time.Millisecond, Loss: 0.1}} {
+	for name, link := range map[string]netem.Link{"clean": {}, "lossy": lossy} {
 		t.Run(name, func(t *testing.T) {
 			m := startMatch(t, 2, framesAndENet)
 			path := must(netem.NewProxy(m.relay.Addrs()[0], netem.Link{}, netem.Link{}, 1))
@@ -82,10 +81,7 @@ func TestPageOnFramesEndsWithTheSameWorld(t *testing.T) {
 			succeed(t, page, "join", urlOf(m.relay), options{"data": 101, "channels": sim.Channels})
 			m.expectHello(adapters.Hello{Data: 101, Channels: sim.Channels})
 			browser := m.spectate(page)
-			// The page's one input crosses before the loss begins.
-			for deadline := time.Now().Add(patience); m.host.Truth(1).Inputs == 0 && time.Now().Before(deadline); {
-				time.Sleep(10 * time.Millisecond)
-			}
+			m.awaitInput()
 			path.Set(link, link)
 			m.expectSameWorld(browser, map[string]*sim.Client{"ENet": m.play(enet.Dialer(m.relay.Addrs()[1].String(), enet.Options{}), 102)})
 

@@ -33,11 +33,24 @@ type match struct {
 }
 
 func startMatch(t *testing.T, players int, config string) match {
+	m := startHost(t, players)
+	m.relay = startRelay(t, m.listener.Addr(), config)
+	return m
+}
+
+func startHost(t *testing.T, players int) match {
 	listener := listenAsHost(t)
 	trace := sim.Scene{Props: 100, Players: 4, Duration: 2 * time.Second, Seed: 1}.Trace()
 	host := sim.StartHost(listener, sim.HostOptions{Trace: trace, Clients: players})
 	t.Cleanup(host.Close)
-	return match{t, listener, host, startRelay(t, listener.Addr(), config)}
+	return match{t: t, listener: listener, host: host}
+}
+
+// awaitInput lets the first player's one input cross, before any loss begins.
+func (m match) awaitInput() {
+	for deadline := time.Now().Add(patience); m.host.Truth(1).Inputs == 0 && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 func (m match) expectHello(want adapters.Hello) {

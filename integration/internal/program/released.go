@@ -11,7 +11,7 @@ import (
 
 const releasedCommit = "35bf179"
 
-// Released returns the path of the released relay: the one that RELAY_RELEASED names, or else one built from the history.
+// Released returns the path of the released relay, with its browser client: the one that RELAY_RELEASED names, or else one built from the history.
 func Released(t testing.TB) string {
 	t.Helper()
 	if path := os.Getenv("RELAY_RELEASED"); path != "" {
@@ -31,6 +31,7 @@ func Released(t testing.TB) string {
 	for _, command := range [][]string{
 		{"git", "-C", strings.TrimSpace(string(top)), "archive", "-o", archive, releasedCommit},
 		{"tar", "-C", source, "-xf", archive},
+		{filepath.Join(source, "scripts/wasm.sh")},
 		{"go", "-C", source, "build", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/relay"},
 	} {
 		if err := run(command[0], command[1:]...); err != nil {
