@@ -1,12 +1,9 @@
 package speed
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,16 +14,36 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"snaprelay/adapters"
-	"snaprelay/adapters/enet"
 	"snaprelay/integration/internal/program"
 	"snaprelay/internal/lab/netem"
-	"snaprelay/world"
 )
 
 // BenchmarkLossless plays games with no description over a link of 40 ms each way: directly, and
 // at the same time through the relay and relay connect. RECORDINGS names another folder of them.
 func BenchmarkLossless(b *testing.B) {
+	forEachScript(b, func(b *testing.B, s script) {
+		for _, loss := range []float64{0, 0.05} {
+			b.Run(fmt.Sprint("loss ", loss), func(b *testing.B) { compareRoutes(b, s, netem.Link{Delay: 40 * time.Millisecond, Loss: loss}) })
+		}
+	})
+}
+
+// BenchmarkLosslessPlayers has several players share a relay, and with it the cost of waking the process.
+func BenchmarkLosslessPlayers(b *testing.B) {
+	const players = 8
+	forEachScript(b, func(b *testing.B, s script) {
+		host, link := listen(b), netem.Link{Delay: 40 * time.Millisecond}
+		relay, address := startRelay(b, named("none"), host.Addr(), "frames")
+		var routes []*route
+		for range players {
+			routes = append(routes, openRoute(b, host, address, link, "frames"))
+		}
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(playAll(b, s, relay, routes...)/players, "%-of-a-core-each")
+	})
+}
+
+func forEachScript(b *testing.B, run func(*testing.B, script)) {
 	scripts := map[string]func(*testing.B) script{
 		"room as floats": func(b *testing.B) script { return fromRoom(b, 1, asFloats) },
 		"room as JSON":   func(b *testing.B) script { return fromRoom(b, 3, asJSON) },
@@ -37,29 +54,26 @@ func BenchmarkLossless(b *testing.B) {
 		scripts[strings.TrimSuffix(filepath.Base(file), ".rec.gz")] = func(b *testing.B) script { return recorded(b, file) }
 	}
 	for _, name := range slices.Sorted(maps.Keys(scripts)) {
-		for _, loss := range []float64{0, 0.05} {
-			b.Run(fmt.Sprintf("%s/loss %v", name, loss), func(b *testing.B) {
-				compareRoutes(b, scripts[name](b), netem.Link{Delay: 40 * time.Millisecond, Loss: loss})
-			})
-		}
+		b.Run(name, func(b *testing.B) { run(b, scripts[name](b)) })
 	}
 }
 
-func compareRoutes(b *testing.B, s script, link netem.Link) {
-	var relay *program.Process
-	direct := openRoute(b, link, nil, nil)
-	frames := openRoute(b, link, func(host netip.AddrPort) (address netip.AddrPort) {
-		relay, address = startRelay(b, named("none"), host, "frames")
-		return address
-	}, func(link netip.AddrPort) netip.AddrPort {
-		return program.Start(b, relayBinary(b), "connect", "--relay", "enet://"+link.String(), "--listen", anyPort).Address()
-	})
+// playAll returns the relay's share of a core meanwhile, in percent.
+func playAll(b *testing.B, s script, relay *program.Process, routes ...*route) float64 {
 	before, began := busyTime(b, relay), time.Now()
 	var playing sync.WaitGroup
-	playing.Go(func() { direct.play(b, s) })
-	playing.Go(func() { frames.play(b, s) })
+	for _, r := range routes {
+		playing.Go(func() { r.play(b, s) })
+	}
 	playing.Wait()
-	b.ReportMetric(100*float64(busyTime(b, relay)-before)/float64(time.Since(began)), "%-of-a-core")
+	return 100 * float64(busyTime(b, relay)-before) / float64(time.Since(began))
+}
+
+func compareRoutes(b *testing.B, s script, link netem.Link) {
+	host := listen(b)
+	relay, address := startRelay(b, named("none"), host.Addr(), "frames")
+	direct, frames := openRoute(b, host, host.Addr(), link, "native"), openRoute(b, host, address, link, "frames")
+	b.ReportMetric(playAll(b, s, relay, direct, frames), "%-of-a-core")
 	time.Sleep(2 * time.Second)
 
 	b.ReportMetric(0, "ns/op")
@@ -86,120 +100,4 @@ func busyTime(b *testing.B, p *program.Process) (busy time.Duration) {
 		busy += time.Duration(stat.RunningNanoseconds)
 	}
 	return busy
-}
-
-// route is a host and a player, with a link somewhere between them.
-type route struct {
-	senders [2]adapters.Conn
-	link    *netem.Proxy
-	wire    [2]float64 // bytes a second
-
-	mu     sync.Mutex
-	sent   [2]map[uint8][]timed // by channel, and not yet seen to arrive
-	count  int
-	delays []time.Duration
-	faults []string
-}
-
-type timed struct {
-	world.Message
-	at time.Time
-}
-
-// openRoute lets something be put between the host and the link, and between the link and the player.
-func openRoute(b *testing.B, link netem.Link, nearHost, nearPlayer func(netip.AddrPort) netip.AddrPort) *route {
-	r, host := &route{sent: [2]map[uint8][]timed{{}, {}}}, listen(b)
-	address := host.Addr()
-	if nearHost != nil {
-		address = nearHost(address)
-	}
-	var err error
-	r.link, err = netem.NewProxy(address, link, link, 1)
-	must(b, err)
-	b.Cleanup(r.link.Close)
-	if address = r.link.Addr(); nearPlayer != nil {
-		address = nearPlayer(address)
-	}
-	// With the throttle open, only the link loses messages.
-	r.senders[toHost], err = enet.Dialer(address.String(), enet.Options{HoldThrottle: true})(b.Context(), adapters.Hello{Channels: 8})
-	must(b, err)
-	r.senders[toPlayer], err = host.Accept(b.Context())
-	must(b, err)
-	return r
-}
-
-// play runs both ends. They go on receiving until the benchmark ends.
-func (r *route) play(b *testing.B, s script) {
-	began := time.Now()
-	for way, conn := range r.senders {
-		inBackground(b, func(ctx context.Context) { r.runEnd(ctx, conn, way, s, began) })
-	}
-	upBefore, downBefore := r.link.Offered()
-	time.Sleep(s[len(s)-1].at + 100*time.Millisecond)
-	up, down := r.link.Offered()
-	r.wire[toPlayer], r.wire[toHost] = float64(down-downBefore)/time.Since(began).Seconds(), float64(up-upBefore)/time.Since(began).Seconds()
-}
-
-func (r *route) runEnd(ctx context.Context, conn adapters.Conn, way int, s script, began time.Time) {
-	defer conn.Close(ctx, 0)
-	for due := time.NewTimer(0); ; {
-		select {
-		case <-due.C:
-			r.send(conn, way, s[0].messages[way])
-			if s = s[1:]; len(s) > 0 {
-				due.Reset(time.Until(began.Add(s[0].at)))
-			}
-		case <-conn.Ready():
-			messages, _ := conn.Receive(nil)
-			r.note(1-way, messages)
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func (r *route) send(conn adapters.Conn, way int, messages []world.Message) {
-	r.mu.Lock()
-	for _, m := range messages {
-		if err := conn.Send(m); err != nil {
-			r.faults = append(r.faults, err.Error())
-		}
-		r.sent[way][m.Channel], r.count = append(r.sent[way][m.Channel], timed{m, time.Now()}), r.count+1
-	}
-	r.mu.Unlock()
-	conn.Flush()
-}
-
-// note matches each arrival with what was sent. Games repeat themselves, so an unreliable one is taken for the latest that it can be.
-func (r *route) note(way int, messages []world.Message) {
-	now := time.Now()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, m := range messages {
-		sent, found := r.sent[way][m.Channel], -1
-		for i, s := range sent {
-			if s.Delivery == m.Delivery && bytes.Equal(s.Data, m.Data) && (found < 0 || m.Delivery != world.Reliable && now.Sub(s.at) >= 40*time.Millisecond) {
-				found = i
-			}
-			if m.Delivery == world.Reliable && s.Delivery == world.Reliable {
-				break
-			}
-		}
-		if found < 0 {
-			r.faults = append(r.faults, fmt.Sprintf("a message of %d bytes on channel %d was altered or is out of order", len(m.Data), m.Channel))
-			continue
-		}
-		r.delays, r.sent[way][m.Channel] = append(r.delays, now.Sub(sent[found].at)), slices.Delete(sent, found, found+1)
-	}
-}
-
-// verdict returns the median delay, and the percentage of messages that never came.
-func (r *route) verdict(b *testing.B) (delay time.Duration, missing float64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.faults) > 0 {
-		b.Errorf("%d faults, the first: %s", len(r.faults), r.faults[0])
-	}
-	slices.Sort(r.delays)
-	return r.delays[len(r.delays)/2], 100 * float64(r.count-len(r.delays)) / float64(r.count)
 }

@@ -38,7 +38,7 @@ type chooser struct {
 func newChooser(now time.Duration, a allowance) chooser {
 	return chooser{
 		allowance: a, work: a.base * savedAllowance.Seconds(), at: now, ratio: [4]float64{1, 1, 1, 1},
-		workPerByte: [4]float64{lossless.Mixed: 100, lossless.Hasty: 30, lossless.Zstd: 8},
+		workPerByte: [4]float64{lossless.Mixed: 100, lossless.Hasty: 30, lossless.Zstd: 5},
 	}
 }
 

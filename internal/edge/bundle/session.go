@@ -28,8 +28,8 @@ type direction struct {
 
 // Together, at most 2 MiB.
 var (
-	toPlayer = direction{lossless.Capacity{History: 160 << 10, Index: 1 << 15, Counters: 1 << 16}, 384 << 10, allowance{2_000_000, 18, 400_000}}
-	toHost   = direction{lossless.Capacity{History: 16 << 10, Index: 1 << 12, Counters: 1 << 15}, 64 << 10, allowance{1_000_000, 0, 0}}
+	toPlayer = direction{lossless.Capacity{History: 160 << 10, Index: 1 << 15, Counters: 1 << 16}, 384 << 10, allowance{900_000, 45, 80_000}}
+	toHost   = direction{lossless.Capacity{History: 16 << 10, Index: 1 << 12, Counters: 1 << 15}, 64 << 10, allowance{500_000, 0, 0}}
 )
 
 // Config describes one end.

@@ -13,12 +13,11 @@ var frameStart = []byte{0x28, 0xB5, 0x2F, 0xFD, 0, 9 << 3}
 // leastDictionary is how much of the history the encoder looks at, at least. Preparing more takes longer.
 const leastDictionary = 8 << 10
 
-// primed is an encoder, and the dictionary that it has prepared. The bundles of one flush can share that.
+// primed is an encoder, and the dictionary that it has prepared. Bundles share that until their model learns more.
 type primed struct {
 	*zstd.Encoder
 	model  weak.Pointer[Model]
 	learnt uint64
-	reach  int
 }
 
 // All connections share these.
@@ -41,13 +40,13 @@ func (m *Model) appendZstd(dst []byte, entries []Entry) []byte {
 	defer plains.Put(room)
 	defer encoders.Put(encoder)
 	plain := appendPlain(room[:0], entries, m.latest)
-	if reach := min(m.reach(entries[0].Data, len(plain)), len(m.data)); encoder.model.Value() != m || encoder.learnt != m.learnt || encoder.reach < reach {
-		dictionary := zstd.WithEncoderDictDelete()
+	if encoder.model.Value() != m || encoder.learnt != m.learnt {
+		reach, dictionary := min(m.reach(entries[0].Data, len(plain)), len(m.data)), zstd.WithEncoderDictDelete()
 		if reach >= 8 {
 			dictionary = zstd.WithEncoderDictRaw(0, m.data[len(m.data)-reach:])
 		}
 		_ = encoder.ResetWithOptions(nil, dictionary) // it takes any dictionary of this size
-		encoder.model, encoder.learnt, encoder.reach = weak.Make(m), m.learnt, reach
+		encoder.model, encoder.learnt = weak.Make(m), m.learnt
 	}
 	start := len(dst)
 	dst = encoder.EncodeAll(plain, dst)
