@@ -31,3 +31,21 @@ func (s *Shaper) ForwardAhead(now time.Time, m world.Message) error {
 	}
 	return nil
 }
+
+// SendNow sends an unreliable message that must not wait in a queue, since it is state. It reports
+// false, and has kept nothing, if the rate is well overdrawn or the transport has no room.
+func (s *Shaper) SendNow(now time.Time, m world.Message) (bool, error) {
+	s.bucket.refill(now)
+	if -s.bucket.tokens > s.bucket.rate*fillTime.Seconds()+float64(s.writer.overhead.Payload) || s.link.QueueTime > longestQueue {
+		return false, nil
+	}
+	cost, err := s.writer.send(m, 0)
+	if refusal(err) {
+		return false, nil
+	} else if err != nil {
+		return false, fmt.Errorf("send state: %w", err)
+	}
+	s.charge(cost)
+	s.lend(cost)
+	return true, nil
+}

@@ -24,6 +24,8 @@ type Table struct {
 	Habits Habits
 	// Counters is shared by everything that works for this player.
 	Counters Counters
+	// Mentioned, if set, is told of each object that Update or Repeat is called for.
+	Mentioned func(*Object)
 
 	limit int
 	treat func(Traits) Treatment
@@ -207,6 +209,9 @@ func (t *Table) Repeat(o *Object, stamp *Stamp) {
 }
 
 func (t *Table) shiftFormer(o *Object, next *Stamp) {
+	if t.Mentioned != nil {
+		t.Mentioned(o)
+	}
 	o.Earlier, o.EarlierStamp = o.Former, o.FormerStamp
 	o.Former, o.FormerStamp = o.State.Pose, o.State.Stamp
 	if next == t.newest && o.FormerStamp != next && t.vouched(o) {

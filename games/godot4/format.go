@@ -1,6 +1,11 @@
 package godot4
 
-import "snaprelay/world"
+import (
+	"slices"
+
+	"snaprelay/games/internal/records"
+	"snaprelay/world"
+)
 
 // A state's Record is its address and then the body of its SYNC record.
 // The address is the origin's peer id and the synchronizer's net id.
@@ -25,6 +30,8 @@ const (
 type format struct {
 	time uint16
 	sent map[uint64]bool // the addresses that have gone under time
+
+	addresses []uint64 // of the message being written
 }
 
 func (*format) Joins(first, next *world.State) bool { return originOf(first) == originOf(next) }
@@ -41,7 +48,11 @@ func (f *format) Message(dst []byte, states []*world.State) world.Message {
 	if origin := originOf(states[0]); origin != serverID {
 		dst = le.AppendUint32(append(dst, commandSys, sysRelay), origin)
 	}
-	dst = le.AppendUint16(append(dst, commandSync), f.timeFor(states))
+	f.addresses = f.addresses[:0]
+	for _, state := range states {
+		f.addresses = append(f.addresses, le.Uint64(state.Record))
+	}
+	dst = le.AppendUint16(append(dst, commandSync), f.nextTime())
 	for _, state := range states {
 		id, body := state.Record[4:addressBytes], state.Record[addressBytes:]
 		dst = append(le.AppendUint32(append(dst, id...), uint32(len(body))), body...)
@@ -49,20 +60,39 @@ func (f *format) Message(dst []byte, states []*world.State) world.Message {
 	return world.Message{Data: dst, Channel: unreliableChannel, Delivery: world.Unsequenced, StaysUnreliable: true}
 }
 
-func (f *format) timeFor(states []*world.State) uint16 {
+func (f *format) nextTime() uint16 {
 	if f.sent == nil {
 		f.sent = map[uint64]bool{}
 	}
-	rises := f.time == 0 || len(f.sent) >= mostPerTime
-	for _, state := range states {
-		rises = rises || f.sent[le.Uint64(state.Record)]
-	}
-	if rises {
+	if f.time == 0 || len(f.sent) >= mostPerTime || slices.ContainsFunc(f.addresses, func(address uint64) bool { return f.sent[address] }) {
 		f.time = max(f.time+1, 1) // older clients take a first record at time 0 for stale
 		clear(f.sent)
 	}
-	for _, state := range states {
-		f.sent[le.Uint64(state.Record)] = true
+	for _, address := range f.addresses {
+		f.sent[address] = true
 	}
 	return f.time
+}
+
+type rebuilder struct {
+	records.Rebuilder
+	format *format
+}
+
+// Pass puts a SYNC message of the host's under the counter that the client has been following.
+func (b *rebuilder) Pass(data []byte) {
+	r, f, origin := reader{rest: data}, b.format, uint32(serverID)
+	if r.u8()&commandMask == commandSys {
+		r.u8()
+		origin = r.u32()
+		r.u8()
+	}
+	time := r.take(2)
+	f.addresses = f.addresses[:0]
+	for id, _, ok := r.record(); ok; id, _, ok = r.record() {
+		f.addresses = append(f.addresses, uint64(origin)|uint64(id)<<32)
+	}
+	if time != nil {
+		le.PutUint16(time, f.nextTime())
+	}
 }

@@ -121,11 +121,12 @@ func (g *game) Describe() games.Description {
 }
 
 func (g *game) Rebuilder() games.Rebuilder {
-	return &records.Rebuilder{
-		Format:  new(format),
+	f := new(format)
+	return &rebuilder{format: f, Rebuilder: records.Rebuilder{
+		Format:  f,
 		Restore: func(dst []byte, _ world.Key, state *world.State) []byte { return restore(dst, state) },
 		Valid:   func(state *world.State) bool { return len(state.Record) > addressBytes },
-	}
+	}}
 }
 
 // nowhere is an index that nothing has, such as the scene of a synchronizer that was not spawned.

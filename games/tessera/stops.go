@@ -38,6 +38,9 @@ func (r *rebuilder) Overhear(m world.Message) {
 	}
 }
 
+// Pass hears of a snapshot that reaches the client as the host sent it, and so outdates the last keys.
+func (r *rebuilder) Pass([]byte) { clear(r.stops.moving) }
+
 // note takes in a frame, and returns the keys of the objects that missed the round before it, oldest first.
 func (s *stops) note(tick uint32, objects []world.Sighting) []lastKey {
 	for i := range objects {

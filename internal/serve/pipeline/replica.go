@@ -6,6 +6,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"snaprelay/adapters"
 	"snaprelay/frame"
 	"snaprelay/games"
 	"snaprelay/policy"
@@ -28,6 +29,7 @@ type replica struct {
 	*policy.Scheduler
 	session  games.Session
 	frames   *frame.Sender     // nil for the native output
+	whole    *wholeState       // nil unless the output is frames, on a connection that bundles
 	input    games.InputReader // nil if the game has none
 	scale    policy.Scale
 	settings policy.Settings
@@ -54,7 +56,7 @@ type replica struct {
 	warnings                            int
 }
 
-func newReplica(now time.Time, o Options, totals *Totals) (*replica, error) {
+func newReplica(now time.Time, o Options, client adapters.Conn, totals *Totals) (*replica, error) {
 	scale := ScaleOf(o.Game)
 	table := world.NewTable(o.Limits.Objects, o.Policy.Treat())
 	r := &replica{table: table, scale: scale, totals: totals, log: o.Log}
@@ -70,6 +72,10 @@ func newReplica(now time.Time, o Options, totals *Totals) (*replica, error) {
 	r.input, _ = r.session.(games.InputReader)
 	if r.Output = r.session; r.frames != nil {
 		r.Output = r.frames
+		if bundler, ok := client.(adapters.Bundler); ok && bundler.Bundles() {
+			r.whole = newWholeState(now, r.frames, table, client.Overhead())
+			r.Output, r.whole.forbidden = r.whole, withholds(o)
+		}
 	}
 	r.Scheduler = policy.NewScheduler(now, r.settings, scale, table, r.Output)
 	return r, nil
@@ -97,6 +103,9 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 		number++
 	}
 	r.table.Decoding(number)
+	if r.whole != nil {
+		r.whole.expect(now, shaper)
+	}
 	began := time.Now()
 	verdict, err := r.session.Decode(now, &m)
 	r.totals.Decode.since(began)
@@ -129,7 +138,14 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 	if verdict == games.PartOfRound && now.Sub(r.round.Start) < longestGather {
 		r.gathered = now.Add(gatherTime)
 	}
-	return nil
+	if r.whole == nil {
+		return nil
+	}
+	sent, err := r.whole.offer(m, shaper, r.Scheduler)
+	if sent {
+		r.totals.Bytes.AfterPolicy += uint64(len(m.Data))
+	}
+	return err
 }
 
 // schedule keeps the shaper's plan true to the table, and returns when it must next be called.
@@ -138,6 +154,9 @@ func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) time.Time {
 		ager.Age(now)
 	}
 	r.table.Delivered(shaper.Observe(now))
+	if r.whole != nil {
+		r.whole.now = now
+	}
 	r.overtakers = shaper.Overtakers(r.overtakers[:0])
 	for _, message := range r.overtakers {
 		r.table.DeliveredOne(message)
@@ -149,12 +168,18 @@ func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) time.Time {
 	case r.table.Revision() != r.planned || !now.Before(r.replanAt):
 		began := time.Now()
 		shaper.Schedule(r.Plan(now), r.round)
+		if r.whole != nil {
+			r.whole.keepOwed()
+		}
 		r.totals.Encode.since(began)
 		r.planned, r.replanAt = r.table.Revision(), now.Add(replanTime)
 	}
 	var wake time.Time
 	if r.frames != nil {
 		wake = r.frames.Poll(now)
+	}
+	if r.whole != nil {
+		r.whole.awaitAnswer(!wake.IsZero())
 	}
 	if r.table.Len() == 0 {
 		return wake

@@ -16,7 +16,9 @@ func (r *replica) fromReceiver(m world.Message) {
 		// The object may have gone while the request was on its way.
 		understood = r.changeOverride(key, func(o *policy.Override) { o.Divisor = divisor }) == nil
 	} else if r.frames != nil {
-		understood = r.frames.Acknowledge(m.Data)
+		if understood = r.frames.Acknowledge(m.Data); understood && r.whole != nil {
+			r.whole.meter.acknowledgement(len(m.Data))
+		}
 	}
 	if !understood {
 		r.table.Counters[world.Undecodable]++

@@ -64,5 +64,7 @@ func (r *replica) configure(o Options) {
 	if session, ok := r.session.(games.Retuner); ok {
 		session.Retune(r.settings.ToleranceIn(r.scale))
 	}
-	r.checkedPeriod = 0
+	if r.checkedPeriod = 0; r.whole != nil {
+		r.whole.forbidden = withholds(o)
+	}
 }

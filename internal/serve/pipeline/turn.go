@@ -15,7 +15,7 @@ func (p *Player) start(now time.Time) (err error) {
 	o := p.options
 	var source shaping.Source
 	if o.Game != nil {
-		if p.state, err = newReplica(now, o, &p.totals); err != nil {
+		if p.state, err = newReplica(now, o, p.client.conn, &p.totals); err != nil {
 			return err
 		}
 		if greeter, ok := p.state.session.(games.Greeter); ok {
@@ -63,6 +63,9 @@ func (p *Player) fromPlayer(now time.Time, m world.Message) error {
 	if p.state != nil && m.Channel == frame.Channel {
 		p.state.fromReceiver(m)
 		return nil
+	}
+	if p.state != nil && p.state.whole != nil {
+		p.state.whole.meter.link.spokeAt = now
 	}
 	if p.state != nil && p.state.input != nil {
 		p.state.input.ReadInput(m)

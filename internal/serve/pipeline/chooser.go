@@ -1,0 +1,114 @@
+package pipeline
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	// A comparison is won by whole messages when they cost less than winningShare of frames in streakNeeded spans
+	// running. A decisive factor either way ends it sooner, and mostSpans at the latest. The first span only warms both up.
+	winningShare = 0.97
+	streakNeeded = 2
+	decisive     = 1.6
+	mostSpans    = 12
+
+	// settlingSpans is how long the connection's coder gets to learn whole messages before they are judged.
+	settlingSpans = 2
+	// losingShare of what frames cost ends a time of whole messages.
+	losingShare = 1.15
+	// change is the factor by which a game must change to be compared again early.
+	change = 2
+	// Whole messages cannot be thinned out, so they need the rate to have room to spare.
+	roomToStart, roomToStay = 0.6, 0.85
+	// mostUnfit is the share of the host's state that may need frames regardless.
+	mostUnfit = 0.25
+
+	// The pause between comparisons doubles. It is wholePatience times as long after a win, when the next costs bytes.
+	firstPause, longestPause = 8 * time.Second, 2 * time.Minute
+	wholePatience            = 4
+)
+
+// span is what a player's state has cost for a short while. Costs are on the wire, in bytes a second.
+type span struct {
+	length time.Duration
+	host   float64 // its messages of state
+	unfit  float64 // of those, what could not go whole
+	frames float64 // with their acknowledgements
+	whole  float64 // as sent or, during a comparison, as imagined
+}
+
+// chooser decides whether a player's state goes whole or as frames. It compares the two
+// only while frames are sent, since what whole messages would cost can be found without sending them.
+type chooser struct {
+	whole, comparing bool
+
+	spans    int // since either changed
+	streak   int // spans running that speak for the other way
+	elapsed  time.Duration
+	pause    time.Duration
+	compared span // the last of the last comparison
+	// correction is what whole messages have really cost for each byte imagined, as when compression is off.
+	correction float64
+}
+
+func newChooser() chooser { return chooser{comparing: true, pause: firstPause / 2, correction: 1} }
+
+func (c *chooser) judge(s span, rate float64) {
+	c.spans, c.elapsed = c.spans+1, c.elapsed+s.length
+	switch {
+	case c.comparing:
+		c.compare(s, rate)
+	case c.whole:
+		if c.outgrown(s, rate) || c.elapsed >= wholePatience*c.pause {
+			c.enter(false, true)
+		}
+	case c.elapsed >= c.pause:
+		c.correction = 1 + (c.correction-1)*0.75 // it may have been a passing fault
+		c.enter(false, true)
+	case c.elapsed >= firstPause/2 && (s.host*change < c.compared.host || s.frames*c.compared.host > change*c.compared.frames*s.host):
+		c.enter(false, true)
+	}
+}
+
+func (c *chooser) enter(whole, comparing bool) {
+	c.whole, c.comparing, c.spans, c.streak, c.elapsed = whole, comparing, 0, 0, 0
+}
+
+func (c *chooser) compare(s span, rate float64) {
+	if c.spans == 1 {
+		return
+	}
+	cost := s.whole * c.correction
+	if c.streak++; cost >= winningShare*s.frames || cost > roomToStart*rate || s.unfit > mostUnfit*s.host {
+		c.streak = 0
+	}
+	if won := c.streak == streakNeeded || c.streak > 0 && cost*decisive < s.frames; won || cost > decisive*s.frames && c.spans > streakNeeded || c.spans >= mostSpans {
+		c.compared, c.pause = s, min(2*c.pause, longestPause)
+		c.enter(won, false)
+	}
+}
+
+// outgrown reports whether whole messages may have ceased to be the better way. One span that is a little dear proves nothing.
+func (c *chooser) outgrown(s span, rate float64) bool {
+	cost, frames := s.whole+s.frames, c.compared.frames
+	grown := s.host > change*c.compared.host
+	switch {
+	case s.unfit > mostUnfit*s.host || grown && cost > decisive*frames:
+		return true
+	case c.spans <= settlingSpans:
+		return false
+	}
+	// What other messages save may hide the cost of a game that has grown a lot.
+	if cost <= losingShare*frames && cost <= roomToStay*rate && s.host <= change*change*c.compared.host {
+		c.streak = 0
+		return false
+	}
+	if c.streak++; c.streak < streakNeeded {
+		return false
+	}
+	if sameGame := math.Abs(s.host-c.compared.host) < s.host/4; sameGame && c.spans <= mostSpans && c.compared.whole > 0 {
+		c.correction = max(cost/c.compared.whole, 1)
+	}
+	return true
+}
