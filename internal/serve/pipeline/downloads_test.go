@@ -3,9 +3,12 @@ package pipeline_test
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"snaprelay/adapters"
@@ -73,13 +76,33 @@ func TestADownloadTakesItsTimeAtTheRateAndHoldsUpNothingElse(t *testing.T) {
 	}
 }
 
+// dammed is a connection whose messages can be kept from the loop.
+type dammed struct {
+	adapters.Conn
+	shut atomic.Bool
+}
+
+func (d *dammed) Receive(into []world.Message) ([]world.Message, error) {
+	if d.shut.Load() {
+		return into, nil
+	}
+	return d.Conn.Receive(into)
+}
+
 func (r *rig) download(w way, piece int, shaping string) {
 	const size, rate, step, delay = 1000 << 10, 256 << 10, 10 * time.Millisecond, 20 * time.Millisecond
 	if shaping == "game" {
 		r.describe()
 	}
+	// Without shaping, only what waits in the relay is a download, so the loop must find it all at once.
+	upstream := new(dammed)
 	if shaping != "none" {
 		r.options.Shaping.Rate = rate
+	} else {
+		r.options.Dial = func(ctx context.Context, hello adapters.Hello) (_ adapters.Conn, err error) {
+			upstream.Conn, err = r.back.Dial(ctx, hello)
+			return upstream, err
+		}
 	}
 	r.joinBy(w, memory.Link{Delay: delay, Rate: 300_000})
 	r.send(r.host, spawn(1))
@@ -87,12 +110,15 @@ func (r *rig) download(w way, piece int, shaping string) {
 
 	noise := rand.NewChaCha8([32]byte{})
 	var want, got []byte
+	upstream.shut.Store(true)
 	for range size / piece {
 		m := event(0, piece-2)
 		_, _ = noise.Read(m.Data[2:])
 		want = append(want, m.Data...)
 		r.send(r.host, m)
 	}
+	synctest.Wait()
+	upstream.shut.Store(false)
 	var took, stalest time.Duration
 	var heard [4]time.Duration // when each channel's newest message was sent
 	for n := 0; len(got) < len(want) && took < time.Minute; n++ {
