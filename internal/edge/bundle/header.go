@@ -95,7 +95,8 @@ func (h *header) parse(src []byte, newest, point uint64) (rest []byte, err error
 	r := reader{rest: src}
 	first, lag, low := uint16(r.byte())<<8|uint16(r.byte()), uint64(r.byte()), r.byte()
 	h.method, h.kept = lossless.Method(first>>14), first&flagKept != 0
-	h.number = newest + uint64(int16((first-uint16(newest))<<(16-numberBits))>>(16-numberBits))
+	// With a short lag, a bundle is less than that ahead of one that has arrived. The rest of the range is for late ones.
+	h.number = newest + longLag - uint64(uint16(newest)+longLag-first)%(1<<numberBits)
 	if lag == longLag {
 		h.number, lag = r.varint(), r.varint()
 	}

@@ -20,6 +20,16 @@ type inbox struct {
 	early      map[place]*early
 	// Bytes of the early entries of each kind, and of the messages that have begun.
 	reliable, sequenced, begun int
+
+	// Bundles up to stale are so old that the numbers in them may have come round again.
+	stale, staleNext uint64
+	taken            int // reliable entries since staleNext was the newest bundle
+}
+
+func (in *inbox) age(newest uint64) {
+	if in.taken >= reach/2 {
+		in.stale, in.staleNext, in.taken = in.staleNext, newest, 0
+	}
 }
 
 type inChannel struct {
@@ -102,7 +112,9 @@ func (in *inbox) hold(e *lossless.Entry) error {
 // takeReliable takes the entry whose turn it is, and then all that has waited for it.
 func (in *inbox) takeReliable(channel *inChannel, e *lossless.Entry, into []world.Message) ([]world.Message, error) {
 	for number := e.Channel; e != nil; {
-		if in.begun += len(e.Data); len(channel.begun)+len(e.Data) > in.maxMessage || in.begun > in.maxMessage+mostEarly {
+		in.taken++
+		// A streamed message and one other can be under way, besides those that wait for a lost entry.
+		if in.begun += len(e.Data); len(channel.begun)+len(e.Data) > in.maxMessage || in.begun-mostEarly > 2*in.maxMessage {
 			return into, fmt.Errorf("a message is larger than the limit of %d bytes", in.maxMessage)
 		}
 		if channel.number, channel.bundle, channel.begun = e.Number, 0, append(channel.begun, e.Data...); !e.More {

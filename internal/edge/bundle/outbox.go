@@ -3,6 +3,7 @@ package bundle
 import (
 	"bytes"
 	"math"
+	"slices"
 
 	"snaprelay/adapters"
 	"snaprelay/internal/edge/lossless"
@@ -24,6 +25,7 @@ type outbox struct {
 	channels map[uint8]*outChannel
 	fresh    []*entry // in the order of Send
 	flushed  int      // of those
+	sifted   bool     // none of the flushed is reliable
 	blocked  []*entry // reliable, and found no room
 	lost     []*entry // to be sent again
 	stream   stream
@@ -75,6 +77,10 @@ func (s *Session) Send(m world.Message) error {
 	if len(o.stream.entries) > 0 && o.stream.entries[0].Channel == m.Channel && m.Delivery == world.Reliable {
 		s.Release(math.MaxInt) // what follows a message must not use up the room that it needs
 	}
+	if channel := o.channels[m.Channel]; m.Delivery == world.Sequenced && channel != nil && len(channel.unsettled) > reach {
+		s.stats.Discarded++ // its number could be taken for a recent one
+		return nil
+	}
 	queued := len(o.fresh)
 	var err error
 	if o.fresh, err = s.cut(o.fresh, m); err == nil {
@@ -110,7 +116,35 @@ func (s *Session) Release(bytes int) {
 }
 
 // Flush lets the batch leave with the next Emit.
-func (s *Session) Flush() { s.outbox.flushed, s.outbox.room = len(s.outbox.fresh), 0 }
+func (s *Session) Flush() {
+	o := &s.outbox
+	o.flushed, o.sifted, o.room = len(o.fresh), false, 0
+}
+
+// block moves the flushed entries that are reliable out of the way of the others.
+func (o *outbox) block() {
+	if o.sifted {
+		return
+	}
+	kept := o.fresh[:0]
+	for _, e := range o.fresh[:o.flushed] {
+		if e.message != nil {
+			o.blocked = append(o.blocked, e)
+		} else {
+			kept = append(kept, e)
+		}
+	}
+	o.fresh, o.flushed, o.sifted = slices.Delete(o.fresh, len(kept), o.flushed), len(kept), true
+}
+
+// without drops a queue's first entries, in time that does not depend on how many follow.
+func without(queue []*entry, first int) []*entry {
+	if len(queue) <= 2*first {
+		return slices.Delete(queue, 0, first)
+	}
+	clear(queue[:first])
+	return queue[first:]
+}
 
 // cut appends a message's entries, each of which fits a datagram uncoded. Equal sizes keep those of one snapshot in line with the next's.
 func (s *Session) cut(into []*entry, m world.Message) ([]*entry, error) {

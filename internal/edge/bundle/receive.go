@@ -62,10 +62,18 @@ type former struct {
 	bytes   int
 }
 
+func (f *former) memory() int {
+	if f == nil {
+		return 0
+	}
+	return f.model.Memory() + f.bytes
+}
+
 // Receive takes in a datagram, and appends the messages that it completes. The caller owns their data. After an error the connection must end.
 func (s *Session) Receive(now time.Duration, datagram []byte, into []world.Message) ([]world.Message, error) {
 	r := &s.receiver
 	h := &r.header
+	defer s.shed()
 	body, err := h.parse(datagram, r.newest, s.sender.point)
 	if err != nil {
 		return into, err
@@ -104,20 +112,33 @@ func (s *Session) Receive(now time.Duration, datagram []byte, into []world.Messa
 	r.entries = entries
 	r.budgetAt += max(time.Duration(lesson.Work)*time.Second/time.Duration(workTolerance*r.allowance.base), time.Duration(lesson.Size())*time.Second/mostExpanded)
 	reliable := slices.ContainsFunc(entries, func(e lossless.Entry) bool { return e.Delivery == world.Reliable })
-	into, err = s.inbox.take(h.number, entries, into, &s.stats.Discarded)
-	clear(entries)
+	prompt := shrank(entries, len(body)) || s.config.Probe && !s.config.AtRelay
 	// One that has been reported missing stays so, or the two models would part.
 	counts := !late || r.fill(h.number)
-	if r.owe(now, len(datagram), reliable, h.method != lossless.Plain || s.config.Probe && !s.config.AtRelay); !counts || !h.kept {
+	if counts || h.number > s.inbox.stale {
+		into, err = s.inbox.take(h.number, entries, into, &s.stats.Discarded)
+		s.inbox.age(r.newest)
+	} else {
+		s.stats.Discarded++
+	}
+	clear(entries)
+	if r.owe(now, len(datagram), reliable, prompt); !counts || !h.kept {
 		lesson.Free()
 		return into, err
 	}
 	at, _ := slices.BinarySearchFunc(r.waiting, h.number, func(a arrived, number uint64) int { return cmp.Compare(a.number, number) })
+	lesson = lesson.Compact()
 	r.waiting = slices.Insert(r.waiting, at, arrived{h.number, lesson})
 	if r.kept += lesson.Size(); r.kept > r.lessons {
 		return into, errLessons
 	}
 	return into, err
+}
+
+// shrank reports whether coding has saved more than the entries' heads. If not, fresher references would not pay for their acknowledgements.
+func shrank(entries []lossless.Entry, coded int) bool {
+	data := plainSize(entries) - plainHead*len(entries)
+	return coded < data-data/16
 }
 
 // firstSight reports whether a bundle is new. One that is too old to tell is not.
@@ -144,7 +165,7 @@ func (s *Session) advance(now time.Duration, h *header) error {
 		r.miss(now, gap{r.newest + 1, h.number - 1}, r.reorder)
 		r.missedAt = now
 	}
-	if r.reorder && r.former == nil && now-r.missedAt < lateWait && len(r.waiting) > 0 && r.waiting[0].number <= h.point {
+	if r.reorder && r.former == nil && now-r.missedAt < lateWait && len(r.waiting) > 0 && r.waiting[0].number <= h.point && s.affords(r.model.Memory()) {
 		r.former = &former{model: r.model.Clone(), point: r.learntAt}
 	}
 	r.newest, r.newestAt, r.point = h.number, now, h.point
@@ -179,8 +200,8 @@ func (r *receiver) modelAt(point uint64) *lossless.Model {
 	}
 	for ; len(f.lessons) > 0 && f.lessons[0].number <= point; f.lessons = f.lessons[1:] {
 		f.model.Learn(f.lessons[0].lesson)
+		f.point, f.bytes = f.lessons[0].number, f.bytes-f.lessons[0].lesson.Size()
 		f.lessons[0].lesson.Free()
-		f.point = f.lessons[0].number
 	}
 	return f.model
 }

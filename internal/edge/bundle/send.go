@@ -1,13 +1,11 @@
 package bundle
 
 import (
-	"errors"
 	"slices"
 	"time"
 
 	"snaprelay/adapters"
 	"snaprelay/internal/edge/lossless"
-	"snaprelay/world"
 )
 
 // mostFollowed bounds the bundles that are remembered only as probes.
@@ -47,6 +45,7 @@ type sent struct {
 // Emit hands over the datagrams that should leave now. Each is good only during the call.
 func (s *Session) Emit(now time.Duration, send func(datagram []byte)) {
 	s.expire(now)
+	s.outbox.lost = slices.DeleteFunc(s.outbox.lost, func(e *entry) bool { return e.settled })
 	predicted, actual := 0, 0
 	for s.pick(now); len(s.sender.picked) > 0 || now >= s.receiver.ackDue(); s.pick(now) {
 		datagram, carried := s.bundle(now)
@@ -55,29 +54,17 @@ func (s *Session) Emit(now time.Duration, send func(datagram []byte)) {
 	}
 	s.stats.Saved += uint64(max(predicted-actual, 0))
 	s.stats.Upkeep += uint64(max(actual-predicted, 0))
+	s.shed()
 }
 
 // pick chooses the entries that the next bundle should try to hold: first the lost, and then the rest in the order of Send.
 // An unreliable entry never waits.
 func (s *Session) pick(now time.Duration) {
 	o, t := &s.outbox, &s.sender
-	o.lost = slices.DeleteFunc(o.lost, func(e *entry) bool { return e.settled })
-	open := s.flow.Room() && now >= s.flow.PacedAt()
-	early := o.tooFarAhead()
-	kept := o.fresh[:0]
-	for _, e := range o.fresh[:o.flushed] {
-		switch {
-		case e.message != nil && (!open || early):
-			o.blocked = append(o.blocked, e)
-		case e.Delivery == world.Sequenced && len(o.channels[e.Channel].unsettled) > reach: // its number could be taken for a recent one
-			o.held, o.backlog = o.held-e.cost(), o.backlog-len(e.Data)
-			s.stats.Discarded++
-		default:
-			kept = append(kept, e)
-		}
+	open, early := s.flow.Room() && now >= s.flow.PacedAt(), o.tooFarAhead()
+	if !open || early {
+		o.block()
 	}
-	o.fresh, o.flushed = slices.Delete(o.fresh, len(kept), o.flushed), len(kept)
-
 	if t.picked = t.picked[:0]; o.flushed == 0 && (!open || len(o.lost) == 0 && (early || len(o.blocked) == 0)) {
 		return
 	}
@@ -89,12 +76,18 @@ func (s *Session) pick(now time.Duration) {
 		}
 		t.method, room = t.chooser.choose(now, waiting, room)
 	}
+	// Too many entries cost a second attempt, which is cheap only if they are not coded.
+	size, head := 0, 1
+	if t.method != lossless.Plain {
+		room, head = room-longHeader, plainHead
+	}
 	for i, queue := range [][]*entry{o.lost, o.blocked, o.fresh[:o.flushed]} {
 		if i == 0 && !open || i == 1 && (!open || early) {
 			continue
 		}
 		for _, e := range queue {
-			if room -= e.Size(); room < 0 && len(t.picked) > 0 {
+			room, size = room-len(e.Data)-head, size+e.Size()
+			if (room < 0 || size > lossless.MostPlain) && len(t.picked) > 0 {
 				return
 			}
 			t.picked = append(t.picked, e)
@@ -122,6 +115,7 @@ func (s *Session) bundle(now time.Duration) (datagram []byte, predicted int) {
 	var lesson *lossless.Lesson
 	h.method, lesson = s.code(s.config.Carrier.Payload - len(t.datagram))
 	if h.kept = s.config.Compress && t.kept+lesson.Size() <= t.lessons; h.kept {
+		lesson = lesson.Compact()
 		t.kept += lesson.Size()
 	} else {
 		lesson.Free()
@@ -139,7 +133,7 @@ func (s *Session) code(room int) (lossless.Method, *lossless.Lesson) {
 		t.entries = append(t.entries, e.Entry)
 	}
 	defer clear(t.entries)
-	for entries := t.entries; ; {
+	for entries, attempt := t.entries, 0; ; attempt++ {
 		method, plain := t.method, plainSize(entries)
 		var lesson *lossless.Lesson
 		t.body, lesson = t.model.Encode(t.body[:0], method, entries)
@@ -154,16 +148,22 @@ func (s *Session) code(room int) (lossless.Method, *lossless.Lesson) {
 			return method, lesson
 		}
 		lesson.Free()
-		for fits := plain * room / len(t.body); len(entries) > 1 && plain > fits; entries = entries[:len(entries)-1] {
+		fits := plain * room / len(t.body)
+		if attempt > 0 && method != lossless.Plain { // what was left out took less than its share, and more of it may
+			fits = min(fits, plain-plain>>max(4-attempt, 1))
+		}
+		for ; len(entries) > 1 && plain > fits; entries = entries[:len(entries)-1] {
 			plain -= plainSize(entries[len(entries)-1:])
 		}
 	}
 }
 
-// plainSize is about what entries take uncoded.
+// plainHead is about what an entry's head takes uncoded.
+const plainHead = 3
+
 func plainSize(entries []lossless.Entry) (size int) {
 	for i := range entries {
-		size += len(entries[i].Data) + 3
+		size += len(entries[i].Data) + plainHead
 	}
 	return size
 }
@@ -191,7 +191,7 @@ func (s *Session) follow(now time.Duration, lesson *lossless.Lesson) (predicted 
 		}
 		e.sent, e.waiting = true, false
 	}
-	o.lost, o.fresh, o.flushed = slices.Delete(o.lost, 0, lost), slices.Delete(o.fresh, 0, fresh), o.flushed-fresh
+	o.lost, o.fresh, o.flushed = without(o.lost, lost), without(o.fresh, fresh), o.flushed-fresh
 	clear(t.picked)
 
 	if len(b.reliable) > 0 {
@@ -207,98 +207,4 @@ func (s *Session) follow(now time.Duration, lesson *lossless.Lesson) (predicted 
 		t.followed = append(t.followed, b)
 	}
 	return predicted
-}
-
-// timeout allows for an acknowledgement that waits for company.
-func (s *Session) timeout() time.Duration { return s.flow.Timeout() + reliableWait }
-
-// expire takes bundles that have had no answer for lost. They stay followed, since they may yet be acknowledged.
-func (s *Session) expire(now time.Duration) {
-	t := &s.sender
-	for ; t.expired < len(t.followed); t.expired++ {
-		b := &t.followed[t.expired]
-		if b.flying == 0 {
-			continue
-		}
-		if now < b.at+s.timeout() {
-			return
-		}
-		s.flow.Lost(now, b.flying, t.answeredAt <= b.at)
-		s.outbox.retry(b.reliable)
-		if b.flying = 0; len(t.followed) > mostFollowed && b.lesson == nil && !b.probe {
-			t.followed = slices.Delete(t.followed, t.expired, t.expired+1) // or an end that never answers would fill it
-			t.expired--
-		}
-	}
-}
-
-func (s *Session) sendDue() time.Duration {
-	o, t, due := &s.outbox, &s.sender, Never
-	if i := slices.IndexFunc(t.followed[t.expired:], func(b sent) bool { return b.flying > 0 }); i >= 0 {
-		due = t.followed[t.expired+i].at + s.timeout()
-	}
-	if s.flow.Room() && (len(o.lost) > 0 || len(o.blocked) > 0 && !o.tooFarAhead()) {
-		due = min(due, s.flow.PacedAt())
-	}
-	return due
-}
-
-var errAck = errors.New("a bundle acknowledges one that was never sent")
-
-// acknowledged learns the fate of the bundles up to an acknowledgement's newest, and makes that the point.
-func (s *Session) acknowledged(now time.Duration, a *ack) error {
-	t := &s.sender
-	if !a.present || a.newest <= t.point {
-		return nil
-	}
-	if a.newest > t.number {
-		return errAck
-	}
-	t.point, t.answeredAt = a.newest, now
-	gaps, known := a.gaps, 0
-	for ; known < len(t.followed) && t.followed[known].number <= a.newest; known++ {
-		b := &t.followed[known]
-		for len(gaps) > 0 && gaps[0].last < b.number {
-			gaps = gaps[1:]
-		}
-		if b.number == a.newest && a.timed {
-			roundTrip := max(now-b.at-a.delay, time.Microsecond)
-			if s.flow.Sample(now, roundTrip); s.stats.Probes.Sent > 0 {
-				s.stats.Probes.Latest = roundTrip
-			}
-		}
-		s.resolve(now, b, len(gaps) == 0 || b.number < gaps[0].first)
-	}
-	t.followed, t.expired = slices.Delete(t.followed, 0, known), max(t.expired-known, 0)
-	return nil
-}
-
-func (s *Session) resolve(now time.Duration, b *sent, arrived bool) {
-	t := &s.sender
-	if b.lesson != nil {
-		if t.kept -= b.lesson.Size(); arrived {
-			t.model.Learn(b.lesson)
-		}
-		b.lesson.Free()
-	}
-	if !arrived {
-		s.stats.Probes.Lost += count(b.probe)
-		if b.flying > 0 { // otherwise it has expired, and been sent again
-			s.flow.Lost(now, b.flying, false)
-			s.outbox.retry(b.reliable)
-		}
-		return
-	}
-	s.stats.Probes.Answered += count(b.probe)
-	s.flow.Acknowledged(b.flying)
-	for _, e := range b.reliable {
-		s.outbox.settle(e)
-	}
-}
-
-func count(condition bool) uint64 {
-	if condition {
-		return 1
-	}
-	return 0
 }

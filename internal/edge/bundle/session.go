@@ -87,13 +87,26 @@ func (s *Session) Overhead() world.Overhead { return s.overhead }
 // Stats describes the sending half, without what the carrier adds of its own.
 func (s *Session) Stats() adapters.Stats {
 	stats := s.stats
-	stats.RoundTrip, stats.Backlog, stats.Delivered = s.flow.RoundTrip(), s.outbox.backlog, s.outbox.ledger.Delivered(0)
+	stats.RoundTrip, stats.Backlog = s.flow.RoundTrip(), s.outbox.backlog
 	return stats
 }
 
 // Memory returns the bytes that the models and their lessons hold.
 func (s *Session) Memory() int {
-	return s.sender.model.Memory() + s.sender.kept + s.receiver.model.Memory() + s.receiver.kept
+	return s.sender.model.Memory() + s.sender.kept + s.receiver.model.Memory() + s.receiver.kept + s.receiver.former.memory()
+}
+
+// mostMemory bounds Memory at the relay.
+const mostMemory = 2 << 20
+
+// affords reports whether Memory may grow by so much. A player's end has only the one session.
+func (s *Session) affords(bytes int) bool { return !s.config.AtRelay || s.Memory()+bytes <= mostMemory }
+
+// shed gives up reading late bundles, if there is no room for that.
+func (s *Session) shed() {
+	if s.receiver.former != nil && !s.affords(0) {
+		s.receiver.dropFormer()
+	}
 }
 
 // Due returns when Emit must next be called, if nothing else happens.

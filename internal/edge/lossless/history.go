@@ -43,15 +43,12 @@ type history struct {
 
 func (h *history) clone() history {
 	c := *h
-	c.pages, c.index = h.after(0, 0, 0), slices.Clone(h.index)
+	c.pages, c.index = h.pages.clone(), slices.Clone(h.index)
 	return c
 }
 
-// after copies what follows so many bytes and records, as if it stood at some other place.
-func (p *pages) after(bytes, records, place int) pages {
-	c := pages{slices.Clone(p.data[bytes:]), slices.Clone(p.fates[bytes:]), slices.Clone(p.steps[bytes:]), slices.Clone(p.records[records:])}
-	c.move(0, place-bytes)
-	return c
+func (p *pages) clone() pages {
+	return pages{withRoom(p.data, len(p.data)), withRoom(p.fates, len(p.fates)), withRoom(p.steps, len(p.steps)), slices.Clone(p.records)}
 }
 
 func (p *pages) move(firstRecord, by int) {
@@ -64,15 +61,44 @@ func (p *pages) truncate(bytes, records int) {
 	p.data, p.fates, p.steps, p.records = p.data[:bytes], p.fates[:bytes], p.steps[:bytes], p.records[:records]
 }
 
-func (p *pages) extend(bytes int) {
-	size := len(p.data) + bytes
-	p.data, p.fates, p.steps = slices.Grow(p.data, bytes)[:size], slices.Grow(p.fates, bytes)[:size], slices.Grow(p.steps, bytes)[:size]
+// A history keeps room for the most that it holds and a usual bundle. More is given back after use.
+func (h *history) mostRoom() int { return h.window + h.window/4 + min(h.window/4, MostPlain) }
+
+const mostRecordRoom = 2 * mostRecords
+
+func (h *history) extend(bytes int) {
+	size := len(h.data) + bytes
+	if room := min(2*size, h.mostRoom()); size > room && size > cap(h.data) {
+		h.reserve(h.mostRoom() + MostPlain)
+	} else if size > cap(h.data) {
+		h.reserve(room)
+	}
+	h.data, h.fates, h.steps = h.data[:size], h.fates[:size], h.steps[:size]
+}
+
+func (h *history) reserve(room int) {
+	h.data, h.fates, h.steps = withRoom(h.data, room), withRoom(h.fates, room), withRoom(h.steps, room)
+}
+
+func withRoom[T any](s []T, room int) []T { return append(make([]T, 0, room), s...) }
+
+func (h *history) trim() {
+	if cap(h.data) > h.mostRoom() {
+		h.reserve(h.mostRoom())
+	}
+	if cap(h.records) > mostRecordRoom {
+		h.records = withRoom(h.records, mostRecordRoom)
+	}
 }
 
 // add appends pages whose records start from zero.
 func (h *history) add(p *pages) {
 	bytes, records := len(h.data), len(h.records)
-	h.data, h.fates, h.steps, h.records = append(h.data, p.data...), append(h.fates, p.fates...), append(h.steps, p.steps...), append(h.records, p.records...)
+	h.extend(len(p.data))
+	copy(h.data[bytes:], p.data)
+	copy(h.fates[bytes:], p.fates)
+	copy(h.steps[bytes:], p.steps)
+	h.records = append(h.records, p.records...)
 	h.move(records, bytes)
 }
 
@@ -99,6 +125,7 @@ func (h *history) settle(from int, thorough bool) {
 			h.index[i] = max(at-int32(excess), 0)
 		}
 	}
+	h.trim()
 }
 
 // eightBefore has the byte just before a place at its top. The place is at least 8.

@@ -43,6 +43,7 @@ func (m *Model) mix(c coder, method Method, entries []Entry) (_ coder, _ []Entry
 	p.lesson.method = method
 	defer func() {
 		m.truncate(p.start, records)
+		m.trim()
 		p.Model, p.lesson = nil, nil
 		passes.Put(p)
 	}()
