@@ -35,17 +35,18 @@ func (r *Report) recommend() string {
 func (t Trial) advice() string {
 	both := t.both()
 	from := fmt.Sprintf("a player's traffic, up and down together, would fall from %s to", rate(both.Direct))
+	unless := ""
+	if t.findsState() && t.Rate == 0 {
+		unless = " unless a rate or a slow link makes the relay choose what to send"
+	}
 	switch native := saves(both.Native, both.Direct); {
 	case native && saves(both.Frames, both.Native):
 		return fmt.Sprintf("use the relay: %s %s with a stock client, and to %s with output: frames and relay connect", from, rate(both.Native), rate(both.Frames))
 	case native:
 		return fmt.Sprintf("use the relay with output: native, for stock clients: %s %s", from, rate(both.Native))
 	case saves(both.Frames, both.Direct):
-		return fmt.Sprintf("use output: frames if your players can run relay connect, since stock clients would save little or nothing: %s %s", from, rate(both.Frames))
-	}
-	unless := ""
-	if t.findsState() && t.Rate == 0 {
-		unless = " unless a rate or a slow link makes it choose what to send"
+		return fmt.Sprintf("use output: frames if your players can run relay connect, since stock clients would save little or nothing%s: %s %s",
+			unless, from, rate(both.Frames))
 	}
 	return fmt.Sprintf("the relay will not help this game%s: a player's traffic, up and down together, is %s directly and %s at best through it",
 		unless, rate(both.Direct), rate(both.least()))
