@@ -76,3 +76,20 @@ func TestAPlayerWhoWouldBeDisconnectedGetsNoEstimate(t *testing.T) {
 		t.Error(r.Text())
 	}
 }
+
+func TestTheCheapestWayIsRecommended(t *testing.T) {
+	of := func(native, frames int) Estimate {
+		return Estimate{Rates: Rates{Direct: 9000, Native: native, Frames: frames}, Upload: Rates{1000, 1000, 1000}}
+	}
+	for want, c := range map[string]struct{ described, plain Estimate }{
+		"Use the relay with output: native":                                        {of(3000, 3000), of(9000, 3000)},
+		"10 kB/s to 5 kB/s with a stock client, and to 2 kB/s with output: frames": {of(4000, 1000), of(9000, 3000)},
+		"Use output: frames with game: none":                                       {of(9000, 9000), of(9000, 3000)},
+		"will not help this game unless a rate":                                    {of(9000, 9000), of(9000, 8500)},
+	} {
+		r := Report{Down: Direction{Total: Row{Messages: 1}}, Trials: []Trial{{Fit: &Fit{State: Row{Messages: 1}}, Estimate: c.described}}, PassThrough: &c.plain}
+		if got := r.recommend(); !strings.Contains(got, want) {
+			t.Errorf("want %q: %s", want, got)
+		}
+	}
+}

@@ -25,28 +25,33 @@ func (r *Report) recommend() string {
 	case i > 0:
 		return fmt.Sprintf("Correct %s before you use it; under %s, %s.", r.Trials[0].Config, r.Trials[i].Config, r.Trials[i].advice())
 	}
-	advice := r.Trials[0].advice()
-	if last := r.Trials[len(r.Trials)-1]; last.estimated() && saves(last.both().least(), r.Trials[0].both().least()) {
-		advice += fmt.Sprintf(", and the draft's opt-ins would bring it down to %s", rate(last.both().least()))
+	first, last := r.Trials[0], r.Trials[len(r.Trials)-1]
+	advice, least := first.advice(), first.both().least()
+	if e := r.PassThrough; e != nil {
+		if plain := (Trial{Estimate: *e}).both(); saves(plain.Frames, min(least, plain.Direct)) {
+			least, advice = plain.Frames, "use output: frames with game: none if your players can run relay connect: "+plain.fallsTo(plain.Frames)
+		}
+	}
+	if last.estimated() && saves(last.both().least(), least) {
+		advice += fmt.Sprintf(", and the draft with its opt-ins would bring it down to %s", rate(last.both().least()))
 	}
 	return strings.ToUpper(advice[:1]) + advice[1:] + "."
 }
 
 func (t Trial) advice() string {
 	both := t.both()
-	from := fmt.Sprintf("a player's traffic, up and down together, would fall from %s to", rate(both.Direct))
 	unless := ""
 	if t.findsState() && t.Rate == 0 {
 		unless = " unless a rate or a slow link makes the relay choose what to send"
 	}
 	switch native := saves(both.Native, both.Direct); {
 	case native && saves(both.Frames, both.Native):
-		return fmt.Sprintf("use the relay: %s %s with a stock client, and to %s with output: frames and relay connect", from, rate(both.Native), rate(both.Frames))
+		return fmt.Sprintf("use the relay: %s with a stock client, and to %s with output: frames and relay connect", both.fallsTo(both.Native), rate(both.Frames))
 	case native:
-		return fmt.Sprintf("use the relay with output: native, for stock clients: %s %s", from, rate(both.Native))
+		return "use the relay with output: native, for stock clients: " + both.fallsTo(both.Native)
 	case saves(both.Frames, both.Direct):
-		return fmt.Sprintf("use output: frames if your players can run relay connect, since stock clients would save little or nothing%s: %s %s",
-			unless, from, rate(both.Frames))
+		return fmt.Sprintf("use output: frames if your players can run relay connect, since stock clients would save little or nothing%s: %s",
+			unless, both.fallsTo(both.Frames))
 	}
 	return fmt.Sprintf("the relay will not help this game%s: a player's traffic, up and down together, is %s directly and %s at best through it",
 		unless, rate(both.Direct), rate(both.least()))
@@ -56,6 +61,10 @@ func (t Trial) advice() string {
 func (t Trial) both() Rates {
 	e := t.Estimate
 	return Rates{Direct: e.Direct + e.Upload.Direct, Native: e.Native + e.Upload.Native, Frames: e.Frames + e.Upload.Frames}
+}
+
+func (r Rates) fallsTo(cost int) string {
+	return fmt.Sprintf("a player's traffic, up and down together, would fall from %s to %s", rate(r.Direct), rate(cost))
 }
 
 func (r Rates) least() int { return min(r.Native, r.Frames) }

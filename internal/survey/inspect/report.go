@@ -19,6 +19,8 @@ type Report struct {
 	Up     Direction `json:"player_to_host"`
 	Trials []Trial   `json:"trials,omitempty"`
 	Draft  string    `json:"draft,omitempty"`
+	// PassThrough is the estimate for game: none, to compare with a config that finds state.
+	PassThrough *Estimate `json:"pass_through,omitempty"`
 	// Recommendation is one sentence.
 	Recommendation string `json:"recommendation"`
 }

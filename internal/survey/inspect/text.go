@@ -52,6 +52,9 @@ func (r *Report) findings() string {
 	for _, t := range r.Trials {
 		t.write(&s)
 	}
+	if e := r.PassThrough; e != nil {
+		s.line("\nWith game: none, frames carry every message unchanged in %s to the player and %s from the player.", rate(e.Frames), rate(e.Upload.Frames))
+	}
 	return s.String()
 }
 

@@ -30,10 +30,19 @@ func (t trials) run(reader draft.Reader, given *conf.Config) (err error) {
 	} else if err = t.tryText("the draft", r.Draft); err == nil && bold != r.Draft {
 		err = t.tryText("the draft with its opt-ins", bold)
 	}
-	if err != nil || slices.ContainsFunc(r.Trials, Trial.estimated) || given == nil && r.Draft == plain {
+	switch i := slices.IndexFunc(r.Trials, Trial.estimated); {
+	case err != nil:
 		return err
+	case i >= 0 && r.Trials[i].findsState():
+		aside := t
+		aside.report = &Report{Recognised: r.Recognised}
+		if err = aside.tryText("", plain); slices.ContainsFunc(aside.report.Trials, Trial.estimated) {
+			r.PassThrough = &aside.report.Trials[0].Estimate
+		}
+	case i < 0 && (given != nil || r.Draft != plain):
+		err = t.tryText("a pass-through config", plain)
 	}
-	return t.tryText("a pass-through config", plain)
+	return err
 }
 
 func (t trials) tryText(name, text string) error {
