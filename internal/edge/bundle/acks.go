@@ -88,7 +88,7 @@ func (a *acks) miss(now time.Duration, g gap, reorders bool) {
 // fill takes a late bundle out of its gap, and reports false if that gap is final, or there are too many to split one.
 func (a *acks) fill(number uint64) bool {
 	i := slices.IndexFunc(a.gaps, func(g gap) bool { return g.first <= number && number <= g.last })
-	if number <= a.told || i < 0 || len(a.gaps) >= memory {
+	if number <= a.told || i < 0 || len(a.gaps) >= remembered {
 		return false
 	}
 	parts := []gap{{a.gaps[i].first, number - 1}, {number + 1, a.gaps[i].last}}

@@ -13,8 +13,8 @@ import (
 const (
 	// lateWait is how long a bundle that has been overtaken can still be read, once the path is known to reorder.
 	lateWait = 250 * time.Millisecond
-	// memory is how many bundles back a copy is recognised. An older one is dropped.
-	memory = 1024
+	// remembered is how many bundles back a copy is recognised. An older one is dropped.
+	remembered = 1024
 
 	// What a player's bundles may cost the relay: a multiple of an honest allowance, and so many bytes a second
 	// once expanded. Each can be saved up for a while. Beyond that, datagrams are dropped as if lost.
@@ -37,7 +37,7 @@ type receiver struct {
 
 	learntAt uint64 // the last bundle learnt
 
-	seen [memory / 64]uint64
+	seen [remembered / 64]uint64
 	acks
 	former   *former
 	reorder  bool // has been seen
@@ -80,7 +80,7 @@ func (s *Session) Receive(now time.Duration, datagram []byte, into []world.Messa
 	}
 	r.budgetAt = max(r.budgetAt, now)
 	// So many gaps mean that the other end hears nothing. Once it does, its point moves, and they go.
-	if r.budgetAt > now+savedBudget && s.config.AtRelay || len(r.gaps) >= memory && h.point < r.gaps[0].last {
+	if r.budgetAt > now+savedBudget && s.config.AtRelay || len(r.gaps) >= remembered && h.point < r.gaps[0].last {
 		s.stats.Discarded++
 		r.dueBy(now + codedWait)
 		return into, nil
@@ -143,13 +143,13 @@ func shrank(entries []lossless.Entry, coded int) bool {
 
 // firstSight reports whether a bundle is new. One that is too old to tell is not.
 func (r *receiver) firstSight(number uint64) bool {
-	if number+memory <= r.newest {
+	if number+remembered <= r.newest {
 		return false
 	}
-	for n := number; n > r.newest && n+memory > number; n-- {
-		r.seen[n%memory/64] &^= 1 << (n % 64)
+	for n := number; n > r.newest && n+remembered > number; n-- {
+		r.seen[n%remembered/64] &^= 1 << (n % 64)
 	}
-	word, mask := &r.seen[number%memory/64], uint64(1)<<(number%64)
+	word, mask := &r.seen[number%remembered/64], uint64(1)<<(number%64)
 	seen := *word&mask != 0
 	*word |= mask
 	return !seen
