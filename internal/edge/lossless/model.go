@@ -55,7 +55,7 @@ func NewModel(c Capacity, sample []byte) *Model {
 // Clone returns a model that can go on learning apart from this one.
 func (m *Model) Clone() *Model {
 	c := *m
-	c.history, c.mixer = m.history.clone(), m.mixer.clone()
+	c.history, c.mixer = m.clone(), m.mixer.clone()
 	return &c
 }
 
