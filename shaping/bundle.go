@@ -17,6 +17,8 @@ const (
 	fillTime = 50 * time.Millisecond
 	// fillShare of a datagram is aimed for, since a bundle that spills over pays for another.
 	fillShare = 0.9
+	// leadDelay is the most that the rest of its bundle may add to the time that a lead takes on a slow link.
+	leadDelay = 5 * time.Millisecond
 )
 
 // batch is what a connection that bundles has been given since its last flush. What that costs is known only
@@ -25,6 +27,7 @@ type batch struct {
 	charged  int
 	messages int // of that, what is no state, and so may shrink
 	lent     int
+	lead     int // what a lead among it was charged
 
 	plain, packed float64 // recent messages, as charged and as sent
 }
@@ -46,7 +49,7 @@ func (b *batch) settle(saved int) {
 		b.plain = b.plain*kept + float64(b.messages)
 		b.packed = b.packed*kept + float64(max(b.messages-saved, 1))
 	}
-	b.charged, b.messages, b.lent = 0, 0, 0
+	b.charged, b.messages, b.lent, b.lead = 0, 0, 0, 0
 }
 
 // messageRate returns the bytes of messages a second that the rate is expected to carry.
@@ -72,6 +75,14 @@ func (s *Shaper) batchRoom() int {
 	return int(min(risked, largestBatch)) - s.batch.messages
 }
 
+// spareLead flushes a lead before so many bytes join it, on a link so slow that it would wait for their sake.
+func (s *Shaper) spareLead(now time.Time, bytes int) {
+	b, rate := &s.batch, s.bucket.rate
+	if b.lead > 0 && rate < sharingRate && float64(b.charged-b.lent-b.lead+bytes) > rate*leadDelay.Seconds() {
+		s.flush(now)
+	}
+}
+
 // fillsBundle reports whether a message of this size may overdraw the bucket, to leave in a bundle that has room for it.
 func (s *Shaper) fillsBundle(size int) bool {
 	cost := float64(s.batch.expect(size))
@@ -86,7 +97,7 @@ func (s *Shaper) look(now time.Time) {
 	}
 }
 
-// flush ends a Pump, and reports whether the bucket has been corrected for what a bundle took.
+// flush ends a batch, and reports whether the bucket has been corrected for what a bundle took.
 func (s *Shaper) flush(now time.Time) bool {
 	bundled := s.writer.bundles && s.writer.open
 	if s.writer.flush(); !bundled {

@@ -90,6 +90,18 @@ func TestAllThatAPumpSendsIsFlushedOnce(t *testing.T) {
 	}
 }
 
+func TestOnASlowLinkALeadSharesItsBundleOnlyWithLittle(t *testing.T) {
+	for updates, want := range map[int]int{4: 1, 60: 2} {
+		b := newBundler(t, Settings{Rate: 34_000}, true)
+		b.leadDue = true
+		b.forward(30, world.Reliable)
+		b.Schedule(make([]world.Update, updates), Round{Start: b.now, Period: period})
+		if _, err := b.Pump(b.now); err != nil || b.flushes != want {
+			t.Errorf("with %d updates there are %d flushes (%v)", updates, b.flushes, err)
+		}
+	}
+}
+
 func TestTheRateIsSpentOnCompressedBytes(t *testing.T) {
 	const rate = 34_000
 	for _, c := range []struct {

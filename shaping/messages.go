@@ -119,6 +119,7 @@ func (s *Shaper) ridesAlong(m *queued) bool {
 // be, it is first paid for in instalments. Either way state keeps flowing in between.
 func (s *Shaper) payFor(now time.Time, l *line) (err error) {
 	m := l.first()
+	s.spareLead(now, s.batch.expect(m.left))
 	cost := s.writer.cost(m.size)
 	due := s.batch.expect(cost) - m.paid
 	dear := due > s.instalment() && float64(due) > s.bucket.tokens

@@ -98,6 +98,9 @@ func (s *Shaper) SendLead(now time.Time) error {
 	}
 	s.seal()
 	cost, err := s.sendPacket(now)
+	if s.writer.bundles {
+		s.batch.lead += cost
+	}
 	if !shared {
 		l.leads.charge(cost)
 	}
@@ -143,6 +146,7 @@ func (s *Shaper) sendState(now time.Time, room world.Room) error {
 		s.state.plan = nil
 		return nil
 	}
+	s.spareLead(now, len(s.state.packet[0].Data))
 	cost, err := s.sendPacket(now)
 	s.state.credit = max(s.state.credit-cost, 0)
 	s.look(now)

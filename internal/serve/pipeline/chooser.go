@@ -80,10 +80,12 @@ func (c *chooser) compare(s span, rate float64) {
 		return
 	}
 	cost := s.whole * c.correction
+	// Imagining takes time, and a coder that is still learning does not make up for this much.
+	hopeless := cost > decisive*s.frames && (c.spans > streakNeeded || cost > decisive*decisive*s.frames)
 	if c.streak++; cost >= winningShare*s.frames || cost > roomToStart*rate || s.unfit > mostUnfit*s.host {
 		c.streak = 0
 	}
-	if won := c.streak == streakNeeded || c.streak > 0 && cost*decisive < s.frames; won || cost > decisive*s.frames && c.spans > streakNeeded || c.spans >= mostSpans {
+	if won := c.streak == streakNeeded || c.streak > 0 && cost*decisive < s.frames; won || hopeless || c.spans >= mostSpans {
 		c.compared, c.pause = s, min(2*c.pause, longestPause)
 		c.enter(won, false)
 	}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"slices"
 	"time"
 
 	"snaprelay/internal/edge/lossless"
@@ -42,6 +43,7 @@ type meter struct {
 type shadows struct {
 	whole, frames shadow
 	writer        rebuild.Writer
+	waiting       []world.Message
 }
 
 // tally adds up wire bytes. What is sent at one moment shares datagrams.
@@ -83,18 +85,31 @@ func (m *meter) sentFrame(now time.Time, data []byte) {
 func (m *meter) sentWhole(now time.Time, size int) { m.whole.add(now, size, m.overhead) }
 func (m *meter) acknowledgement(size int)          { m.acks += size + entryBytes }
 
-// imagine counts what a message would cost if it went whole, and reports whether it would fit a datagram.
-func (m *meter) imagine(now time.Time, message world.Message) bool {
+// imagine has a message counted as if it went whole, by the next catchUp.
+func (m *meter) imagine(message world.Message) {
 	if m.shadows == nil {
 		m.shadows = &shadows{whole: newShadow(), frames: newShadow()}
 	}
-	method := lossless.Mixed
-	if m.host > mixedPerSpan {
-		method = lossless.Zstd
+	m.shadows.waiting = append(m.shadows.waiting, message)
+}
+
+// catchUp comes once a turn's state has left, so that imagining delays none of it.
+func (m *meter) catchUp(now time.Time) {
+	s := m.shadows
+	if s == nil {
+		return
 	}
-	size := m.shadows.whole.code(now, m.shadows.writer.Whole(message).Data, method, m.link)
-	m.imagined.add(now, size, m.packed())
-	return size <= m.overhead.Payload
+	for _, message := range s.waiting {
+		method := lossless.Mixed
+		if m.host > mixedPerSpan || len(message.Data) > mixedPerSpan/spanMessages {
+			method = lossless.Zstd
+		}
+		size := s.whole.code(now, s.writer.Whole(message).Data, method, m.link)
+		if m.imagined.add(now, size, m.packed()); size > m.overhead.Payload {
+			m.unfit += len(message.Data)
+		}
+	}
+	s.waiting = slices.Delete(s.waiting, 0, len(s.waiting))
 }
 
 func (m *meter) dropShadows() { m.shadows = nil }

@@ -48,6 +48,9 @@ func (p *Player) turn(now time.Time) (time.Time, error) {
 		planWake = p.state.schedule(now, p.client.shaper)
 	}
 	clientWake, err := p.client.pump(now)
+	if p.state != nil && p.state.whole != nil {
+		p.state.whole.meter.catchUp(now)
+	}
 	return earliest(hostWake, planWake, clientWake), err
 }
 

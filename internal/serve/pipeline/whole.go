@@ -89,7 +89,7 @@ func (w *wholeState) offer(m world.Message, shaper *shaping.Shaper, scheduler *p
 		}
 		fit = sent
 	case fit && w.chooser.comparing:
-		fit = w.meter.imagine(w.now, m)
+		w.meter.imagine(m)
 	}
 	w.meter.fromHost(w.now, len(m.Data), fit)
 	w.trust(sent)
