@@ -17,8 +17,9 @@ const (
 	worthAnAck, mostUnacknowledged = 256, window / 8
 	// companyWait is how long one waits for traffic that has been leaving within companyTime.
 	companyWait, companyTime = 20 * time.Millisecond, 40 * time.Millisecond
-	// reorderWait lets a bundle that was overtaken arrive before it is reported missing.
-	reorderWait = 15 * time.Millisecond
+	// Once a path has reordered, a bundle that was overtaken gets some time to arrive before it is reported missing.
+	// That is as long as one has taken, within these. Any longer, and its sender would time out.
+	leastPatience, mostPatience = 15 * time.Millisecond, reliableWait
 	// firstBundles are acknowledged promptly whatever they are, so that the coder soon has a history.
 	firstBundles = 16
 )
@@ -27,7 +28,7 @@ const (
 type acks struct {
 	newest   uint64
 	newestAt time.Duration
-	gaps     []gap  // past the other end's point, oldest first
+	gaps     []hole // past the other end's point, oldest first
 	told     uint64 // the newest that has been reported; the gaps up to it are final
 
 	owed      bool
@@ -37,7 +38,14 @@ type acks struct {
 	toldAt    time.Duration
 	timedAt   time.Duration
 	trafficAt time.Duration // when entries last left
-	gapUntil  time.Duration
+	patience  time.Duration // zero until the path has reordered
+	listed    []gap         // the room of the last report's
+}
+
+// hole is a gap, with when it was noticed and when the bundle before it arrived.
+type hole struct {
+	gap
+	since, beforeAt time.Duration
 }
 
 func (a *acks) ackDue() time.Duration {
@@ -74,47 +82,76 @@ func (a *acks) owe(now time.Duration, size int, reliable, prompt bool) {
 		a.dueBy(now)
 	}
 	// What is missing may be reliable. A gap among bare acknowledgements is no reason for another.
-	if len(a.gaps) > 0 && a.gaps[len(a.gaps)-1].last > a.told {
-		a.dueBy(max(now, a.gapUntil))
+	if i := slices.IndexFunc(a.gaps, func(g hole) bool { return g.last > a.told }); i >= 0 {
+		a.dueBy(max(now, a.gaps[i].since+a.patience))
 	}
 }
 
-func (a *acks) miss(now time.Duration, g gap, reorders bool) {
-	if a.gaps = append(a.gaps, g); reorders && a.gapUntil < now {
-		a.gapUntil = now + reorderWait
+// arrive notes a bundle that is the newest yet.
+func (a *acks) arrive(now time.Duration, number uint64) {
+	if number > a.newest+1 {
+		a.gaps = append(a.gaps, hole{gap{a.newest + 1, number - 1}, now, a.newestAt})
 	}
+	a.newest, a.newestAt = number, now
+}
+
+func (a *acks) holeOf(number uint64) int {
+	return slices.IndexFunc(a.gaps, func(g hole) bool { return g.first <= number && number <= g.last })
+}
+
+// overtaken notes how late a bundle is.
+func (a *acks) overtaken(now time.Duration, number uint64) {
+	late := mostPatience
+	if i := a.holeOf(number); i >= 0 {
+		late = now - a.gaps[i].since
+	}
+	a.patience = min(max(a.patience, late+late/4, leastPatience), mostPatience)
 }
 
 // fill takes a late bundle out of its gap, and reports false if that gap is final, or there are too many to split one.
-func (a *acks) fill(number uint64) bool {
-	i := slices.IndexFunc(a.gaps, func(g gap) bool { return g.first <= number && number <= g.last })
+func (a *acks) fill(now time.Duration, number uint64) bool {
+	i := a.holeOf(number)
 	if number <= a.told || i < 0 || len(a.gaps) >= remembered {
 		return false
 	}
-	parts := []gap{{a.gaps[i].first, number - 1}, {number + 1, a.gaps[i].last}}
-	a.gaps = slices.Replace(a.gaps, i, i+1, slices.DeleteFunc(parts, func(g gap) bool { return g.first > g.last })...)
+	parts := []hole{a.gaps[i], a.gaps[i]}
+	parts[0].last, parts[1].first, parts[1].beforeAt = number-1, number+1, now
+	a.gaps = slices.Replace(a.gaps, i, i+1, slices.DeleteFunc(parts, func(g hole) bool { return g.first > g.last })...)
 	return true
 }
 
 // forget drops the gaps that the other end knows of.
 func (a *acks) forget(point uint64) {
-	a.gaps = slices.DeleteFunc(a.gaps, func(g gap) bool { return g.last <= point })
+	a.gaps = slices.DeleteFunc(a.gaps, func(g hole) bool { return g.last <= point })
 }
 
-// report returns an acknowledgement for an end that is at some point.
+// report returns an acknowledgement for an end that is at some point. It stops short of a gap that may yet fill.
 func (a *acks) report(now time.Duration, point uint64) ack {
-	r := ack{present: true, newest: a.newest, gaps: a.gaps, delay: now - a.newestAt}
-	if len(r.gaps) > mostGaps {
-		r.newest, r.gaps = r.gaps[mostGaps].first-1, r.gaps[:mostGaps]
+	r := ack{present: true, newest: a.newest, gaps: a.listed[:0], delay: now - a.newestAt}
+	for _, g := range a.gaps {
+		if len(r.gaps) == mostGaps || a.awaits(now, g) {
+			r.newest, r.delay = g.first-1, now-g.beforeAt
+			break
+		}
+		r.gaps = append(r.gaps, g.gap)
 	}
+	a.listed = r.gaps
 	r.long = r.newest-point >= ackReach
-	r.timed = r.newest == a.newest && r.newest > a.told && (now >= a.ackDue() || a.bytes >= worthAnAck || now-a.timedAt >= codedWait)
+	r.timed = r.newest > a.told && (now >= a.ackDue() || a.bytes >= worthAnAck || now-a.timedAt >= codedWait)
 	return r
 }
 
 func (a *acks) reported(now time.Duration, r *ack) {
+	owed := a.owed
 	a.told, a.toldAt, a.owed, a.bytes, a.reliable = max(a.told, r.newest), now, false, 0, 0
 	if r.timed {
 		a.timedAt = now
 	}
+	if next := len(r.gaps); owed && next < len(a.gaps) && a.awaits(now, a.gaps[next]) {
+		a.dueBy(a.gaps[next].since + a.patience)
+	}
+}
+
+func (a *acks) awaits(now time.Duration, g hole) bool {
+	return g.last > a.told && now < g.since+a.patience
 }

@@ -223,3 +223,14 @@ func TestMemoryIsBounded(t *testing.T) {
 		}
 	})
 }
+
+func TestReorderingIsNotTakenForLoss(t *testing.T) {
+	for _, jitter := range []time.Duration{2 * ms, 10 * ms, 30 * ms} {
+		p := newPath(t, 1, link{delay: 30 * ms, jitter: jitter}, false)
+		const size = 500_000
+		p.flush(p.relay, world.Message{Data: make([]byte, size)})
+		if p.finish(2 * time.Second); p.relay.wire > size*5/4 {
+			t.Errorf("with %v of jitter, %d bytes take %d", jitter, size, p.relay.wire)
+		}
+	}
+}

@@ -99,7 +99,7 @@ func TestLossDoesNotSpread(t *testing.T) {
 		"lossy":      {link{delay: 40 * ms, loss: 0.05}, 0},
 		"very lossy": {link{delay: 40 * ms, loss: 0.4, copies: 0.1}, 0},
 		"jittery":    {link{delay: 40 * ms, loss: 0.05, jitter: 25 * ms}, 1},
-		"reordering": {link{delay: 20 * ms, loss: 0.05, jitter: 80 * ms}, 10},
+		"reordering": {link{delay: 20 * ms, loss: 0.05, jitter: 80 * ms}, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPath(t, 1, c.link, true)

@@ -40,7 +40,6 @@ type receiver struct {
 	seen [remembered / 64]uint64
 	acks
 	former   *former
-	reorder  bool // has been seen
 	missedAt time.Duration
 
 	header  header
@@ -93,13 +92,13 @@ func (s *Session) Receive(now time.Duration, datagram []byte, into []world.Messa
 		return into, nil
 	}
 	if late {
-		r.reorder = true
+		r.overtaken(now, h.number)
 	} else if err := s.advance(now, h); err != nil {
 		return into, err
 	}
 	model := r.modelAt(h.point)
 	if len(body) == 0 {
-		r.fill(h.number)
+		r.fill(now, h.number)
 		return into, nil
 	} else if model == nil {
 		s.stats.Discarded++
@@ -114,7 +113,7 @@ func (s *Session) Receive(now time.Duration, datagram []byte, into []world.Messa
 	reliable := slices.ContainsFunc(entries, func(e lossless.Entry) bool { return e.Delivery == world.Reliable })
 	prompt := shrank(entries, len(body)) || s.config.Probe && !s.config.AtRelay
 	// One that has been reported missing stays so, or the two models would part.
-	counts := !late || r.fill(h.number)
+	counts := !late || r.fill(now, h.number)
 	if counts || h.number > s.inbox.stale {
 		into, err = s.inbox.take(h.number, entries, into, &s.stats.Discarded)
 		s.inbox.age(r.newest)
@@ -162,13 +161,13 @@ func (s *Session) advance(now time.Duration, h *header) error {
 		return errPoint
 	}
 	if h.number > r.newest+1 {
-		r.miss(now, gap{r.newest + 1, h.number - 1}, r.reorder)
 		r.missedAt = now
 	}
-	if r.reorder && r.former == nil && now-r.missedAt < lateWait && len(r.waiting) > 0 && r.waiting[0].number <= h.point && s.affords(r.model.Memory()) {
+	if r.patience > 0 && r.former == nil && now-r.missedAt < lateWait && len(r.waiting) > 0 && r.waiting[0].number <= h.point && s.affords(r.model.Memory()) {
 		r.former = &former{model: r.model.Clone(), point: r.learntAt}
 	}
-	r.newest, r.newestAt, r.point = h.number, now, h.point
+	r.point = h.point
+	r.arrive(now, h.number)
 	r.forget(h.point)
 	learnt := 0
 	for ; learnt < len(r.waiting) && r.waiting[learnt].number <= h.point; learnt++ {
