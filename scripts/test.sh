@@ -26,12 +26,15 @@ go list ./... >"$scratch/every"
 	grep -E "^$module/integration(/|\$)" "$scratch/every"
 } >"$scratch/raced"
 
-# These play whole games, mostly on virtual time. The race detector makes them half of the quick suite, so it waits for the whole one.
-printf '%s\n' "$module/internal/lab/bench" "$module/internal/lab/demo" "$module/integration/presets" >"$scratch/games"
+# These play whole games, mostly on virtual time. The race detector would make them half of the quick suite, so it waits for the whole one.
+printf "$module/%s\n" internal/lab/bench internal/lab/demo integration/presets >"$scratch/games"
 if [ "$suite" = quick ]; then
 	grep -vxFf "$scratch/games" "$scratch/raced" >"$scratch/others"
 	mv "$scratch/others" "$scratch/raced"
 fi
+# The long tests of these are mostly arithmetic, and use the same goroutines as their short ones. Only those are raced.
+printf "$module/%s\n" adapters/enet adapters/webrtc integration internal/serve/pipeline | cat - "$scratch/games" >"$scratch/heavy"
+grep -vxFf "$scratch/heavy" "$scratch/raced" >"$scratch/raced-long"
 
 # Tests can do more without -short only if they or something that they import ask for it, as rapid does.
 : >"$scratch/long"
@@ -51,9 +54,9 @@ run() { xargs -r go test -vet=off "$@"; }
 # After the quick suite, Go's cache answers for the packages that have nothing more to run.
 status=0
 except long <"$scratch/every" | except raced | run -short "$@" || status=1
-except long <"$scratch/every" | among raced | run -short -race -p 4 -parallel 8 "$@" || status=1
+{ except long <"$scratch/every" && cat "$scratch/heavy"; } | sort -u | among raced | run -short -race -p 4 -parallel 8 "$@" || status=1
 
 # The cache does not see the programs that these build and start.
-among long <"$scratch/every" | except raced | run -count 1 -timeout 20m "$@" || status=1
-among long <"$scratch/every" | among raced | run -count 1 -timeout 20m -race -p 2 "$@" || status=1
+among long <"$scratch/every" | except raced-long | run -count 1 -timeout 20m -parallel 4 "$@" || status=1
+among long <"$scratch/every" | among raced-long | run -count 1 -timeout 20m -race -p 2 "$@" || status=1
 exit $status
