@@ -36,6 +36,9 @@ func Wrap(inner adapters.Conn, welcome tunnel.Welcome, firstDrop func(error)) (a
 	if bundler, ok := inner.(adapters.Bundler); ok {
 		c.bundles, c.acks.patience = bundler.Bundles(), uint32(welcome.Frames.TickRate/acksPerSecond)
 	}
+	if welcome.Bundles != nil && welcome.Bundles.AckEachFrame {
+		c.acks.patience = 0
+	}
 	return c, nil
 }
 

@@ -10,6 +10,8 @@ import (
 type Bundling struct {
 	// Probe says that the relay measures the path by them.
 	Probe bool `json:"probe,omitempty"`
+	// AckEachFrame is for updates that leave properties out, which they can do only once those are acknowledged.
+	AckEachFrame bool `json:"ack_each_frame,omitempty"`
 }
 
 // startBundles puts bundles between the envelope and the carrier, if the welcome says so.

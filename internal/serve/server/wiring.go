@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
+	"slices"
 
 	"github.com/rs/zerolog"
 
@@ -13,6 +14,7 @@ import (
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/internal/serve/pipeline"
 	"snaprelay/internal/serve/transports"
+	"snaprelay/policy"
 )
 
 // offer is what a listener gives a player who joins.
@@ -58,7 +60,10 @@ func newOffer(cfg *conf.Config, l conf.Listener, game games.Game, gameSettings j
 	}
 	o.welcome = tunnel.Welcome{Game: cfg.Game.Name, Settings: gameSettings, Frames: o.options.Frames}
 	if o.framed() {
-		o.welcome.Bundles = &tunnel.Bundling{Probe: game != nil || l.Shaping.Rate > 0}
+		o.welcome.Bundles = &tunnel.Bundling{
+			Probe:        game != nil || l.Shaping.Rate > 0,
+			AckEachFrame: slices.ContainsFunc(l.Policy.Rules, func(r policy.Rule) bool { return r.Treatment.MaxProperties > 0 }),
+		}
 		if o.welcome, err = o.welcome.Compressing(l.MessageCompression, l.Dictionary.Data); err != nil {
 			return o, fmt.Errorf("listen on %s: %w", l.Address, err)
 		}
