@@ -78,6 +78,25 @@ func TestBundlesFitAPagesLife(t *testing.T) {
 	got, _ = host.receive(1)
 	expectMessages(t, "the host", got, pageReceives(page, 1)...)
 
+	t.Log("an upload leaves room for input")
+	upload := message{noise(500_000), 0, "reliable"}
+	const refusedBeside = `async (messages) => {
+		let refused = 0;
+		for (send(messages); connection.bufferedAmount > 10_000; await new Promise((resolve) => setTimeout(resolve, 25))) {
+			if (!connection.send(new Uint8Array(20), { channel: 1, delivery: "sequenced" })) refused++;
+		}
+		return refused;
+	}`
+	if refused := chromium.Call[int](page, refusedBeside, []message{upload}); refused > 0 {
+		t.Errorf("%d inputs were refused", refused)
+	}
+	succeed(t, page, "send", batch[:1])
+	for got = nil; len(onChannel(got, 0)) < 2; {
+		more, _ := host.receive(1)
+		got = append(got, more...)
+	}
+	expectMessages(t, "the host", onChannel(got, 0), upload, batch[0])
+
 	t.Log("play goes on under loss with the timers of a hidden tab")
 	path.Set(lossy, lossy)
 	succeed(t, page, "() => { timerStep = 1000; return ''; }")

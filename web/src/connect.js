@@ -2,12 +2,14 @@ import { checkInteger, MAX_U32 } from "./check.js";
 import { Connection } from "./connection.js";
 import { FramesLink } from "./frames.js";
 import { Framing } from "./framing.js";
-import { ChannelLink } from "./link.js";
+import { ChannelLink, SEND_BUFFER } from "./link.js";
 import { startProgram } from "./program.js";
 import { ConnectError, Signalling } from "./signalling.js";
 
 /** What a carrier of frames takes beyond the game's largest message: the envelope, and the relay's greeting. */
 const ENVELOPE_ROOM = 4 << 20;
+/** Bundles put up to 64 KiB of reliable messages on the unreliable lane, which must not crowd out the others. */
+const BUNDLES_BUFFER = { ...SEND_BUFFER, unreliable: SEND_BUFFER.unreliable + (64 << 10) };
 
 /**
  * @typedef {object} ConnectOptions
@@ -45,7 +47,8 @@ export async function connect(url, { data = 0, channels = 1, token, signal, time
       reliable: peer.createDataChannel("reliable", { negotiated: true, id: 0 }),
       unreliable: peer.createDataChannel("unreliable", { negotiated: true, id: 1, ordered: false, maxRetransmits: 0 }),
     };
-    const carrier = new ChannelLink(peer, lanes, new Framing(channels, maxMessageBytes + (program ? ENVELOPE_ROOM : 0)));
+    const framing = new Framing(channels, maxMessageBytes + (program ? ENVELOPE_ROOM : 0));
+    const carrier = new ChannelLink(peer, lanes, framing, program && BUNDLES_BUFFER);
     const frames = program && new FramesLink(carrier, program);
     const connection = new Connection(frames ?? carrier, channels);
     const offer = await peer.createOffer();

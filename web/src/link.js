@@ -43,13 +43,18 @@ export class ChannelLink {
   #peer;
   #lanes;
   #framing;
+  #room;
   /** @type {"open" | "closing" | "closed"} */
   #state = "open";
   /** @type {number | undefined} */
   #closeTimer;
 
-  /** @param {RTCPeerConnection} peer @param {Record<Lane, RTCDataChannel>} lanes @param {Framing} framing */
-  constructor(peer, lanes, framing) {
+  /**
+   * @param {RTCPeerConnection} peer @param {Record<Lane, RTCDataChannel>} lanes @param {Framing} framing
+   * @param {Record<Lane, number>} [room] how much may wait on each lane
+   */
+  constructor(peer, lanes, framing, room = SEND_BUFFER) {
+    this.#room = room;
     this.#peer = peer;
     this.#lanes = lanes;
     this.#framing = framing;
@@ -75,7 +80,7 @@ export class ChannelLink {
   /** @param {number} size @param {Delivery} delivery */
   hasRoom(size, delivery) {
     const lane = laneOf(delivery, size);
-    return this.#lanes[lane].bufferedAmount + size <= SEND_BUFFER[lane] && (lane !== "reliable" || this.#framing.awaited < MOST_AWAITED);
+    return this.#lanes[lane].bufferedAmount + size <= this.#room[lane] && (lane !== "reliable" || this.#framing.awaited < MOST_AWAITED);
   }
 
   /** @param {Uint8Array} data @param {number} channel @param {Delivery} delivery */

@@ -1,0 +1,36 @@
+//go:build linux && amd64
+
+package lossless
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// One bit of difference between two platforms would garble every later bundle.
+func TestOtherPlatformsGiveTheSameBytes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles for two more platforms")
+	}
+	run := func(t *testing.T, target []string, flags ...string) {
+		command := exec.CommandContext(t.Context(), "go", append([]string{"test", "-v", "-run", "^TestGoldenVectors$"}, flags...)...)
+		command.Env = append(append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS="), target...)
+		if out, err := command.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: TestGoldenVectors") {
+			t.Errorf("%v\n%s", err, out)
+		}
+	}
+	t.Run("32 bits", func(t *testing.T) { run(t, []string{"GOARCH=386"}) })
+	t.Run("WebAssembly", func(t *testing.T) {
+		if _, err := exec.LookPath("node"); err != nil && os.Getenv("CI") == "" {
+			t.Skip("it needs Node.js")
+		}
+		root, err := exec.CommandContext(t.Context(), "go", "env", "GOROOT").Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		run(t, []string{"GOOS=js", "GOARCH=wasm"}, "-exec", filepath.Join(strings.TrimSpace(string(root)), "lib", "wasm", "go_js_wasm_exec"))
+	})
+}
