@@ -25,7 +25,8 @@ func floats(t wire.Type, components ...float32) []byte {
 
 func expectClose(t *testing.T, got wire.Variant, want []byte) {
 	t.Helper()
-	original := wire.Variant{Data: want}
+	list, _ := wire.ParseList(want)
+	original, _ := list.Next()
 	for i := range len(want)/4 - 1 {
 		if got.Type() != original.Type() || !(math.Abs(float64(got.Float(i)-original.Float(i))) < 5e-4) {
 			t.Fatalf("component %d of a %v is %v, want %v", i, got.Type(), got.Float(i), original.Float(i))

@@ -1,4 +1,4 @@
-package godot3wire
+package variant
 
 import "fmt"
 
@@ -8,23 +8,36 @@ const (
 	MaxCount = 1 << 20 // elements of one container, unless they have a fixed size
 )
 
-// ParseList checks that data is a run of Variants, with nothing left over.
-func ParseList(data []byte) (List, error) {
-	w := walker{data: data}
-	for w.err == nil && w.at < len(data) {
-		w.variant(0)
+// ToTheEnd is the count of a list that goes on as far as its bytes do.
+const ToTheEnd = -1
+
+// Parse checks a run of Variants that starts at some offset. What follows them is not looked at.
+// With an error, the list has those before the damaged one.
+func (d Dialect) Parse(data []byte, at, count int, form Form) (List, error) {
+	w, sound := walker{data: data, at: at, dialect: d}, at
+	if form == Bare {
+		sound, count = len(data), 0
 	}
-	if w.err != nil {
-		return List{}, w.err
+	for ; count > 0 || count < 0 && w.at < len(data); count-- {
+		if form == Compact && w.at < len(data) && compactSize(data[w.at]) > 0 {
+			w.take("Variant", uint64(compactSize(data[w.at])))
+		} else {
+			w.variant(0)
+		}
+		if w.err != nil {
+			break
+		}
+		sound = w.at
 	}
-	return List{data: data}, nil
+	return List{data[at:sound], at, d, form}, w.err
 }
 
 // walker steps over encoded values. After its first error it reads zeroes and stays where it is.
 type walker struct {
-	data []byte
-	at   int
-	err  error
+	data    []byte
+	at      int
+	err     error
+	dialect Dialect
 }
 
 func (w *walker) fail(offset int, field, format string, args ...any) {
@@ -46,9 +59,11 @@ func (w *walker) take(field string, n uint64) []byte {
 }
 
 func (w *walker) word(field string) uint32 {
-	if b := w.take(field, 4); b != nil {
-		return le.Uint32(b)
+	if rest := w.data[w.at:]; len(rest) >= 4 && w.err == nil {
+		w.at += 4
+		return le.Uint32(rest)
 	}
+	w.take(field, 4)
 	return 0
 }
 
@@ -75,42 +90,70 @@ func (w *walker) strings(field string, n int) {
 }
 
 func (w *walker) variants(n, depth int) {
-	for ; n > 0 && w.err == nil; n-- {
-		w.variant(depth)
+	for fixed := &dialects[w.dialect].fixed; n > 0 && w.err == nil; n-- {
+		if rest := w.data[w.at:]; len(rest) >= TagBytes && rest[2] == 0 && fixed[rest[0]] != 0 && int(fixed[rest[0]]) <= len(rest) {
+			w.at += int(fixed[rest[0]])
+		} else {
+			w.variant(depth)
+		}
 	}
 }
 
 func (w *walker) variant(depth int) {
-	start := w.at
+	start, d := w.at, &dialects[w.dialect]
 	tag := w.word("Variant")
-	t, wide := Type(tag), tag&wideFlag != 0
-	if t >= typeCount {
-		w.fail(start, "Variant", "Godot 3 has no %v", t)
+	t, wide := d.types[uint8(tag)], tag&wideFlag != 0
+	if t == unknown {
+		w.fail(start, "Variant", "%v has no type %d", w.dialect, uint8(tag))
 		return
 	}
-	name, size := types[t].name, types[t].size
+	name, size := d.names[t], int(shapes[t].numbers*shapes[t].width)
 	if depth >= MaxDepth && (t == Array || t == Dictionary || t == Object) {
 		w.fail(start, name, "is nested more than %d deep", MaxDepth)
 	}
+	if wide && w.dialect.widens(t) {
+		size *= 2
+	}
 	switch {
-	case wide && (t == Int || t == Real || t == Object):
-		w.take(name, 8)
-	case t == String:
+	case t == Array:
+		w.elementTypes(t, tag)
+		w.variants(w.count(name), depth+1)
+	case t == Dictionary:
+		w.elementTypes(t, tag)
+		w.variants(2*w.count(name), depth+1)
+	case t == String || t == StringName:
 		w.pool(name, 1)
 	case t == NodePath:
 		w.nodePath()
+	case t == Object && wide:
+		w.take(name, 8)
 	case t == Object:
 		w.object(depth)
-	case t == Dictionary:
-		w.variants(2*w.count(name), depth+1)
-	case t == Array:
-		w.variants(w.count(name), depth+1)
-	case t == PoolStringArray:
+	case t == Signal:
+		w.pool(name, 1)
+		w.take(name, 8)
+	case t == StringArray:
 		w.strings(name, w.count(name))
-	case t >= PoolByteArray:
+	case t.IsPacked():
 		w.pool(name, size)
-	default:
+	case t != RID || w.dialect == Godot4:
 		w.take(name, uint64(size))
+	}
+}
+
+// elementTypes steps over what a typed container of Godot 4 says of its contents: each a built-in type, a class or a script.
+func (w *walker) elementTypes(container Type, tag uint32) {
+	const field, builtIn = "element type", 1
+	kinds := tag >> 16 & 15
+	if container == Array {
+		kinds &= 3
+	}
+	for ; kinds != 0 && w.dialect == Godot4; kinds >>= 2 {
+		if kinds&3 == builtIn {
+			w.word(field)
+		} else if kinds&3 != 0 {
+			w.pool(field, 1)
+		}
 	}
 }
 

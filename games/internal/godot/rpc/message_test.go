@@ -1,4 +1,4 @@
-package godot3wire
+package rpc
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"snaprelay/games/internal/godot/variant"
 )
 
 // Messages of Godot 3.2.3, as captured.
@@ -44,8 +46,8 @@ func expectError(t *testing.T, err error, words string) {
 func TestCapturedMessagesAreReadAndWritten(t *testing.T) {
 	for _, c := range captured {
 		data := unhex(c.hex)
-		m, err := Parse(data)
-		var args []Type
+		m, err := Parse(variant.Godot3, data)
+		var args []variant.Type
 		for _, v := range m.Args.All() {
 			if args = append(args, v.Type()); !bytes.Equal(data[v.Offset:v.End()], v.Data) {
 				t.Errorf("%s: a %v is not at byte %d", c.meaning, v.Type(), v.Offset)
@@ -58,7 +60,7 @@ func TestCapturedMessagesAreReadAndWritten(t *testing.T) {
 			t.Errorf("%s was written as % x", c.meaning, got[1:])
 		}
 		for size := range len(data) {
-			if _, err := Parse(data[:size]); err == nil {
+			if _, err := Parse(variant.Godot3, data[:size]); err == nil {
 				t.Errorf("%s was accepted with %d of its %d bytes", c.meaning, size, len(data))
 			}
 		}
@@ -67,7 +69,7 @@ func TestCapturedMessagesAreReadAndWritten(t *testing.T) {
 
 func TestParsingAllocatesNothing(t *testing.T) {
 	data := unhex(captured[len(captured)-1].hex)
-	if n := testing.AllocsPerRun(10, func() { _, _ = Parse(data) }); n > 0 {
+	if n := testing.AllocsPerRun(10, func() { _, _ = Parse(variant.Godot3, data) }); n > 0 {
 		t.Errorf("%v allocations", n)
 	}
 }
@@ -81,38 +83,74 @@ func TestABadMessageNamesItsFieldAndByte(t *testing.T) {
 		"00 01000000 6100 01 1b000000":     "Variant at byte 16: Godot 3 has no type 27",
 		"01 01000000 6100 07000000 000000": "Vector3 at byte 19: needs 12 bytes, and 3 are left",
 	} {
-		_, err := Parse(unhex("01000000 00000000" + text))
+		_, err := Parse(variant.Godot3, unhex("01000000 00000000"+text))
 		expectError(t, err, words)
 	}
 }
 
 func TestNotices(t *testing.T) {
-	for text, want := range map[string]Notice{"00000000 0a60385c": {Peer: 0x5c38600a}, "01000000 02000000": {Peer: 2, Left: true}} {
-		if got, err := ParseNotice(unhex(text)); got != want || err != nil {
+	for text, want := range map[string]Message{"00000000 0a60385c": {Command: PeerJoined, Source: 0x5c38600a}, "01000000 02000000": {Command: PeerLeft, Source: 2}} {
+		if got, err := parseNotice(unhex(text)); !reflect.DeepEqual(got, want) || err != nil {
 			t.Errorf("%s: %+v, %v", text, got, err)
 		}
 	}
-	_, err := ParseNotice(unhex("02000000 02000000"))
+	_, err := parseNotice(unhex("02000000 02000000"))
 	expectError(t, err, "must be 0 or 1")
-	_, err = ParseNotice(unhex("01000000 02"))
+	_, err = parseNotice(unhex("01000000 02"))
 	expectError(t, err, "peer at byte 4")
+}
+
+var calls4 = map[string]string{
+	"80 01 03":                                 `1 1 "" #3[]`,
+	"80 01 03 aabbcc":                          `1 1 "" #3[PackedByteArray]`,
+	"50 0201 0001 02 81 42 0001":               `1 258 "" #256[bool int]`,
+	"07 03 09000000 00 05 00 01 00000000":      `9 5 "" #0[null]`,
+	"07 03 09000000 20 08000080 02 01 81 6100": `9 0 "a" #2[bool]`,
+}
+
+func TestCallsOfGodot4AreReadAndWritten(t *testing.T) {
+	for text, want := range calls4 {
+		m, err := Parse(variant.Godot4, unhex(text))
+		var args []string
+		for _, v := range m.Args.All() {
+			args = append(args, v.TypeName())
+		}
+		if got := fmt.Sprintf("%d %d %q %s%v", m.Source, m.PathID, m.Path, m.Callee(), args); err != nil || got != want {
+			t.Errorf("read %s, %v; want %s", got, err, want)
+		}
+		if got := m.Append([]byte{7}); !bytes.Equal(got[1:], unhex(text)) {
+			t.Errorf("%s was written as % x", want, got[1:])
+		}
+	}
 }
 
 func FuzzParse(f *testing.F) {
 	for _, c := range captured {
-		f.Add(unhex(c.hex))
+		f.Add(unhex(c.hex), false)
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		_, _ = ParseNotice(data)
-		m, err := Parse(data)
-		if err != nil {
+	for text := range calls4 {
+		f.Add(unhex(text), true)
+	}
+	f.Fuzz(func(t *testing.T, data []byte, four bool) {
+		_, _ = parseNotice(data)
+		d := variant.Godot3
+		if four {
+			d = variant.Godot4
+		}
+		m, err := Parse(d, data)
+		if err != nil || four && m.Command != Call {
 			return
 		}
-		if n := readAll(t, m.Args); n != m.Count {
-			t.Fatalf("found %d of %d arguments", n, m.Count)
+		found := 0
+		for range m.Args.All() {
+			found++
 		}
-		if again, err := Parse(m.Append(nil)); err != nil || !reflect.DeepEqual(again, m) {
-			t.Fatalf("%+v came back as %+v, %v", m, again, err)
+		again, err := Parse(d, m.Append(nil))
+		if err != nil || found != m.Count || !bytes.Equal(again.Args.Bytes(), m.Args.Bytes()) {
+			t.Fatalf("%+v, with %d arguments, came back as %+v, %v", m, found, again, err)
+		}
+		if again.Args, again.restAt = m.Args, m.restAt; !reflect.DeepEqual(again, m) { // a field may have become narrower
+			t.Fatalf("%+v came back as %+v", m, again)
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package godot3wire
+package rpc
 
 import (
 	"strings"
