@@ -33,8 +33,26 @@ func TestGodot4SettingsSurvivePrinting(t *testing.T) {
 }
 
 func TestAnUnusableGodot4PoseIsReportedWithItsLine(t *testing.T) {
-	_, err := Parse("relay.yaml", []byte("game:\n  name: godot4\n  poses:\n    - {rotation: 1}\n"))
-	if want := "relay.yaml:4: game.poses[0]: a rotation needs a position"; err == nil || !strings.Contains(err.Error(), want) {
+	_, err := Parse("relay.yaml", []byte("game:\n  name: godot4\n  poses:\n    - {rotation: 1, velocity: 1}\n"))
+	if want := "relay.yaml:4: game.poses[0]: rotation and velocity are the same property"; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestGodot4MotionIsReadAndPrinted(t *testing.T) {
+	const want = `{"units_per_metre":1,"poses":[{"rotation":2,"always":{"position":[0,1],"spin":[3]},"on_change":{"velocity":[4]}}]}`
+	c, err := Parse("relay.yaml", []byte("game:\n  name: godot4\n  poses:\n    - {position: [0, 1], rotation: 2, spin: 3, on_change: {velocity: 4}}\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	printed, err := c.YAML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c, err = Parse("printed.yaml", printed); err != nil {
+		t.Fatal(err)
+	}
+	if _, got, err := c.Game.Build(); string(got) != want {
+		t.Errorf("settings %s, error %v", got, err)
 	}
 }

@@ -74,6 +74,13 @@ type Ager interface {
 	Age(now time.Time)
 }
 
+// Warner is a Session, or an outline.Outliner, that finds out when a part of the config does not fit the host's messages.
+type Warner interface {
+	// Warnings returns what has been found since the last call, a sentence for each. Some findings
+	// take a while of play. A Session gives those after Close too, however short the play was.
+	Warnings() []string
+}
+
 // Verdict says what became of a message from the host.
 type Verdict uint8
 

@@ -4,7 +4,6 @@ package godot4
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -14,53 +13,6 @@ import (
 	"snaprelay/games/internal/records"
 	"snaprelay/world"
 )
-
-// MaxPoses is the most entries that Settings.Poses may have.
-const MaxPoses = 256
-
-// Settings is a game's own part of the config. The zero value suits every game.
-type Settings struct {
-	// UnitsPerMetre is 1 unless set.
-	UnitsPerMetre float32 `json:"units_per_metre,omitempty"`
-	// OwnNode is the name of the player's own node, in which {id} stands for the peer id.
-	OwnNode string `json:"own_node,omitempty"`
-	// Poses is searched for each synchronizer, and the first match wins.
-	Poses []Pose `json:"poses,omitempty"`
-}
-
-// Pose says where some synchronizers keep their position and rotation.
-type Pose struct {
-	// Path is a pattern with * and ?. A spawned synchronizer goes by its
-	// spawner's path, a slash and its node's name; any other by its own path.
-	Path string `json:"path,omitempty"`
-	// Scene is an index in the spawner's list, or 255 for a custom spawn.
-	Scene *int `json:"scene,omitempty"`
-	// Synchronizer is an index among those that were spawned with one node.
-	Synchronizer *int `json:"synchronizer,omitempty"`
-
-	// Position and Rotation are indexes among the properties that are replicated
-	// "always". Without a Position, the synchronizer has no pose.
-	Position *int `json:"position,omitempty"`
-	Rotation *int `json:"rotation,omitempty"`
-}
-
-// Check reports what makes an entry unusable.
-func (p Pose) Check() error {
-	for _, index := range []*int{p.Scene, p.Synchronizer, p.Position, p.Rotation} {
-		if index != nil && (*index < 0 || *index > 255) {
-			return fmt.Errorf("the index %d is outside 0 to 255", *index)
-		}
-	}
-	switch {
-	case len(p.Path) > longestPath:
-		return fmt.Errorf("the path is longer than %d bytes", longestPath)
-	case p.Rotation != nil && p.Position == nil:
-		return errors.New("a rotation needs a position")
-	case p.Rotation != nil && *p.Rotation == *p.Position:
-		return errors.New("position and rotation are the same property; for a transform, give the position alone")
-	}
-	return nil
-}
 
 // The kinds that rules can match.
 const (
@@ -87,7 +39,15 @@ func Describe() games.Description {
 
 type game struct {
 	Settings
-	paths []*regexp.Regexp // one for each of Poses
+	entries []poseEntry // one for each of Poses
+}
+
+// poseEntry is a Pose, made ready for use.
+type poseEntry struct {
+	Pose
+	index int
+	path  *regexp.Regexp
+	slots [modes][]slot
 }
 
 var wildcards = strings.NewReplacer(`\*`, `.*`, `\?`, `.`)
@@ -109,7 +69,8 @@ func New(s Settings) (games.Game, error) {
 		if err != nil {
 			return nil, fmt.Errorf("pose %d: %w", i+1, err)
 		}
-		g.paths = append(g.paths, path)
+		motion := p.always()
+		g.entries = append(g.entries, poseEntry{p, i, path, [modes][]slot{always: slotsOf(&motion), onChange: slotsOf(p.OnChange)}})
 	}
 	return g, nil
 }
@@ -134,10 +95,11 @@ const nowhere = -1
 
 // placeOf returns where a synchronizer keeps its pose.
 func (g *game) placeOf(path string, scene, synchronizer int) place {
-	for i, p := range g.Poses {
-		if indexOr(p.Scene, scene) == scene && indexOr(p.Synchronizer, synchronizer) == synchronizer && g.paths[i].MatchString(path) {
-			found := place{position: indexOr(p.Position, nowhere), rotation: indexOr(p.Rotation, nowhere)}
-			if p.Position != nil && p.matchesAll() {
+	for i := range g.entries {
+		p := &g.entries[i]
+		if indexOr(p.Scene, scene) == scene && indexOr(p.Synchronizer, synchronizer) == synchronizer && p.path.MatchString(path) {
+			found := place{entry: p, position: indexOr(p.Position, nowhere), rotation: indexOr(p.Rotation, nowhere)}
+			if p.matchesAll() {
 				found.guess = guessFor(synchronizer)
 			}
 			return found

@@ -2,8 +2,7 @@ package godot4
 
 import (
 	"math"
-
-	"snaprelay/world"
+	"slices"
 )
 
 // guess is how far a place can be trusted. An entry that matches every synchronizer also meets those that hold
@@ -45,23 +44,25 @@ func (p *place) trust() {
 // believes reports whether a record's values are a position. It also gives up, for good, a rotation
 // that would come back as other numbers. Only a transform, or a vector with a quaternion or a basis, is plain from its type.
 func (p *place) believes(origin uint32, position, rotation []byte) bool {
-	positionType, at := open(position)
-	rotationType, angles := open(rotation)
-	if p.guess == certain || positionType == typeTransform2D || positionType == typeTransform3D ||
-		rotationType == typeQuaternion || rotationType == typeBasis {
+	if p.guess == certain {
 		return true
 	}
-	if rotationType == typeFloat|wideFlag {
-		angles = [12]float32{float32(math.Float64frombits(le.Uint64(rotation[4:])))}
+	if isOf(position, typeTransform2D, typeTransform3D) || isOf(rotation, typeQuaternion, typeBasis) {
+		p.guess = certain // a delta may leave out the property that has shown it
+		return true
 	}
-	switch isAngle := rotationType&^wideFlag == typeFloat; {
-	case isAngle && reach(angles[:1]) <= math.Pi:
-	case rotationType == typeVector3 && reach(angles[:1]) <= math.Pi/2 && reach(angles[1:3]) <= math.Pi:
-	default:
-		p.rotation = nowhere
+	if len(rotation) > 0 && !p.unturned {
+		switch kind, angles := numbers(rotation); {
+		case kind == typeFloat && reach(angles[:1]) <= math.Pi:
+		case kind == typeVector3 && reach(angles[:1]) <= math.Pi/2 && reach(angles[1:3]) <= math.Pi:
+		default:
+			p.rotation, p.unturned = nowhere, true
+		}
 	}
-	if p.guess == possible && reach(at[:3]) > 1+roundingError {
-		p.guess = likely
+	if p.guess == possible && isOf(position, typeFloat, typeVector2, typeVector3) {
+		if _, at := numbers(position); reach(at[:3]) > 1+roundingError {
+			p.guess = likely
+		}
 	}
 	// What another player sends is as often its input as its position.
 	return p.guess == likely && origin == serverID
@@ -74,12 +75,6 @@ func reach(values []float32) (most float32) {
 	return most
 }
 
-// locate returns where a record of the player's own puts it, and whether that could as well be a direction.
-// The record is not shaped, so a guess costs nothing while there is no better one.
-func (p *place) locate(state *world.State) (found, doubtful bool) {
-	if p.read(state); state.Has&world.HasPose != 0 {
-		return true, false
-	}
-	(&place{position: p.position, rotation: nowhere}).read(state)
-	return state.Has&world.HasPose != 0, true
+func isOf(variant []byte, kinds ...byte) bool {
+	return len(variant) > 0 && slices.Contains(kinds, variant[0])
 }

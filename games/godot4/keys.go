@@ -3,6 +3,8 @@
 package godot4
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"snaprelay/conf/keys"
@@ -21,17 +23,59 @@ func (entry) Keys(_ *keys.Document, settings *any) []keys.Key {
 }
 
 func poseSection(p *Pose) keys.Key {
+	always, onChange := p.always(), cmp.Or(p.OnChange, new(Motion))
 	return keys.Section("",
 		keys.Value("path", &p.Path, keys.FreeText(`a pattern such as "*/Players/*"`, `"*" matches every path`)).ShownIf(p.Path != ""),
 		optionalIndex("scene", &p.Scene),
 		optionalIndex("synchronizer", &p.Synchronizer),
-		optionalIndex("position", &p.Position),
-		optionalIndex("rotation", &p.Rotation),
+		indexes("position", &always.Position, highestIndex),
+		indexes("rotation", &always.Rotation, highestIndex),
+		indexes("velocity", &always.Velocity, highestIndex),
+		indexes("spin", &always.Spin, highestIndex),
+		keys.Section("on_change",
+			indexes("position", &onChange.Position, highestOnChange),
+			indexes("rotation", &onChange.Rotation, highestOnChange),
+			indexes("velocity", &onChange.Velocity, highestOnChange),
+			indexes("spin", &onChange.Spin, highestOnChange),
+		).ShownIf(!onChange.isEmpty()),
 	).Checked(func(n *keys.Node) {
+		p.Position, p.Rotation = takeSingle(&always.Position), takeSingle(&always.Rotation)
+		p.Always, p.OnChange = unlessEmpty(&always), unlessEmpty(onChange)
 		if err := p.Check(); err != nil {
 			n.Fail("%v", err)
 		}
 	})
+}
+
+// indexes is one property's index, or a list with one for each axis.
+func indexes(name string, setting *[]int, highest int) keys.Key {
+	index := keys.Whole("places", 0, highest)
+	index.Expected = fmt.Sprintf("an index from 0 to %d", highest)
+	k := keys.Values(name, setting, mostAxes, index)
+	if len(*setting) == 1 {
+		k.Show = func() any { return (*setting)[0] }
+	}
+	read := k.Read
+	k.Read = func(n *keys.Node) {
+		if read(n); !n.IsValue() && len(n.Children()) == 0 {
+			n.Fail("has no value; expected %s", index.Expected)
+		}
+	}
+	return k.ShownIf(len(*setting) > 0)
+}
+
+func takeSingle(indexes *[]int) (index *int) {
+	if len(*indexes) == 1 {
+		index, *indexes = &(*indexes)[0], nil
+	}
+	return index
+}
+
+func unlessEmpty(m *Motion) *Motion {
+	if m.isEmpty() {
+		return nil
+	}
+	return m
 }
 
 // optionalIndex is a place in a list, counted from 0.

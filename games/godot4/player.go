@@ -1,11 +1,6 @@
 package godot4
 
-import (
-	"strconv"
-	"strings"
-
-	"snaprelay/world"
-)
+import "snaprelay/world"
 
 // standInKey is below every synchronizer's key.
 const standInKey = 0
@@ -13,37 +8,35 @@ const standInKey = 0
 // player follows an own node that the client moves itself, and that the host therefore never sends it.
 type player struct {
 	places  map[uint32]*place // by the net ids that the client uses
-	standIn *world.Object     // has a pose and never a state
-	located bool              // by a record that is no mere direction
+	pose    world.Pose
+	located bool // by a record that is no mere direction
 }
 
-// Greet implements games.Greeter. A client's connect data is its peer id.
-func (s *session) Greet(data uint32) {
-	s.ownName = strings.ReplaceAll(s.game.OwnNode, "{id}", strconv.FormatUint(uint64(data), 10))
-}
-
-// ReadInput implements games.InputReader. What a client addresses to the server is never wrapped in a relay message.
-func (s *session) ReadInput(m world.Message) {
-	if s.ownName == "" {
-		return
+// Locate implements outline.Locator. What a client addresses to the server is never wrapped in a relay message.
+func (d *directory) Locate(m world.Message) (at world.Vec3, moved bool) {
+	if d.ownName == "" {
+		return at, false
 	}
 	r := reader{rest: m.Data}
 	switch r.u8() & (commandMask | deltaFlag) {
 	case commandSimplify:
 		// The paths of nodes that make calls look the same, so the choice waits for a record.
-		if id, path := r.simplify(); s.isOwn(path) {
-			if p := s.game.placeOf(path, nowhere, nowhere); p != unplaced {
-				s.player.remember(id|pathFlag, p)
+		if id, path := r.simplify(); d.isOwn(path) {
+			if p := d.game.placeOf(path, nowhere, nowhere); p.entry != nil {
+				d.player.remember(id|pathFlag, p)
 			}
 		}
 	case commandSync:
 		r.u16()
 		for id, body, ok := r.record(); ok; id, body, ok = r.record() {
-			if p, own := s.player.places[id]; own {
-				s.movePlayer(p, body)
-			}
+			moved = d.movePlayer(id, body, func(p *place) []property { return d.record(p, serverID, body) }) || moved
+		}
+	case commandSync | deltaFlag:
+		for id, mask, body, ok := r.delta(); ok; id, mask, body, ok = r.delta() {
+			moved = d.movePlayer(id, body, func(p *place) []property { return d.delta(p, serverID, mask, body) }) || moved
 		}
 	}
+	return d.player.pose.Position, moved
 }
 
 func (p *player) remember(id uint32, where place) {
@@ -53,20 +46,38 @@ func (p *player) remember(id uint32, where place) {
 	p.places[id] = &where
 }
 
-func (s *session) movePlayer(p *place, body []byte) {
-	s.state.Record = append(appendAddress(s.state.Record[:0], serverID, 0), body...)
-	found, doubtful := p.locate(&s.state)
-	if !found || doubtful && s.player.located {
+// movePlayer takes even what could as well be a direction while there is nothing better. The record is not shaped, so that costs nothing.
+func (d *directory) movePlayer(id uint32, body []byte, scan func(*place) []property) bool {
+	p, own := d.player.places[id]
+	if !own {
+		return false
+	}
+	d.audit.entries[p.entry.index].matched = true
+	state := world.State{Pose: d.player.pose}
+	if readMotion(&state, scan(p), body); state.Has&world.HasPose != 0 {
+		d.player.located = true
+	} else if !d.player.located {
+		readMotion(&state, scan(&place{entry: p.entry, unturned: true}), body)
+	}
+	if state.Has&world.HasPose == 0 || !finite(&state) {
+		return false
+	}
+	d.player.pose = state.Pose
+	return true
+}
+
+// ReadInput implements games.InputReader.
+func (s *session) ReadInput(m world.Message) {
+	if _, moved := s.Locate(m); !moved {
 		return
 	}
-	s.player.located = !doubtful
-	if s.player.standIn == nil {
+	if s.standIn == nil {
 		var err error
-		if s.player.standIn, err = s.table.Add(standInKey, world.Traits{}); err != nil {
+		if s.standIn, err = s.table.Add(standInKey, world.Traits{}); err != nil {
 			return // a full table ends the session at the host's next new object
 		}
 	}
-	if s.table.Place(s.player.standIn, s.state.Pose); s.table.Anchor == nil {
-		s.table.Anchor = s.player.standIn
+	if s.table.Place(s.standIn, s.player.pose); s.table.Anchor == nil {
+		s.table.Anchor = s.standIn
 	}
 }

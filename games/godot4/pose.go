@@ -7,10 +7,13 @@ import (
 	"snaprelay/world"
 )
 
-// place says which properties of a body are the position and the rotation.
+// place says which properties of one synchronizer are motion.
 type place struct {
+	entry *poseEntry // nil if none matches
+	// position and rotation are those of a plain entry.
 	position, rotation int
 	guess              guess
+	unturned           bool // the entry's rotation has turned out to be none
 }
 
 var unplaced = place{position: nowhere, rotation: nowhere}
@@ -142,12 +145,24 @@ func finite(s *world.State) bool {
 
 // open returns a Variant's whole header, so that one of double precision matches no type, and its first floats.
 func open(variant []byte) (header uint32, f [12]float32) {
-	r := reader{rest: variant}
-	header = r.u32()
-	for i := 0; i < len(f) && len(r.rest) > 0; i++ {
-		f[i] = math.Float32frombits(r.u32())
+	if len(variant) < headerBytes {
+		return 0, f
 	}
-	return header, f
+	for i := range min(len(f), len(variant)/4-1) {
+		f[i] = math.Float32frombits(le.Uint32(variant[headerBytes+4*i:]))
+	}
+	return le.Uint32(variant), f
+}
+
+// numbers returns the type of a Variant that holds floats of either width, and the first of them.
+func numbers(variant []byte) (kind byte, f [12]float32) {
+	header, f := open(variant)
+	for i := 0; header&wideFlag != 0 && i < len(f); i++ {
+		if f[i] = 0; len(variant) >= headerBytes+8*(i+1) {
+			f[i] = float32(math.Float64frombits(le.Uint64(variant[headerBytes+8*i:])))
+		}
+	}
+	return byte(header), f
 }
 
 func readPosition(s *world.State, variant []byte) bool {

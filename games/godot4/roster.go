@@ -3,42 +3,10 @@ package godot4
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"snaprelay/world"
 )
-
-// What one player's roster holds. Other players write to it through the server,
-// so each gets a share, and cannot have this one disconnected by filling the table.
-const (
-	mostPeers       = 4096
-	mostPerPeer     = 4096 // each of synchronizers, nodes and paths
-	mostPerNode     = 256
-	mostOfServer    = 1 << 18
-	mostRelayed     = 1 << 15 // synchronizers of all other players together
-	mostBytesOfPeer = 4 << 20
-)
-
-// origin is a peer whose messages reach the player. Ids mean something only within one.
-type origin struct {
-	clock         clock
-	id            uint32
-	limit         int
-	bytes         int
-	paths         paths
-	nodes         map[uint32]node
-	synchronizers map[uint32]*synchronizer
-}
-
-func newOrigin(id uint32, limit int) *origin {
-	return &origin{id: id, limit: limit, nodes: map[uint32]node{}, synchronizers: map[uint32]*synchronizer{}}
-}
-
-type node struct {
-	name          string
-	synchronizers []uint32
-}
 
 // A host repeats every synchronizer for as long as the player should have it. No message says that one has been
 // hidden, freed with its scene or given to another authority. So the relay delivers the last record, and falls silent too.
@@ -47,40 +15,28 @@ var lifetime = world.Lifetime{
 	Part: 500 * time.Millisecond, Withdraw: 1500 * time.Millisecond, Forget: 5 * time.Second,
 }
 
-// address is a synchronizer's origin and net id.
-type address struct{ origin, id uint32 }
-
-type synchronizer struct {
-	address
+// tabled is what a session knows of a synchronizer.
+type tabled struct {
 	object *world.Object
-	place  place
 	above  []string // the names of the nodes above one that goes by its path
-	own    bool
-	time   uint16 // of the newest record
-	bytes  int    // the most that a record has held
+	time   uint16   // of the newest record
+	bytes  int      // the most that a record has held
 }
 
-// roster knows which synchronizers the client has.
+// roster keeps an object in the table for each synchronizer that the client has.
 type roster struct {
-	game     *game
+	*directory
 	table    *world.Table
 	lives    *world.Roster[address]
-	now      time.Time
-	ownName  string
-	origins  map[uint32]*origin
 	byObject map[world.Key]*synchronizer
 	below    map[string]map[*synchronizer]bool // by a node's name
 	byPath   int
-	relayed  int
 	lastKey  world.Key
 }
 
 func newRoster(g *game, table *world.Table) *roster {
-	r := &roster{
-		game: g, table: table, byObject: map[world.Key]*synchronizer{}, below: map[string]map[*synchronizer]bool{},
-		origins: map[uint32]*origin{serverID: newOrigin(serverID, mostOfServer)},
-	}
-	r.lives = world.NewRoster[address](table, lifetime, r.removed)
+	r := &roster{table: table, byObject: map[world.Key]*synchronizer{}, below: map[string]map[*synchronizer]bool{}}
+	r.directory, r.lives = newDirectory(g, r), world.NewRoster[address](table, lifetime, r.removed)
 	return r
 }
 
@@ -90,30 +46,10 @@ func (r *roster) Age(now time.Time) {
 	r.lives.Age(now)
 }
 
-func (r *roster) addPeer(id uint32) error {
-	if len(r.origins) > mostPeers {
-		return fmt.Errorf("peer %d is beyond the limit of %d", id, mostPeers)
+func (r *roster) left(from *origin) {
+	for _, sync := range from.synchronizers {
+		r.lives.Forget(sync.address)
 	}
-	if r.origins[id] == nil {
-		r.origins[id] = newOrigin(id, mostPerPeer)
-	}
-	return nil
-}
-
-func (r *roster) removePeer(id uint32) {
-	if from := r.origins[id]; from != nil && id != serverID {
-		for _, sync := range from.synchronizers {
-			r.lives.Forget(sync.address)
-		}
-		delete(r.origins, id)
-	}
-}
-
-func (r *roster) admit(from *origin, id uint32) error {
-	if from.id != serverID && from.synchronizers[id] == nil && (len(from.synchronizers) >= from.limit || r.relayed >= mostRelayed) {
-		return fmt.Errorf("peer %d has too many synchronizers: the limits are %d each and %d in all", from.id, from.limit, mostRelayed)
-	}
-	return nil
 }
 
 // synchronizer finds or enters one. It returns nil for one that has just been despawned.
@@ -128,84 +64,55 @@ func (r *roster) synchronizer(from *origin, id uint32) (*synchronizer, error) {
 	if o == nil {
 		return nil, err
 	}
-	sync := &synchronizer{address: address{from.id, id}, object: o, place: unplaced}
-	r.lastKey, r.byObject[o.Key], from.synchronizers[id] = o.Key, sync, sync
-	if from.id != serverID {
-		r.relayed++
-	}
+	sync := r.enter(from, id)
+	sync.tabled, r.lastKey, r.byObject[o.Key] = &tabled{object: o}, o.Key, sync
 	if id&pathFlag != 0 {
-		r.enterPath(sync, from.usePath(r.now, id&^pathFlag))
+		r.enterPath(sync, r.identifyByPath(from, id))
 	}
 	return sync, nil
 }
 
 // enterPath is for a synchronizer that no SPAWN names. Once its node is freed, the client logs an error for each record.
-func (r *roster) enterPath(sync *synchronizer, path string) {
+func (r *roster) enterPath(sync *synchronizer, who identity) {
 	r.lives.Fragile(sync.object)
 	r.byPath++
-	sync.above = slices.Clone(ancestors(path))
+	sync.above = slices.Clone(ancestors(who.traits.Prefab))
 	for _, name := range sync.above {
 		if r.below[name] == nil {
 			r.below[name] = map[*synchronizer]bool{}
 		}
 		r.below[name][sync] = true
 	}
-	r.announce(sync, path, r.game.placeOf(path, nowhere, nowhere), r.isOwn(path))
+	r.announce(sync, who)
 }
 
-// isOwn reports whether a path leads to or through the player's own node.
-func (r *roster) isOwn(path string) bool {
-	return r.ownName != "" && slices.Contains(strings.Split(path, "/"), r.ownName)
-}
-
-func (r *roster) announce(sync *synchronizer, path string, p place, own bool) {
-	o, kind := sync.object, kindServer
-	if sync.origin != serverID {
-		kind, own = kindRelayed, false // any player could give a node that name
-	}
-	r.table.Describe(o, world.Traits{ID: uint64(sync.id &^ pathFlag), Prefab: path, Kind: kind})
-	if sync.place, sync.own = p, own || o.Treatment.Owned; sync.own {
+func (r *roster) announce(sync *synchronizer, who identity) {
+	o := sync.object
+	r.table.Describe(o, who.traits)
+	sync.identity = who
+	if sync.own = who.own || o.Treatment.Owned; sync.own {
 		r.table.SetRole(o, world.Owned)
 	}
 	if early := o.State; early.Stamp != nil { // it was stored before its place was known
 		early.Record, early.Opaque = slices.Clone(early.Record), nil
-		p.read(&early)
+		who.place.read(&early)
 		r.table.Withdraw(o)
 		r.table.Update(o, &early)
 	}
 }
 
-func (r *roster) spawn(from *origin, s spawn) error {
-	count := len(s.synchronizers) / 4
-	if len(from.nodes) >= from.limit || count > mostPerNode {
-		return fmt.Errorf("SPAWN of peer %d is beyond the limit of %d nodes, with %d synchronizers each", from.id, from.limit, mostPerNode)
+func (r *roster) spawned(from *origin, id uint32, who identity) error {
+	if err := r.lives.Spawn(address{from.id, id}); err != nil {
+		return err
 	}
-	n, where := node{name: s.name}, from.usePath(r.now, s.spawner)+"/"+s.name
-	defer func() { from.nodes[s.node] = n }()
-	for i := range count {
-		id := le.Uint32(s.synchronizers[4*i:])
-		if err := r.admit(from, id); err != nil {
-			return err
-		}
-		if err := r.lives.Spawn(address{from.id, id}); err != nil {
-			return err
-		}
-		sync, err := r.synchronizer(from, id)
-		if err != nil {
-			return err
-		}
-		n.synchronizers = append(n.synchronizers, id)
-		r.announce(sync, where, r.game.placeOf(where, int(s.scene), i), r.isOwn(s.name))
+	sync, err := r.synchronizer(from, id)
+	if err == nil {
+		r.announce(sync, who)
 	}
-	return nil
+	return err
 }
 
-func (r *roster) despawn(from *origin, id uint32) {
-	n, known := from.nodes[id]
-	if !known {
-		return
-	}
-	delete(from.nodes, id)
+func (r *roster) despawned(from *origin, n node) {
 	for _, netID := range n.synchronizers {
 		r.lives.Despawn(address{from.id, netID})
 	}
@@ -220,15 +127,12 @@ func (r *roster) removed(o *world.Object) {
 	sync := r.byObject[o.Key]
 	from := r.origins[sync.origin]
 	delete(r.byObject, o.Key)
-	delete(from.synchronizers, sync.id)
-	if from.bytes -= sync.bytes; from.id != serverID {
-		r.relayed--
-	}
+	r.drop(from, sync)
+	from.bytes -= sync.bytes
 	if sync.id&pathFlag == 0 {
 		return
 	}
 	r.byPath--
-	from.paths.used.put(r.now, sync.id&^pathFlag, o.Traits.Prefab, from.limit) // it may only be hidden
 	for _, name := range sync.above {
 		if delete(r.below[name], sync); len(r.below[name]) == 0 {
 			delete(r.below, name)

@@ -16,7 +16,7 @@ const serverLead = 100 * time.Millisecond
 type session struct {
 	*records.Packer
 	*roster
-	player player
+	standIn *world.Object // for a player that the client moves: it has a pose and never a state
 
 	rounds     records.Rounds
 	serverTime uint16
@@ -34,18 +34,9 @@ func (*session) Close() {}
 func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error) {
 	s.Age(now)
 	r := reader{rest: m.Data}
-	from, first := s.origins[serverID], r.u8()
-	if first&commandMask == commandSys {
-		subcommand, peer := r.u8(), r.u32()
-		switch {
-		case r.failed: // such as a short auth message
-		case subcommand == sysAddPeer:
-			return games.Forward, s.addPeer(peer)
-		case subcommand == sysRemovePeer:
-			s.removePeer(peer)
-		case subcommand == sysRelay:
-			from, first = s.origins[peer], r.u8()
-		}
+	from, first, err := s.open(&r)
+	if err != nil {
+		return games.Forward, err
 	}
 	isSync := first&(commandMask|deltaFlag) == commandSync
 	switch {
@@ -75,27 +66,6 @@ func (s *session) Fences(m *world.Message) bool {
 		command = r.u8() & commandMask
 	}
 	return command == commandCall || command == commandRaw || command == commandDespawn
-}
-
-func (s *session) follow(from *origin, command byte, r *reader) error {
-	switch command {
-	case commandSimplify:
-		if id, path := r.simplify(); !r.failed {
-			from.namePath(s.now, id, path)
-		}
-		return r.err("the path id of SIMPLIFY_PATH")
-	case commandSpawn:
-		if spawn := r.spawn(); !r.failed {
-			return s.spawn(from, spawn)
-		}
-		return r.err("the header, synchronizer list or name of SPAWN")
-	case commandDespawn:
-		if id := r.u32(); !r.failed {
-			s.despawn(from, id)
-		}
-		return r.err("the net id of DESPAWN")
-	}
-	return nil
 }
 
 // decodeSync forwards a damaged message only if its first record is the damaged one. Otherwise the
@@ -181,7 +151,7 @@ func (s *session) update(from *origin, id uint32, sent uint16, stamp *world.Stam
 	}
 	sync.place.read(&s.state)
 	s.table.Update(o, &s.state)
-	if sync.own && o.State.Has&world.HasPose != 0 && (s.table.Anchor == nil || s.table.Anchor == s.player.standIn) {
+	if sync.own && o.State.Has&world.HasPose != 0 && (s.table.Anchor == nil || s.table.Anchor == s.standIn) {
 		s.table.Anchor = o
 	}
 	return nil

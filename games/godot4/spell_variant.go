@@ -11,11 +11,6 @@ import (
 	"snaprelay/games/draft"
 )
 
-var typeNames = strings.Fields(`null bool int float String Vector2 Vector2i Rect2 Rect2i Vector3 Vector3i Transform2D Vector4 Vector4i
-	Plane Quaternion AABB Basis Transform3D Projection Color StringName NodePath RID Object Callable Signal Dictionary Array
-	PackedByteArray PackedInt32Array PackedInt64Array PackedFloat32Array PackedFloat64Array PackedStringArray
-	PackedVector2Array PackedVector3Array PackedColorArray PackedVector4Array`)
-
 var (
 	integral  = []string{"int", "Vector2i", "Rect2i", "Vector3i", "Vector4i", "RID", "Object", "PackedInt32Array", "PackedInt64Array"}
 	eightWide = []string{"RID", "Object", "PackedInt64Array", "PackedFloat64Array"}

@@ -1,5 +1,7 @@
 package godot4
 
+import "strings"
+
 // The Variant types that are more than a fixed run of bytes, or that can hold a pose.
 const (
 	typeBool        = 1
@@ -29,6 +31,11 @@ const (
 	wideFlag = 1 << 16
 	deepest  = 32
 )
+
+var typeNames = strings.Fields(`null bool int float String Vector2 Vector2i Rect2 Rect2i Vector3 Vector3i Transform2D Vector4 Vector4i
+	Plane Quaternion AABB Basis Transform3D Projection Color StringName NodePath RID Object Callable Signal Dictionary Array
+	PackedByteArray PackedInt32Array PackedInt64Array PackedFloat32Array PackedFloat64Array PackedStringArray
+	PackedVector2Array PackedVector3Array PackedColorArray PackedVector4Array`)
 
 // words is the size of a value, or of a packed array's element, in units of 4 bytes.
 // It doubles under wideFlag where the build's precision decides it.

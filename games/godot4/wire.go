@@ -35,6 +35,8 @@ const (
 	sysHeaderBytes    = 6
 	syncHeaderBytes   = 3
 	recordHeaderBytes = 8
+	deltaHeaderBytes  = 16
+	headerBytes       = 4 // of a Variant
 	checksumBytes     = 33
 	longestPath       = 1024
 )
@@ -61,6 +63,9 @@ func (r *reader) take(n uint64) []byte {
 }
 
 func (r *reader) number(size uint64) uint32 {
+	if size == 4 && len(r.rest) >= 4 {
+		return le.Uint32(r.take(4))
+	}
 	var field [4]byte
 	copy(field[:], r.take(size))
 	return le.Uint32(field[:])
@@ -112,6 +117,16 @@ func (r *reader) record() (id uint32, body []byte, ok bool) {
 	id = r.u32()
 	body = r.take(uint64(r.u32()))
 	return id, body, !r.failed
+}
+
+// delta reads the next record of a delta. The mask has a bit for each "on change" property that the body holds.
+func (r *reader) delta() (id uint32, mask uint64, body []byte, ok bool) {
+	if len(r.rest) <= deltaHeaderBytes {
+		return 0, 0, nil, false
+	}
+	head := r.take(deltaHeaderBytes)
+	body = r.take(uint64(le.Uint32(head[12:])))
+	return le.Uint32(head), le.Uint64(head[4:]), body, !r.failed
 }
 
 // stale is the client's test of a record's time against the last that it took. The
