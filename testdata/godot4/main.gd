@@ -6,7 +6,6 @@ const Level := preload("res://level.gd")
 const SHY := 7 # the crate whose visibility is toggled; the engine despawns it for a peer that may not see it
 
 var crates := {}
-var was_moving := {}
 var churned := 0
 var level: Level
 var push_waits: Array[float] = []
@@ -26,7 +25,8 @@ func _ready() -> void:
 	if args.role != "server":
 		return
 	for id: int in args.crates:
-		spawn_crate(id, 0)
+		yard.add(id, 0)
+		spawn_crate(id)
 	multiplayer.peer_connected.connect(func(id: int) -> void:
 		var player := Player.instantiate()
 		player.name = str(id)
@@ -47,10 +47,11 @@ func free_level() -> void:
 	level = null
 
 
-func spawn_crate(id: int, t: float) -> void:
+func spawn_crate(id: int) -> void:
 	var crate: Node = load("res://crate_%s.tscn" % args.style).instantiate()
 	crate.name = "Crate%d" % id
-	crate.drive(id, Motion.angle(id, t), false)
+	crate.follow(yard.bodies[id])
+	crate.health = health_at(id, minf(clock(), stop_time()))
 	crate.get_node("Sync").public_visibility = id != SHY
 	crates[id] = crate
 	$Crates.add_child(crate)
@@ -65,15 +66,9 @@ func reveal(id: int, visible: bool) -> void:
 func serve(t: float) -> void:
 	var stopped := t >= stop_time()
 	for id: int in crates:
-		var moving := Motion.is_moving(id, t) and not stopped
-		if moving or stopped or was_moving.has(id):
-			crates[id].drive(id, Motion.angle(id, t), moving)
-			crates[id].health = Motion.health(id, t)
-		if moving:
-			was_moving[id] = true
-		else:
-			was_moving.erase(id)
-	$Beacon.position = Motion.place(0, t) * beacon_scale()
+		crates[id].follow(yard.bodies[id])
+		crates[id].health = health_at(id, t)
+	$Beacon.position = beacon_place(t) * beacon_scale()
 	if level and t > stop_time() - 1:
 		free_level.rpc()
 	elif level:
@@ -84,12 +79,16 @@ func serve(t: float) -> void:
 	if churned < int(t * 2) or stopped and crates.size() < args.crates:
 		for id: int in args.crates:
 			if not crates.has(id):
-				spawn_crate(id, t)
+				spawn_crate(id)
 		churned = int(t * 2)
 		var victim: int = churned * 37 % args.crates
 		if not stopped and victim != SHY:
 			crates[victim].free()
 			crates.erase(victim)
+
+
+static func beacon_place(t: float) -> Vector3:
+	return Vector3(cos(t), 0, sin(t)) * 3
 
 
 # In a 2D game the relay's tolerance is in pixels.
@@ -120,7 +119,7 @@ func sample(t: float) -> void:
 
 func extras() -> Dictionary:
 	return {
-		beacon_wrong = ($Beacon.position / beacon_scale()).distance_to(Motion.place(0, stop_time())) > 0.005,
+		beacon_wrong = ($Beacon.position / beacon_scale()).distance_to(beacon_place(stop_time())) > 0.005,
 		players_seen = $Players.get_child_count(), others_input_age_ms = roundi(mean(input_ages) * 1000),
 		inputs_altered = inputs_altered, level_freed = args.level and not level,
 		pushes = push_waits.size(), push_median_ms = roundi(median(push_waits) * 1000),

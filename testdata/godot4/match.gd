@@ -1,16 +1,22 @@
 # The connection, the clock, the events and the verdict. A game extends this and replicates its crates.
 extends Node
 
-const Motion := preload("res://motion.gd")
+const Truth := preload("res://truth.gd")
 const REST := 3.0 # the last seconds, in which nothing moves
 const WARM_UP := 2.0
 const EVENTS_PER_SECOND := 10
+const SAMPLED := 25 # crates at a time
 const COMPRESSION := {
 	none = ENetConnection.COMPRESS_NONE, range = ENetConnection.COMPRESS_RANGE_CODER,
 	fastlz = ENetConnection.COMPRESS_FASTLZ, zlib = ENetConnection.COMPRESS_ZLIB, zstd = ENetConnection.COMPRESS_ZSTD,
 }
 
-var args := {role = "server", port = 7777, crates = 300, seconds = 12.0, compression = "none", fps = 30, auth = false, near = 1e9, players = 1, stay = false}
+var args := {
+	role = "server", port = 7777, crates = 300, seconds = 12.0, compression = "none", fps = 30, auth = false, near = 1e9,
+	players = 1, stay = false, motion = "circles", busy = false, flat = false, truth = "user://truth",
+}
+var yard: Node # the server's bodies, which the crates follow
+var truth := Truth.new()
 var peer := ENetMultiplayerPeer.new()
 var epoch := 0.0 # the wall clock when the match began
 var done := false
@@ -23,16 +29,14 @@ var joined_at := 0.0
 var sampled_at := 0.0
 var frames := 0
 var frames_at_rest := 0
-var ages: Array[float] = []
-var errors: Array[float] = []
+var sightings: Array[Array] = [] # of [id, time, place, viewpoint]
 var echoes: Array[float] = []
-var far_fresh := {} # second -> [fresh, all], of moving crates beyond --near
 var throttles: Array[float] = []
 
 
 # What a game provides.
 func serve(_t: float) -> void: pass
-func shown_crates() -> Dictionary: return {} # id -> node with where(), faces() and health
+func shown_crates() -> Dictionary: return {} # id -> node with pose() and health
 func viewpoint() -> Vector3: return Vector3.ZERO
 func extras() -> Dictionary: return {}
 
@@ -46,6 +50,7 @@ func _ready() -> void:
 		var value := arg.get_slice("=", 1)
 		args[key] = value in ["1", "true"] if args[key] is bool else type_convert(value, typeof(args[key]))
 	Engine.max_fps = args.fps
+	args.flat = args.flat or args.style == "2d"
 	if args.auth:
 		multiplayer.auth_callback = func(id: int, data: PackedByteArray) -> void:
 			if data.get_string_from_utf8() == "hello":
@@ -60,6 +65,8 @@ func _ready() -> void:
 	peer.host.compress(COMPRESSION[args.compression])
 	multiplayer.multiplayer_peer = peer
 	if serving:
+		yard = load("res://%s.gd" % args.motion).new(args.crates, args.busy, args.flat)
+		add_child(yard)
 		multiplayer.peer_connected.connect(greet)
 		print("listening")
 	else:
@@ -74,6 +81,10 @@ func clock() -> float:
 
 func stop_time() -> float:
 	return args.seconds - REST
+
+
+static func health_at(id: int, t: float) -> int:
+	return 100 - int(t / 6 + fmod(id * 0.618034, 1.0))
 
 
 func greet(id: int) -> void:
@@ -120,11 +131,13 @@ func _process(_delta: float) -> void:
 	if t > stop_time():
 		frames_at_rest += 1
 	if args.role == "server":
-		serve(minf(t, stop_time()))
+		play(minf(t, stop_time()))
 		while events_sent < int(minf(t, stop_time()) * EVENTS_PER_SECOND):
 			event.rpc(events_sent)
 			events_sent += 1
 		if t > WARM_UP and t < stop_time():
+			if frames == 0:
+				print("warmed up")
 			frames += 1
 			for link in peer.host.get_peers():
 				throttles.append(link.get_statistic(ENetPacketPeer.PEER_PACKET_THROTTLE) / ENetPacketPeer.PACKET_THROTTLE_SCALE)
@@ -135,7 +148,7 @@ func _process(_delta: float) -> void:
 		if t > args.seconds + 3 and not args.stay:
 			get_tree().quit()
 	elif t > args.seconds + minf(joined_at / 4, 1): # the engine logs an error when two peers leave at once
-		if frames_at_rest >= (REST - 0.5) * args.fps: # counted in frames, so that a stalled machine gets its time
+		if frames_at_rest >= (REST - 0.5) * args.fps and truth.read(args.truth, epoch): # in frames, so that a stalled machine gets its time
 			report()
 	elif epoch > 0 and t > joined_at + WARM_UP and t < stop_time():
 		frames += 1
@@ -145,38 +158,44 @@ func _process(_delta: float) -> void:
 			sample(t)
 
 
+func play(t: float) -> void:
+	var stopped := t >= stop_time()
+	if not truth.at_rest:
+		yard.advance(t, stopped)
+	serve(t)
+	if not stopped and t > 0:
+		truth.note(t, yard.bodies)
+	elif stopped and frames_at_rest == 2: # the physics has had a step in which to freeze
+		var crates := shown_crates()
+		for id: int in crates:
+			truth.at_rest[id] = [crates[id].pose(), crates[id].health]
+		truth.save(args.truth, epoch)
+
+
 func sample(t: float) -> void:
 	var crates := shown_crates()
-	var eye := viewpoint()
-	for id: int in crates:
-		if not Motion.is_moving(id, t):
-			continue
-		var truth := Motion.place(id, Motion.angle(id, t))
-		var shown: Vector3 = crates[id].where()
-		var age := Motion.age(id, t, shown)
-		var distance := truth.distance_to(eye)
-		if distance < args.near:
-			ages.append(age)
-			errors.append(shown.distance_to(truth))
-		elif distance > 2 * args.near and Motion.is_moving(id, t - 0.7):
-			var tally: Array = far_fresh.get_or_add(int(t), [0, 0])
-			tally[0] += int(age < 0.5)
-			tally[1] += 1
+	var ids := crates.keys()
+	ids.shuffle()
+	for id: int in ids.slice(0, SAMPLED):
+		sightings.append([id, t, crates[id].pose().origin, viewpoint()])
 
 
 func report() -> void:
 	done = true
+	var ages: Array[float] = []
+	var errors: Array[float] = []
+	for seen in sightings:
+		var place: Variant = truth.moving_at(seen[0], seen[1])
+		if place != null and place.distance_to(seen[3]) < args.near:
+			ages.append(truth.age(seen[0], seen[1], seen[2]))
+			errors.append(place.distance_to(seen[2]))
 	var crates := shown_crates()
 	var wrong := 0
-	for id: int in crates:
-		var a := Motion.angle(id, stop_time())
-		var truth := Motion.place(id, a)
-		if truth.distance_to(viewpoint()) < args.near:
-			var crate: Node = crates[id]
-			var off: float = crate.where().distance_to(truth)
-			if off > 0.005 or not crate.faces(a) or crate.health != Motion.health(id, stop_time()):
-				wrong += 1
-				print("wrong: crate %d, %d mm off, facing %s, health off by %d" % [id, off * 1000, crate.faces(a), crate.health - Motion.health(id, stop_time())])
+	for id: int in crates.merged(truth.at_rest):
+		var fault := truth.fault(id, crates.get(id))
+		if fault and not (truth.at_rest.has(id) and truth.at_rest[id][0].origin.distance_to(viewpoint()) >= args.near):
+			wrong += 1
+			print("wrong: crate %d is %s" % [id, fault])
 	ages.sort()
 	var received := peer.host.pop_statistic(ENetConnection.HOST_TOTAL_RECEIVED_DATA) + 28 * peer.host.pop_statistic(ENetConnection.HOST_TOTAL_RECEIVED_PACKETS)
 	var verdict := {
@@ -189,8 +208,6 @@ func report() -> void:
 		fps = roundi(frames / maxf(stop_time() - joined_at - WARM_UP, 0.1)),
 		received_bytes_per_s = roundi(received / maxf(clock() - joined_at, 0.1)),
 	}
-	if far_fresh:
-		verdict.far_fresh_percent = far_fresh.values().map(func(tally: Array) -> int: return roundi(100.0 * tally[0] / tally[1]))
 	verdict.merge(extras())
 	print(JSON.stringify(verdict, "", false))
 	if not args.stay:
