@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +17,11 @@ import (
 	"snaprelay/internal/lab/netem"
 )
 
-const project = "../../testdata/godot4"
+const (
+	project = "../../testdata/godot4"
+	// At the server's 30, a client would keep one phase against it, and that would decide the age.
+	clientFPS = "--fps=47"
+)
 
 func TestMain(m *testing.M) { program.Main(m, 2) }
 
@@ -41,6 +46,12 @@ func findGodot(t testing.TB) []string {
 	return strings.Split(strings.TrimSpace(string(words)), "\n")
 }
 
+func startGodot(t testing.TB, scene string, args ...string) *program.Process {
+	t.Helper()
+	command := findGodot(t)
+	return program.Start(t, command[0], slices.Concat(command[1:], []string{"--headless", "--path", project, scene + ".tscn", "--", "--stay=1"}, args)...)
+}
+
 // match is one run of the crates game, with a client on each route at the same time, so that all meet the same machine.
 type match struct {
 	link            bench.Link
@@ -52,34 +63,24 @@ type match struct {
 
 // verdict is the line that a client prints. The game's README explains it.
 type verdict struct {
-	Failed         string
-	Samples        int
-	Age            float64 `json:"age_ms"`
-	AgeMedian      float64 `json:"age_median_ms"`
-	AgeP99         float64 `json:"age_p99_ms"`
-	Echo           float64 `json:"echo_ms"`
-	Echoes         int
-	Crates         int     `json:"crates_seen"`
-	Players        int     `json:"players_seen"`
-	WrongAtRest    int     `json:"wrong_at_rest"`
-	BeaconWrong    bool    `json:"beacon_wrong"`
-	EventsMissing  int     `json:"events_missing"`
-	EventsMisorder int     `json:"events_out_of_order"`
-	InputsAltered  int     `json:"inputs_altered"`
-	LevelFreed     bool    `json:"level_freed"`
-	Push           float64 `json:"push_median_ms"`
-	Pushes         int
+	arena.Verdict
+	AgeMedian  float64 `json:"age_median_ms"`
+	AgeP99     float64 `json:"age_p99_ms"`
+	Crates     int     `json:"crates_seen"`
+	LevelFreed bool    `json:"level_freed"`
+	Push       float64 `json:"push_median_ms"`
+	Pushes     int
 
 	wire float64 // bytes a second that were offered to the link, over the whole match
 }
 
 // play runs a match, checks that the relay did no harm, and returns the verdicts by route.
 func (m match) play(t testing.TB) map[string]verdict {
-	command := findGodot(t)
+	findGodot(t)
 	program.Go(t, "cmd/relay") // before any engine's patience starts to run
+	truth := filepath.Join(t.TempDir(), "truth")
 	godot := func(args ...string) *program.Process {
-		both := []string{"--headless", "--path", project, "--", "--stay=1", "--style=" + m.style, "--mover=" + m.mover, fmt.Sprint("--level=", m.level)}
-		return program.Start(t, command[0], slices.Concat(command[1:], both, args)...)
+		return startGodot(t, "main", append(args, "--style="+m.style, "--mover="+m.mover, fmt.Sprint("--level=", m.level), "--truth="+truth)...)
 	}
 	host := arena.FreePort(t)
 	server := godot("--role=server", fmt.Sprint("--port=", host.Port()), fmt.Sprint("--players=", len(arena.Routes)),
@@ -90,19 +91,18 @@ func (m match) play(t testing.TB) map[string]verdict {
 	clients, links := map[string]*program.Process{}, map[string]*netem.Proxy{}
 	for _, route := range arena.Routes {
 		door, link := arena.Door(t, route, host, relay, m.link, m.seed)
-		// At the server's 30, a client would keep one phase against it, and that would decide the age.
-		clients[route], links[route] = godot("--role=client", fmt.Sprint("--port=", door.Port()), "--fps=47"), link
+		clients[route], links[route] = godot("--role=client", fmt.Sprint("--port=", door.Port()), clientFPS), link
 	}
 	server.Await("began")
 	began, before := time.Now(), map[string]float64{}
 	for route, link := range links {
-		before[route] = offered(link)
+		before[route] = arena.Offered(link)
 	}
 	verdicts := map[string]verdict{}
 	for route, client := range clients {
 		var v verdict
 		client.Read(`{"`, &v)
-		v.wire = (offered(links[route]) - before[route]) / time.Since(began).Seconds()
+		v.wire = (arena.Offered(links[route]) - before[route]) / time.Since(began).Seconds()
 		verdicts[route] = v
 	}
 
@@ -130,11 +130,5 @@ func (m match) relayArgs(t testing.TB, host string) []string {
 }
 
 func (m match) wentWell(v verdict) bool {
-	played := v.Failed == "" && v.Samples > 0 && v.Echoes > 0 && v.Crates == m.crates && v.Players == len(arena.Routes) && v.LevelFreed == m.level
-	return played && v.WrongAtRest == 0 && !v.BeaconWrong && v.EventsMissing == 0 && v.EventsMisorder == 0 && v.InputsAltered == 0
-}
-
-func offered(link *netem.Proxy) float64 {
-	_, bytes := link.Offered()
-	return float64(bytes)
+	return v.Right(len(arena.Routes)) && v.Crates == m.crates && v.LevelFreed == m.level
 }

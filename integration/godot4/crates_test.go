@@ -18,7 +18,10 @@ func TestRealGodotPlaysThroughTheRelay(t *testing.T) {
 	t.Run("match", func(t *testing.T) {
 		for i, style := range styles {
 			for j, link := range []bench.Link{bench.Clean, bench.Home} {
-				// Each style meets both movers, and so does each link.
+				if link.Name == bench.Home.Name && i > 1 {
+					continue // the other styles differ only in their records
+				}
+				// Each link meets both movers.
 				mover := []string{"server", "client"}[(i+j)%2]
 				m := match{link: link, style: style, mover: mover, crates: 60, seconds: 9, level: true, seed: uint64(i + 1)}
 				t.Run(style+"/"+link.Name, func(t *testing.T) {

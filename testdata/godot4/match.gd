@@ -13,7 +13,7 @@ const COMPRESSION := {
 
 var args := {
 	role = "server", port = 7777, crates = 300, seconds = 12.0, compression = "none", fps = 30, auth = false, near = 1e9,
-	players = 1, stay = false, motion = "circles", busy = false, flat = false, truth = "user://truth",
+	players = 1, stay = false, motion = "circles", busy = false, flat = false, truth = "user://truth", visit = 0.0,
 }
 var yard: Node # the server's bodies, which the crates follow
 var truth := Truth.new()
@@ -103,6 +103,8 @@ func welcome(started: float, seconds: float, crates: int, first_event: int) -> v
 	args.crates = crates
 	next_event = first_event
 	joined_at = clock()
+	if args.visit > 0:
+		get_tree().create_timer(args.visit).timeout.connect(get_tree().quit)
 
 
 @rpc("reliable")

@@ -54,11 +54,9 @@ func Link(t testing.TB, to netip.AddrPort, up, down netem.Link, seed uint64) *ne
 // OnLoopback returns a copy of a config file whose listeners take any free port, with pairs of old and new text replaced.
 func OnLoopback(t testing.TB, config string, replacements ...string) string {
 	t.Helper()
-	text, err := os.ReadFile(config)
-	must(t, err)
-	text = regexp.MustCompile(`(0\.0\.0\.0|127\.0\.0\.1):\d+`).ReplaceAll(text, []byte(anyPort))
+	text := regexp.MustCompile(`(0\.0\.0\.0|127\.0\.0\.1):\d+`).ReplaceAllString(read(t, config), anyPort)
 	file := filepath.Join(t.TempDir(), "relay.yaml")
-	must(t, os.WriteFile(file, []byte(strings.NewReplacer(replacements...).Replace(string(text))), 0o600))
+	must(t, os.WriteFile(file, []byte(strings.NewReplacer(replacements...).Replace(text)), 0o600))
 	return file
 }
 
