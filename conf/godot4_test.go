@@ -41,7 +41,7 @@ func TestAnUnusableGodot4PoseIsReportedWithItsLine(t *testing.T) {
 
 func TestGodot4MotionIsReadAndPrinted(t *testing.T) {
 	const want = `{"units_per_metre":1,"poses":[{"rotation":2,"always":{"position":[0,1],"spin":[3]},"on_change":{"velocity":[4]}}]}`
-	c, err := Parse("relay.yaml", []byte("game:\n  name: godot4\n  poses:\n    - {position: [0, 1], rotation: 2, spin: 3, on_change: {velocity: 4}}\n"))
+	c, err := Parse("relay.yaml", []byte("upstream: {address: 127.0.0.1:7777}\nlisten: [{address: 127.0.0.1:7778}]\ngame:\n  name: godot4\n  poses:\n    - {position: [0, 1], rotation: 2, spin: 3, on_change: {velocity: 4}}\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
