@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -33,9 +34,7 @@ func TestRelayConnectCarriesAnyConnectDataAndEveryChannel(t *testing.T) {
 }
 
 func TestRelayConnectCarriesMessagesOf2MiB(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it moves 4 MiB on every route")
-	}
+	skipIfShort(t, "it moves 4 MiB on every route")
 	t.Parallel()
 	onRoutes(t, true, func(t *testing.T, via route) {
 		p, messages := start(t, setup{route: via, listener: "send_rate: 10MB/s"}).join(clean), series(3, 50, 2<<20)
@@ -49,8 +48,12 @@ func TestRelayConnectCarriesMessagesOf2MiB(t *testing.T) {
 // expectTold checks that a game client behind relay connect is turned away, and that its player reads the reason.
 func (r *rig) expectTold(via route, phrases ...string) {
 	r.t.Helper()
-	r.expectTurnedAway(via)
-	r.playerLog.Await(append(phrases, `"level":"warn"`)...)
+	// On a busy machine a short timeout can end a handshake before the reason comes, so the player tries again.
+	told := func() bool { return len(r.playerLog.Lines(append(phrases, `"level":"warn"`)...)) > 0 }
+	await(r.t, fmt.Sprintf("the player reads %q", phrases), func() bool {
+		r.expectTurnedAway(via)
+		return happens(2*time.Second, told)
+	})
 }
 
 func TestRelayConnectSaysThatTheRelayIsUnreachable(t *testing.T) {

@@ -8,9 +8,7 @@ import (
 )
 
 func TestTheLargestMessageCrossesInBothDirections(t *testing.T) {
-	if testing.Short() {
-		t.Skip("moves 32 MiB")
-	}
+	skipIfShort(t, "moves 32 MiB")
 	roomy := enet.Options{MaxMessageBytes: conf.MaxMessageBytes}
 	for name, via := range map[string]route{"native": {}, "connect": {transport: conf.ENet, connect: true}, "webrtc": {transport: conf.WebRTC}} {
 		t.Run(name, func(t *testing.T) {

@@ -60,6 +60,7 @@ func TestTooManyObjectsDisconnectThePlayerWithAReason(t *testing.T) {
 }
 
 func TestAStalledClientDoesNotAffectTheOthers(t *testing.T) {
+	skipIfShort(t, "it moves 24 MB")
 	t.Parallel()
 	onEachOutput(t, func(t *testing.T, via route) {
 		r := start(t, setup{game: "tessera", route: via, config: "limits: {queue_bytes: 1MB, close_timeout: 100ms}"})

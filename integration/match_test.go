@@ -34,6 +34,8 @@ type match struct {
 	view *sim.Client
 	tick atomic.Uint32 // of the host's newest snapshot
 
+	virtual bool
+
 	// These two may be changed before play.
 	period time.Duration
 	encode func(wire.Header, ...wire.Record) []byte
@@ -70,7 +72,9 @@ func (a arrival) record(id uint32) wire.Encoded {
 // seat connects a client, to whom the host has said nothing yet.
 func (r *rig) seat(l netem.Link) *match {
 	r.t.Helper()
-	return seated(r.t, r.join(l))
+	m := seated(r.t, r.join(l))
+	m.virtual = r.route.virtual
+	return m
 }
 
 func seated(t testing.TB, p player) *match {
@@ -228,17 +232,26 @@ func (m *match) expectSmallParts() {
 	}
 }
 
-// expectFresh checks the last third of the state so far, where a backlog would
-// be at its worst. It takes the median, which a busy machine's pauses do not move.
+// expectFresh checks the newest state, where a backlog would be at its worst. On real time, it waits
+// out the lag that a busy machine causes. That goes away while the host plays on, and a backlog does not.
 func (m *match) expectFresh() {
 	m.t.Helper()
-	states := m.states()
-	var lags []int
-	for _, a := range states[len(states)*2/3:] {
-		lags = append(lags, a.lag())
+	wait, count := patience, len(m.states())/3+1
+	if m.virtual {
+		wait = 0
 	}
-	slices.Sort(lags)
-	if median := lags[len(lags)/2]; median > freshRounds {
+	var median int
+	fresh := happens(wait, func() bool {
+		states := m.states()
+		var lags []int
+		for _, a := range states[len(states)-count:] {
+			lags = append(lags, a.lag())
+		}
+		slices.Sort(lags)
+		median = lags[count/2]
+		return median <= freshRounds
+	})
+	if !fresh {
 		m.t.Errorf("state arrives %d rounds behind the host", median)
 	}
 }

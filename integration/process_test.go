@@ -22,6 +22,7 @@ func launchRelay(t testing.TB, game string, upstream netip.AddrPort) (*program.P
 }
 
 func TestASignalClosesEveryPlayerCleanly(t *testing.T) {
+	skipIfShort(t, "it builds the relay")
 	t.Parallel()
 	for _, signal := range []os.Signal{syscall.SIGTERM, os.Interrupt} {
 		t.Run(signal.String(), func(t *testing.T) {
@@ -49,9 +50,7 @@ func TestASignalClosesEveryPlayerCleanly(t *testing.T) {
 }
 
 func TestARecordedGameIsRelayedBetweenProcesses(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it plays a whole recording in real time")
-	}
+	skipIfShort(t, "it plays a whole recording in real time")
 	t.Parallel()
 	const players = 4
 	standIn := program.Go(t, "internal/lab/sim/standin")

@@ -42,9 +42,7 @@ var acrossReleases = map[string]func(*testing.T, player){
 }
 
 func TestTheReleasedEndsWorkWithThese(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds the released program")
-	}
+	skipIfShort(t, "it builds the released program")
 	t.Parallel()
 	released, current := program.Released(t), program.Go(t, "cmd/relay")
 	for pair, binary := range map[string]struct{ relay, connect string }{

@@ -9,6 +9,7 @@ import (
 )
 
 func TestARefusedSendDoesNotBreakTheReliableStream(t *testing.T) {
+	skipIfShort(t, "it moves 12 MB")
 	t.Parallel()
 	r := start(t, setup{})
 	// ENet's window holds this link to a trickle, while the host sends more than the transport's 8 MiB buffer.

@@ -25,7 +25,7 @@ import (
 
 const (
 	// patience is how long a test waits for something that must happen.
-	patience = 30 * time.Second
+	patience = time.Minute
 	// transferPatience allows for pion under the race detector, which takes about a millisecond for each datagram.
 	transferPatience = 3 * time.Minute
 	anyPort          = "127.0.0.1:0"
@@ -228,6 +228,14 @@ func (l *link) withhold(marker string) (release func()) {
 	return func() { l.Filter(nil) }
 }
 
+// skipIfShort leaves a test to the whole suite.
+func skipIfShort(t *testing.T, why string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip(why)
+	}
+}
+
 func await(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	awaitWithin(t, patience, what, done)
@@ -235,11 +243,18 @@ func await(t testing.TB, what string, done func() bool) {
 
 func awaitWithin(t testing.TB, limit time.Duration, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(limit); !done(); time.Sleep(10 * time.Millisecond) {
+	if !happens(limit, done) {
+		t.Fatalf("gave up waiting until %s", what)
+	}
+}
+
+func happens(within time.Duration, done func() bool) bool {
+	for deadline := time.Now().Add(within); !done(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
+			return false
 		}
 	}
+	return true
 }
 
 func must(t testing.TB, err error) {

@@ -77,7 +77,12 @@ func on(t *testing.T, test func(*testing.T, route), routes ...route) {
 }
 
 // onEveryRoute runs a test over each transport, directly and through relay connect, and with frames.
+// The quick suite has each transport and each of those once.
 func onEveryRoute(t *testing.T, test func(*testing.T, route)) {
+	if testing.Short() {
+		on(t, test, route{transport: conf.WebRTC}, route{transport: conf.Steam, connect: true}, framesOverENet)
+		return
+	}
 	onRoutes(t, false, test)
 	onRoutes(t, true, test)
 	onFrameRoutes(t, test)

@@ -59,7 +59,9 @@ func TestLargeSnapshotsBecomeSmallPartsThatStayFresh(t *testing.T) {
 func TestSnapshotsOfTwoDatagramsDoNotHangALossyLink(t *testing.T) {
 	t.Parallel()
 	onVirtualTime(t, crossALossyLink)
-	onRoutes(t, false, crossALossyLink)
+	if !testing.Short() {
+		onRoutes(t, false, crossALossyLink)
+	}
 }
 
 func crossALossyLink(t *testing.T, via route) {
@@ -174,13 +176,17 @@ func TestAnOwnGroupTooLargeForAPacketStaysOneMessageAndIsCounted(t *testing.T) {
 		from := m.tick.Load()
 		m.awaitRounds(10)
 
-		groups := where(m.states(), func(a arrival) bool { return a.header.Tick > from && len(a.records) > 0 })
+		var groups []arrival
+		await(t, "a group arrives", func() bool {
+			groups = where(m.states(), func(a arrival) bool { return a.header.Tick > from && len(a.records) > 0 })
+			return len(groups) > 0
+		})
 		for _, a := range groups {
 			if want := snapshot(headerAt(a.header.Tick), group(a.header.Tick)...); !bytes.Equal(a.plain[1:], want[1:]) || a.Delivery == world.Reliable {
 				t.Fatalf("tick %d came as %s with %d records", a.header.Tick, describe(a.Message), len(a.records))
 			}
 		}
-		if len(groups) == 0 || r.count(world.Oversize) < len(groups) {
+		if r.count(world.Oversize) < len(groups) {
 			t.Errorf("%d groups arrived, and %d were counted", len(groups), r.count(world.Oversize))
 		}
 	})

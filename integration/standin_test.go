@@ -63,6 +63,7 @@ func playStandIn(t *testing.T, via route, config string, options sim.HostOptions
 }
 
 func TestEveryKindOfHostEndsWithNothingLostOrAstray(t *testing.T) {
+	skipIfShort(t, "it plays eight games in real time")
 	t.Parallel()
 	onEachOutput(t, func(t *testing.T, via route) {
 		for name, options := range map[string]sim.HostOptions{
@@ -80,6 +81,7 @@ func TestEveryKindOfHostEndsWithNothingLostOrAstray(t *testing.T) {
 }
 
 func TestPredictedRecordsStayPredictedBesideTheOwnRecords(t *testing.T) {
+	skipIfShort(t, "it plays two games in real time")
 	t.Parallel()
 	onEachOutput(t, func(t *testing.T, via route) {
 		client, verdict := playStandIn(t, via, "shaping: {rate: 220kB/s}", sim.HostOptions{Props: sim.PredictedProps})

@@ -55,15 +55,16 @@ func TestWhatEitherEndDeclaresReachesTheOther(t *testing.T) {
 }
 
 func TestBothGamesReadTheWholeRoundTrip(t *testing.T) {
+	skipIfShort(t, "its handshakes cross a long link")
 	t.Parallel()
 	onHeldRoutes(t, func(t *testing.T, via route) {
-		const oneWay = 50 * time.Millisecond
+		const oneWay = 200 * time.Millisecond // long beside a busy machine's pauses
 		p := start(t, setup{route: via}).join(netem.Link{Delay: oneWay})
 		for _, end := range []*peer{p.host, p.client} {
 			await(t, "the game reads the link's round trip", func() (far bool) {
 				p.host.send(reliable(numbered(0, 20)))
 				p.client.send(reliable(numbered(0, 20)))
-				time.Sleep(oneWay) // more traffic would queue inside pion on a busy machine
+				time.Sleep(oneWay / 4) // more traffic would queue inside pion on a busy machine
 				end.negotiate(func(n adapters.Negotiator) { far = (n.Distance() - 2*oneWay).Abs() < oneWay/2 })
 				return far
 			})

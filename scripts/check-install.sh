@@ -63,14 +63,17 @@ check_rpm() {
 
 # Most of these cannot run here, so each is only unpacked and asked what it was built for.
 check_others() {
-	for platform in linux-amd64 linux-arm64 macos-amd64 macos-arm64; do
-		tarball=$(packed "$platform.tar.gz")
-		tar -xzf "$tarball"
-		expect_built snaprelay-*-$platform/bin/relay "$(echo "${platform%-*}" | sed s/macos/darwin/)" "${platform#*-}"
+	for platform in $platforms; do
+		name=$(echo "$platform" | sed 's/darwin/macos/; s|/|-|')
+		if [ "${platform%/*}" = windows ]; then
+			archive=$(packed "$name.zip")
+			unzip -q "$archive"
+		else
+			archive=$(packed "$name.tar.gz")
+			tar -xzf "$archive"
+		fi
+		expect_built snaprelay-*-"$name"/bin/relay* "${platform%/*}" "${platform#*/}"
 	done
-	zip=$(packed windows-amd64.zip)
-	unzip -q "$zip"
-	expect_built snaprelay-*-windows-amd64/bin/relay.exe windows amd64
 }
 
 check_clone() {

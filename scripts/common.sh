@@ -31,3 +31,7 @@ new_scratch() {
 	trap 'rm -rf "$scratch"' EXIT
 	trap 'exit 1' HUP INT TERM
 }
+
+# What `make dist` packs. PLATFORMS may name fewer.
+# shellcheck disable=SC2034 # for the scripts that include this one
+platforms=${PLATFORMS:-linux/amd64 linux/arm64 windows/amd64 darwin/arm64 darwin/amd64}

@@ -13,7 +13,6 @@ cd "$root"
 new_scratch
 
 version=$1
-platforms=${PLATFORMS:-linux/amd64 linux/arm64 windows/amd64 darwin/arm64 darwin/amd64}
 packed=$scratch/packed manual=$scratch/manual pack=$scratch/pack
 export CGO_ENABLED=0
 # The time of the commit stands for every file's, so that one commit always gives the same bytes.

@@ -25,8 +25,8 @@ if [ -n "$unformatted" ]; then
 	exit 1
 fi
 
+# golangci-lint vets the rest.
 echo "go vet"
-go vet ./...
 CGO_ENABLED=0 GOOS=windows go vet ./cmd/relay
 CGO_ENABLED=0 go vet -C scripts/pack .
 

@@ -26,6 +26,9 @@ func TestConformance(t *testing.T) {
 		"Lossy":               {enet.Options{HoldThrottle: true, Probe: true}, netem.Link{Delay: 3 * time.Millisecond, Loss: 0.03}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && c.link.Loss > 0 {
+				t.Skip("it waits for resends")
+			}
 			adaptertest.Run(t, adaptertest.Transport{
 				Listen: func(t *testing.T) (adapters.Listener, adapters.Dialer) {
 					listener, err := enet.Listen("127.0.0.1:0", c.options)

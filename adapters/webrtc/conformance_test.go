@@ -16,6 +16,9 @@ func TestConformance(t *testing.T) {
 		"Lossy": {Delay: 3 * time.Millisecond, Loss: 0.03},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && link.Loss > 0 {
+				t.Skip("it waits for resends")
+			}
 			adaptertest.Run(t, adaptertest.Transport{
 				Listen: func(t *testing.T) (adapters.Listener, adapters.Dialer) {
 					options := webrtc.Options{Probe: link.Loss > 0, HandshakeTimeout: patience}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"snaprelay/adapters"
+	"snaprelay/shaping"
 	"snaprelay/world"
 )
 
@@ -19,6 +20,8 @@ type client struct {
 	records       map[address]int // received, applied or not
 	// inOrder is for outputs that predict nothing: bodies only rise, so one that sinks is an older one.
 	inOrder bool
+	// largest is the most bytes that a message of state may have.
+	largest int
 }
 
 type synchronizer struct {
@@ -28,7 +31,10 @@ type synchronizer struct {
 }
 
 func newClient(t *testing.T, conn adapters.Conn) *client {
-	return &client{t, conn, map[uint32]bool{server: true}, map[address][]address{}, map[address]*synchronizer{}, nil, map[address]int{}, false}
+	return &client{
+		t: t, conn: conn, peers: map[uint32]bool{server: true}, nodes: map[address][]address{},
+		synchronizers: map[address]*synchronizer{}, records: map[address]int{}, largest: shaping.DefaultPacketBytes,
+	}
 }
 
 var u32 = binary.LittleEndian.Uint32
@@ -41,7 +47,7 @@ func (c *client) poll() {
 	for _, m := range inbox {
 		if m.Delivery == world.Reliable {
 			c.reliable = append(c.reliable, m.Data)
-		} else if m.Channel != 1 || m.Delivery != world.Unsequenced || len(m.Data) > 1200 {
+		} else if m.Channel != 1 || m.Delivery != world.Unsequenced || len(m.Data) > c.largest {
 			c.t.Errorf("%d bytes of state came on channel %d in mode %d", len(m.Data), m.Channel, m.Delivery)
 		}
 		c.process(server, m.Data)

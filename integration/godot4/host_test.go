@@ -21,6 +21,7 @@ const (
 	doomed    = 7 // the box that is despawned
 	pathBased = 1 << 31
 
+	largestSync = 1350
 	pollPeriod  = time.Second / 60
 	movingPolls = 120
 	despawnPoll = 60
@@ -132,7 +133,7 @@ func (h *host) poll(poll int) {
 	}
 	for i := range boxes {
 		next := record(boxAddress(i), truth(i, poll))
-		if len(message)+len(next) > 1350 {
+		if len(message)+len(next) > largestSync {
 			h.sendSync(message)
 			message = pack(header)
 		}

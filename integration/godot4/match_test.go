@@ -42,7 +42,8 @@ func patient(t *testing.T) context.Context {
 
 // startRelay runs a config that lacks only its upstream, and returns the host's port too.
 func startRelay(t *testing.T, config string) (*relay.Server, adapters.Listener) {
-	port := must(enet.Listen(anyPort, enet.Options{}))
+	// A throttle could drop the player's first position, and the radius has no centre without it.
+	port := must(enet.Listen(anyPort, enet.Options{HoldThrottle: true}))
 	t.Cleanup(func() { port.Close() })
 	cfg := must(conf.Parse("relay.yaml", fmt.Appendf(nil, "upstream: {address: %q}\n%s", port.Addr(), config)))
 	r := must(relay.Start(cfg, zerolog.New(zerolog.NewTestWriter(t))))
@@ -112,6 +113,9 @@ func TestAClientOnALossyLinkEndsWithTheHostsWorld(t *testing.T) {
 			began := time.Now()
 			player := newClient(t, dial(t, proxy.Addr(), c.output))
 			player.inOrder = c.output == conf.Native || c.game != placed
+			if c.output == conf.Frames { // which may carry the host's own messages
+				player.largest = largestSync
+			}
 			h := startHost(t, port)
 			link.Loss = 0.1
 			proxy.Set(link, link)

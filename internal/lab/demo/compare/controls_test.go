@@ -2,9 +2,12 @@ package compare
 
 import (
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -62,4 +65,34 @@ func FuzzControls(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestOnlyThePageItselfDrivesTheControls(t *testing.T) {
+	t.Parallel()
+	m := startMatch(t, time.Minute)
+	handler := m.Handler("studio.test")
+	for _, c := range []struct {
+		method, host, header, value, body string
+		want                              int
+	}{
+		{"PATCH", "127.0.0.1:7790", "Sec-Fetch-Site", "cross-site", deadLink, http.StatusForbidden},
+		{"PATCH", "127.0.0.1:7790", "Origin", "http://127.0.0.1:8000", deadLink, http.StatusForbidden},
+		{"PATCH", "rebound.test:7790", "Sec-Fetch-Site", "same-origin", deadLink, http.StatusForbidden},
+		{"POST", "127.0.0.1:7790", "", "", deadLink, http.StatusMethodNotAllowed},
+		{"PATCH", "127.0.0.1:7790", "", "", `{"loss": 100, "delay": -1}`, http.StatusBadRequest},
+		{"PATCH", "127.0.0.1:7790", "", "", deadLink + strings.Repeat(" ", maxControlBytes), http.StatusBadRequest},
+		{"PATCH", "localhost:7790", "Sec-Fetch-Site", "same-origin", `{}`, http.StatusOK},
+		{"PATCH", "[::1]:7790", "", "", `{}`, http.StatusOK},
+		{"PATCH", "studio.test:7790", "", "", `{}`, http.StatusOK},
+	} {
+		request, response := httptest.NewRequest(c.method, "/controls", strings.NewReader(c.body)), httptest.NewRecorder()
+		request.Host = c.host
+		request.Header.Set(c.header, c.value)
+		if handler.ServeHTTP(response, request); response.Code != c.want {
+			t.Errorf("%+v gave %d: %s", c, response.Code, response.Body)
+		}
+	}
+	if inForce, _ := m.change([]byte(`{}`)); inForce != defaultControls() {
+		t.Errorf("refused requests left %+v", inForce)
+	}
 }
