@@ -34,9 +34,10 @@ type listener struct {
 // guest is a listener's connection.
 type guest struct {
 	*conn
-	key     requestKey
-	slot    uint16
-	dialect wire.Dialect
+	key      requestKey
+	slot     uint16
+	dialect  wire.Dialect
+	checksum bool
 	// Under the listener's lock.
 	held, open bool
 	answeredAt time.Duration // or zero

@@ -64,8 +64,11 @@ func (l *listener) request(now time.Duration, d udp.Datagram, scratch *wire.Scra
 	}
 	if known := l.known(d.Path.Remote, &request.Command); len(known) > 0 || request.Command.Kind != wire.Connect {
 		for _, g := range known {
-			g.take(now, d.Data, scratch)
-			g.answer()
+			// A waiting caller also tries other formats. In this one they would read as random commands.
+			if request.Command.Kind != wire.Connect || request.Format.Dialect == g.dialect && request.Format.Checksum == g.checksum {
+				g.take(now, d.Data, scratch)
+				g.answer()
+			}
 		}
 		return true
 	}
@@ -109,7 +112,7 @@ func (l *listener) known(remote netip.AddrPort, c *wire.Command) (guests []*gues
 
 // admit starts a handshake, and holds it, answers it or refuses it.
 func (l *listener) admit(now time.Duration, d udp.Datagram, format wire.Format, request *wire.Command) {
-	g := &guest{key: requestKey{d.Path.Remote, request.Offer.ID}, dialect: format.Dialect}
+	g := &guest{key: requestKey{d.Path.Remote, request.Offer.ID}, dialect: format.Dialect, checksum: format.Checksum}
 	l.mu.Lock()
 	room := l.findSlot(g) && l.open < l.options.MaxPeers && len(l.arrivals) < cap(l.arrivals) && !l.isClosed()
 	peer := protocol.Hold(now, l.options.peerConfig(), format, g.slot, request, len(d.Data))

@@ -116,6 +116,29 @@ func TestHeldRequestIsAnsweredOnlyOnceTermsAreDeclared(t *testing.T) {
 	}
 }
 
+// Read in the first request's format, a checksum would be a random command, and one in sixteen a goodbye.
+func TestARequestInAnotherFormatLeavesItsHandshakeAlone(t *testing.T) {
+	l := listening(t, Options{Hold: true})
+	a := newAsker(t, l)
+	a.ask(t, 0)
+	held := accepted(t, l)
+	caller, out := protocol.Call(0, protocol.Config{}, wire.Format{}, wire.ConnectID{}, 0, protocol.Terms{Channels: 1, MTU: 1400}), new(protocol.Outbox)
+	for ms := range 50 {
+		for dialect := range wire.Dialect(len(wire.DialectNames)) {
+			caller.EmitRequest(time.Duration(ms)*time.Millisecond, out, wire.Format{Dialect: dialect, Checksum: true})
+		}
+	}
+	for _, datagram := range out.Datagrams {
+		_, err := a.Write(datagram)
+		must(t, err)
+	}
+	a.ask(t, 1)
+	accepted(t, l) // so the listener has read all of those
+	if _, err := held.Receive(nil); err != nil {
+		t.Errorf("the handshake has ended: %v", err)
+	}
+}
+
 func TestHeldCallerWhoGivesUpFreesItsPlace(t *testing.T) {
 	l := listening(t, Options{Hold: true})
 	ctx, giveUp := context.WithCancel(patient(t))
