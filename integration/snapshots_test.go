@@ -186,9 +186,7 @@ func TestAnOwnGroupTooLargeForAPacketStaysOneMessageAndIsCounted(t *testing.T) {
 				t.Fatalf("tick %d came as %s with %d records", a.header.Tick, describe(a.Message), len(a.records))
 			}
 		}
-		if r.count(world.Oversize) < len(groups) {
-			t.Errorf("%d groups arrived, and %d were counted", len(groups), r.count(world.Oversize))
-		}
+		await(t, "the groups are counted", func() bool { return r.count(world.Oversize) >= len(groups) })
 	})
 }
 

@@ -58,6 +58,7 @@ type match struct {
 	style, mover    string
 	crates, seconds int
 	level           bool
+	undescribed     bool // game: none
 	seed            uint64
 }
 
@@ -123,6 +124,9 @@ func (m match) relayArgs(t testing.TB, host string) []string {
 		changes = []string{"units_per_metre: 1", "units_per_metre: 32"}
 	}
 	args := []string{"run", "--config", arena.OnLoopback(t, project+"/relay.yaml", changes...), "--upstream", host}
+	if m.undescribed {
+		args = append(args, "--game=none")
+	}
 	if m.link.Rate > 0 {
 		args = append(args, fmt.Sprintf("--rate=%dB/s", m.link.Rate))
 	}

@@ -78,3 +78,12 @@ func BenchmarkCrates(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkUndescribed plays those crates on the clean link with game: none.
+func BenchmarkUndescribed(b *testing.B) {
+	verdicts := match{link: bench.Clean, style: "always", mover: "server", crates: 300, seconds: 12, undescribed: true, seed: 1}.play(b)
+	for route, v := range verdicts {
+		b.ReportMetric(v.wire/1000, route+"-kB/s")
+	}
+	b.ReportMetric(0, "ns/op")
+}

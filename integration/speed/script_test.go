@@ -45,7 +45,7 @@ func recorded(b *testing.B, path string) (s script) {
 	must(b, err)
 	var busiest uint32
 	entries, bytes := map[uint32][]recording.Entry{}, map[uint32]int{}
-	for e, err := reader.Next(); !errors.Is(err, io.EOF); e, err = reader.Next() {
+	for e, err := reader.Next(); !errors.Is(err, io.EOF) && !errors.Is(err, recording.ErrCutOff); e, err = reader.Next() {
 		if must(b, err); len(e.Message.Data) > 0 {
 			entries[e.Player] = append(entries[e.Player], e)
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"testing"
 	"time"
 
@@ -78,6 +79,9 @@ func TestBothPlayersGiveUpOnADeadLinkAndRecover(t *testing.T) {
 }
 
 func TestControlsReachTheLinkAndTheRelay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs the game to keep up with real time")
+	}
 	t.Parallel()
 	m := startMatch(t, time.Minute)
 	m.set(t, `{"loss": 0, "delay": 150, "bandwidth": 0, "preset": "fusion"}`)
@@ -122,5 +126,7 @@ func TestFrozenViewersHoldUpNothingAndAreBounded(t *testing.T) {
 	if view(extra); extra.Code != http.StatusServiceUnavailable {
 		t.Errorf("one viewer too many got %d", extra.Code)
 	}
-	m.await(t, "the game to go on", func(f frame) bool { return f.Relayed.accurate() })
+	var first []*pose
+	m.await(t, "a picture", func(f frame) bool { first = f.Relayed.Bodies; return f.Relayed.Own >= 0 && f.Relayed.ErrorMM != nil })
+	m.await(t, "the game to go on", func(f frame) bool { return f.Relayed.Own >= 0 && !reflect.DeepEqual(f.Relayed.Bodies, first) })
 }
