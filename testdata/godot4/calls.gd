@@ -13,7 +13,7 @@ var churned := 0
 
 
 func _init() -> void:
-	args.merge({style = "array", split = false})
+	args.merge({style = "array"})
 
 
 func _ready() -> void:

@@ -13,7 +13,7 @@ const COMPRESSION := {
 
 var args := {
 	role = "server", port = 7777, crates = 300, seconds = 12.0, compression = "none", fps = 30, auth = false, near = 1e9,
-	players = 1, stay = false, motion = "circles", busy = false, flat = false, truth = "user://truth", visit = 0.0,
+	players = 1, stay = false, motion = "circles", busy = false, flat = false, truth = "user://truth", visit = 0.0, split = false,
 }
 var yard: Node # the server's bodies, which the crates follow
 var truth := Truth.new()
@@ -144,6 +144,7 @@ func _process(_delta: float) -> void:
 			for link in peer.host.get_peers():
 				throttles.append(link.get_statistic(ENetPacketPeer.PEER_PACKET_THROTTLE) / ENetPacketPeer.PACKET_THROTTLE_SCALE)
 		elif t > stop_time() and frames > 0:
+			print("stopped")
 			# ENet discards the rest of the unreliable messages, before sending, when the round trip varies.
 			print(JSON.stringify({fps = roundi(frames / (stop_time() - WARM_UP)), unthrottled_percent = roundi(100 * mean(throttles))}))
 			frames = 0
