@@ -96,3 +96,9 @@ type Fencer interface {
 	// Fences reports whether a message that is about to be decoded is one. As much state as the rate allows leaves first.
 	Fences(*world.Message) bool
 }
+
+// Settler is a Fencer with state that the host will not repeat.
+type Settler interface {
+	// Settle returns the reliable messages that must be forwarded before a fence, whatever the rate. The caller owns them.
+	Settle(now time.Time, fence *world.Message) []world.Message
+}

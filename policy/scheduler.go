@@ -160,6 +160,7 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 	if outside {
 		need, update.Final, update.Reliable = needNow, true, !s.scale.RepeatsRest
 	}
+	update.Reliable = update.Reliable || view.Reliable
 	if need != needNothing && s.mayBeGone(o, e) {
 		e.owed, e.pending, e.quiet = false, false, false
 		return

@@ -16,6 +16,7 @@ type audit struct {
 	entries     []finding // one for each of Poses
 	first, last time.Time // at which the host sent a record
 	over        bool      // no more will come
+	judged      bool
 	due         []string
 }
 
@@ -87,7 +88,8 @@ func (p Pose) label() string {
 // Warnings implements games.Warner.
 func (d *directory) Warnings() []string {
 	a := &d.audit
-	if !a.first.IsZero() && (a.over || a.last.Sub(a.first) >= auditPatience) {
+	if !a.judged && !a.first.IsZero() && (a.over || a.last.Sub(a.first) >= auditPatience) {
+		a.judged = true
 		for i, f := range a.entries {
 			e := &d.game.entries[i]
 			if !f.matched {

@@ -31,6 +31,7 @@ type origin struct {
 	paths         paths
 	nodes         map[uint32]node
 	synchronizers map[uint32]*synchronizer
+	watches       map[uint32]*watch // nil until a session has one
 }
 
 func newOrigin(id uint32, limit int) *origin {

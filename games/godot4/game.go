@@ -39,6 +39,7 @@ func Describe() games.Description {
 
 type game struct {
 	Settings
+	watches bool        // some entry names "on change" properties
 	entries []poseEntry // one for each of Poses
 }
 
@@ -70,6 +71,7 @@ func New(s Settings) (games.Game, error) {
 			return nil, fmt.Errorf("pose %d: %w", i+1, err)
 		}
 		motion := p.always()
+		g.watches = g.watches || !p.OnChange.isEmpty()
 		g.entries = append(g.entries, poseEntry{p, i, path, [modes][]slot{always: slotsOf(&motion), onChange: slotsOf(p.OnChange)}})
 	}
 	return g, nil

@@ -68,9 +68,12 @@ func (d *directory) movePlayer(id uint32, body []byte, scan func(*place) []prope
 
 // ReadInput implements games.InputReader.
 func (s *session) ReadInput(m world.Message) {
-	if _, moved := s.Locate(m); !moved {
-		return
+	if _, moved := s.Locate(m); moved {
+		s.placeStandIn()
 	}
+}
+
+func (s *session) placeStandIn() {
 	if s.standIn == nil {
 		var err error
 		if s.standIn, err = s.table.Add(standInKey, world.Traits{}); err != nil {

@@ -139,7 +139,7 @@ func axisOf(positionType byte) world.Vec3 {
 }
 
 func finite(s *world.State) bool {
-	sum := float64(s.Position.Length() + s.Scale.Length() + s.Rotation[0] + s.Rotation[1] + s.Rotation[2] + s.Rotation[3])
+	sum := float64(s.Position.Length() + s.Scale.Length() + s.Velocity.Length() + s.Spin.Length() + s.Rotation[0] + s.Rotation[1] + s.Rotation[2] + s.Rotation[3])
 	return !math.IsNaN(sum) && !math.IsInf(sum, 0)
 }
 

@@ -2,6 +2,7 @@ package godot4
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -17,25 +18,29 @@ var lifetime = world.Lifetime{
 
 // tabled is what a session knows of a synchronizer.
 type tabled struct {
-	object *world.Object
-	above  []string // the names of the nodes above one that goes by its path
-	time   uint16   // of the newest record
-	bytes  int      // the most that a record has held
+	object  *world.Object
+	above   []string // the names of the nodes above one that goes by its path
+	time    uint16   // of the newest record
+	audited bool
+	bytes   int // the most that a record has held
 }
 
 // roster keeps an object in the table for each synchronizer that the client has.
 type roster struct {
 	*directory
-	table    *world.Table
-	lives    *world.Roster[address]
-	byObject map[world.Key]*synchronizer
-	below    map[string]map[*synchronizer]bool // by a node's name
-	byPath   int
-	lastKey  world.Key
+	table         *world.Table
+	lives         *world.Roster[address]
+	byObject      map[world.Key]*synchronizer
+	below         map[string]map[*synchronizer]bool // by a node's name
+	byPath        int
+	watches       map[world.Key]*watch
+	watchesByPath map[*watch]bool
+	lastKey       world.Key
 }
 
 func newRoster(g *game, table *world.Table) *roster {
 	r := &roster{table: table, byObject: map[world.Key]*synchronizer{}, below: map[string]map[*synchronizer]bool{}}
+	r.watches, r.watchesByPath = map[world.Key]*watch{}, map[*watch]bool{}
 	r.directory, r.lives = newDirectory(g, r), world.NewRoster[address](table, lifetime, r.removed)
 	return r
 }
@@ -49,6 +54,9 @@ func (r *roster) Age(now time.Time) {
 func (r *roster) left(from *origin) {
 	for _, sync := range from.synchronizers {
 		r.lives.Forget(sync.address)
+	}
+	for _, w := range from.watches {
+		r.lives.Forget(w.address)
 	}
 }
 
@@ -86,16 +94,36 @@ func (r *roster) enterPath(sync *synchronizer, who identity) {
 	r.announce(sync, who)
 }
 
+// enterWatch returns nil if there is no room for one.
+func (r *roster) enterWatch(from *origin, sync *synchronizer) *watch {
+	if from.id != serverID && (len(from.watches) >= from.limit || len(r.watches) >= mostRelayed) {
+		return nil
+	}
+	o, _ := r.lives.Enter(sync.address, r.lastKey+1, sync.traits, false)
+	if o == nil {
+		return nil
+	}
+	if from.watches == nil {
+		from.watches = map[uint32]*watch{}
+	}
+	// Any message that is still on its way may hold an older value, or make its origin the authority.
+	w := &watch{address: sync.address, object: o, queued: math.MaxUint64}
+	if r.lastKey, r.watches[o.Key], from.watches[sync.id] = o.Key, w, w; sync.id&pathFlag != 0 {
+		r.watchesByPath[w] = true
+	}
+	return w
+}
+
 func (r *roster) announce(sync *synchronizer, who identity) {
 	o := sync.object
 	r.table.Describe(o, who.traits)
-	sync.identity = who
+	sync.identity, sync.audited = who, false
 	if sync.own = who.own || o.Treatment.Owned; sync.own {
 		r.table.SetRole(o, world.Owned)
 	}
 	if early := o.State; early.Stamp != nil { // it was stored before its place was known
 		early.Record, early.Opaque = slices.Clone(early.Record), nil
-		who.place.read(&early)
+		r.read(sync, &early)
 		r.table.Withdraw(o)
 		r.table.Update(o, &early)
 	}
@@ -124,6 +152,12 @@ func (r *roster) despawned(from *origin, n node) {
 }
 
 func (r *roster) removed(o *world.Object) {
+	if w := r.watches[o.Key]; w != nil {
+		delete(r.origins[w.origin].watches, w.id)
+		delete(r.watches, o.Key)
+		delete(r.watchesByPath, w)
+		return
+	}
 	sync := r.byObject[o.Key]
 	from := r.origins[sync.origin]
 	delete(r.byObject, o.Key)

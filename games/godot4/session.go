@@ -14,23 +14,27 @@ const serverLead = 100 * time.Millisecond
 
 // session follows what the host sends one player.
 type session struct {
-	*records.Packer
+	*output
 	*roster
 	standIn *world.Object // for a player that the client moves: it has a pose and never a state
 
-	rounds     records.Rounds
-	serverTime uint16
-	serverAt   time.Time
-	state      world.State // reused for every record
+	rounds       records.Rounds
+	serverTime   uint16
+	serverAt     time.Time // of its last SYNC
+	deltaAt      time.Time // of its last delta with motion
+	settledUntil time.Time
+	stripped     []byte      // room for what is left of a delta
+	state        world.State // reused for every record
 }
 
 func (g *game) Join(table *world.Table, _ world.Deviation) games.Session {
-	return &session{Packer: records.NewPacker(table, new(format)), roster: newRoster(g, table)}
+	r := newRoster(g, table)
+	return &session{output: &output{Packer: records.NewPacker(table, new(format)), watches: r.watches}, roster: r}
 }
 
-func (*session) Close() {}
+func (s *session) Close() { s.audit.over = true }
 
-// Decode takes SYNC messages, and learns from those that create and remove their subjects.
+// Decode takes SYNC messages and the motion in deltas, and learns from those that create and remove their subjects.
 func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error) {
 	s.Age(now)
 	r := reader{rest: m.Data}
@@ -42,11 +46,13 @@ func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 	switch {
 	case isSync && from == nil: // it has overtaken the peer's arrival, or trails its departure
 		s.table.Counters[world.Stale]++
-		return s.taken(now), nil
+		return s.taken(), nil
 	case isSync:
 		return s.decodeSync(now, from, &r)
 	case from == nil:
 		return games.Forward, nil
+	case first&commandMask == commandSync:
+		return s.decodeDelta(now, from, &r, m)
 	}
 	if s.Fences(m) {
 		s.lives.Doubt()
@@ -54,23 +60,10 @@ func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 	return games.Forward, s.follow(from, first&commandMask, &r)
 }
 
-// Fences implements games.Fencer. A reliable message that runs a script may free any node that goes by its path.
-func (s *session) Fences(m *world.Message) bool {
-	if s.byPath == 0 || m.Delivery != world.Reliable {
-		return false
-	}
-	r := reader{rest: m.Data}
-	command := r.u8() & commandMask
-	if command == commandSys && r.u8() == sysRelay {
-		r.u32()
-		command = r.u8() & commandMask
-	}
-	return command == commandCall || command == commandRaw || command == commandDespawn
-}
-
 // decodeSync forwards a damaged message only if its first record is the damaged one. Otherwise the
 // client would apply the records before it under the host's time, and then take the relay's for stale.
 func (s *session) decodeSync(now time.Time, from *origin, r *reader) (games.Verdict, error) {
+	s.audit.heard(now)
 	sent := r.u16()
 	id, body, ok := r.record()
 	if !ok {
@@ -99,11 +92,16 @@ func (s *session) decodeSync(now time.Time, from *origin, r *reader) (games.Verd
 }
 
 // taken is the verdict on a message of state that changed nothing. Even that needs a round to belong to.
-func (s *session) taken(now time.Time) games.Verdict {
-	if s.table.Newest() == nil {
-		s.rounds.Stamp(s.table, now, nil, false)
-	}
+func (s *session) taken() games.Verdict {
+	s.someStamp()
 	return games.PartOfRound
+}
+
+func (s *session) someStamp() *world.Stamp {
+	if s.table.Newest() == nil {
+		s.rounds.Stamp(s.table, s.now, nil, false)
+	}
+	return s.table.Newest()
 }
 
 // stampFor makes a round of each network poll of the server. Other peers poll
@@ -116,11 +114,15 @@ func (s *session) stampFor(now time.Time, from *origin, sent uint16, first uint3
 		}
 		return s.rounds.Stamp(s.table, now, nil, again)
 	}
-	if now.Sub(s.serverAt) < serverLead {
+	if s.serverLeads(now) {
 		return s.table.Newest()
 	}
 	known := from.synchronizers[first]
 	return s.rounds.Stamp(s.table, now, nil, known != nil && known.object.State.Stamp == s.table.Newest())
+}
+
+func (s *session) serverLeads(now time.Time) bool {
+	return now.Sub(s.serverAt) < serverLead || now.Sub(s.deltaAt) < serverLead
 }
 
 func (s *session) update(from *origin, id uint32, sent uint16, stamp *world.Stamp, body []byte) error {
@@ -149,7 +151,7 @@ func (s *session) update(from *origin, id uint32, sent uint16, stamp *world.Stam
 	if sync.own {
 		sync.place.trust()
 	}
-	sync.place.read(&s.state)
+	s.read(sync, &s.state)
 	s.table.Update(o, &s.state)
 	if sync.own && o.State.Has&world.HasPose != 0 && (s.table.Anchor == nil || s.table.Anchor == s.standIn) {
 		s.table.Anchor = o

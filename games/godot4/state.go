@@ -54,3 +54,44 @@ func readMotion(s *world.State, properties []property, body []byte) (ok bool) {
 	}
 	return ok
 }
+
+// measured marks a state whose motion has been read in full, with or without a position.
+const measured = world.HasVelocity
+
+// measure fills in the motion of a state, unless that makes no sense. It is then sent whenever it changes.
+func measure(s *world.State, properties []property, body []byte) bool {
+	read := *s
+	if ok := readMotion(&read, properties, body); !ok || !finite(&read) {
+		s.Rotation = world.Identity
+		return false
+	}
+	*s = read
+	s.Has |= measured
+	return true
+}
+
+// read fills in a synchronizer's state from its Record. Opaque is what has not been taken for motion.
+func (d *directory) read(sync *synchronizer, state *world.State) {
+	p, body := &sync.place, state.Record[addressBytes:]
+	if p.entry == nil || p.entry.isPlain() {
+		if !sync.audited {
+			sync.audited = true
+			d.record(p, sync.origin, body)
+		}
+		p.read(state)
+		return
+	}
+	*state = world.State{Stamp: state.Stamp, Record: state.Record, Opaque: state.Opaque[:0], Pushable: holdsPlace(state.Record)}
+	properties := d.record(p, sync.origin, body)
+	if !measure(state, properties, body) {
+		return
+	}
+	end := 0
+	for i := range properties {
+		if f := &properties[i]; f.isMotion() {
+			// The type stays, to tell which bytes were cut out.
+			state.Opaque, end = append(state.Opaque, body[end:f.start+1]...), f.end
+		}
+	}
+	state.Opaque = append(state.Opaque, body[end:]...)
+}

@@ -86,10 +86,8 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 	if err := shaper.SendLead(now); err != nil {
 		return err
 	}
-	if fence, ok := r.session.(games.Fencer); ok && fence.Fences(&m) && r.table.Revision() != r.planned {
-		r.gathered = now
-		r.schedule(now, shaper)
-		if _, err := shaper.Pump(now); err != nil {
+	if fence, ok := r.session.(games.Fencer); ok && fence.Fences(&m) {
+		if err := r.clearFence(now, m, shaper); err != nil {
 			return err
 		}
 	}
@@ -109,6 +107,7 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 	began := time.Now()
 	verdict, err := r.session.Decode(now, &m)
 	r.totals.Decode.since(began)
+	logWarnings(r.log, r.session)
 	if errors.Is(err, world.ErrTableFull) {
 		return err
 	}
@@ -116,6 +115,11 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 		if r.table.Counters[world.Undecodable]++; r.table.Counters[world.Undecodable] == 1 {
 			r.log.Warn().Err(err).Msg("forwarding a message that cannot be decoded; further ones are only counted")
 		}
+	}
+	if newest := r.table.Newest(); newest != r.stamp {
+		r.stamp, r.round = newest, shaping.Round{Start: now, Period: newest.Period}
+		r.totals.QueueTime.note(shaper.Link().QueueTime)
+		r.checkRules(newest.Period)
 	}
 	if verdict == games.Forward {
 		if r.reliable = number; reliable {
@@ -130,11 +134,6 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 	if reliable {
 		r.table.Absorb()
 	}
-	if newest := r.table.Newest(); newest != r.stamp {
-		r.stamp, r.round = newest, shaping.Round{Start: now, Period: newest.Period}
-		r.totals.QueueTime.note(shaper.Link().QueueTime)
-		r.checkRules(newest.Period)
-	}
 	if verdict == games.PartOfRound && now.Sub(r.round.Start) < longestGather {
 		r.gathered = now.Add(gatherTime)
 	}
@@ -146,6 +145,31 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 		r.totals.Bytes.AfterPolicy += uint64(len(m.Data))
 	}
 	return err
+}
+
+// clearFence sends the state that must leave before a fence.
+func (r *replica) clearFence(now time.Time, fence world.Message, shaper *shaping.Shaper) error {
+	if r.table.Revision() != r.planned {
+		r.gathered = now
+		r.schedule(now, shaper)
+		if _, err := shaper.Pump(now); err != nil {
+			return err
+		}
+	}
+	settler, ok := r.session.(games.Settler)
+	if !ok {
+		return nil
+	}
+	for _, m := range settler.Settle(now, &fence) {
+		r.reliable++
+		r.table.Decoding(r.reliable)
+		r.table.Forwarded(m.Channel)
+		r.totals.Bytes.AfterPolicy += uint64(len(m.Data))
+		if err := shaper.Forward(now, m); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // schedule keeps the shaper's plan true to the table, and returns when it must next be called.

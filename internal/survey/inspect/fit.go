@@ -33,7 +33,9 @@ func checkFit(src source, game games.Game, cfg *conf.Config, objects *tally) (*F
 			table := world.NewTable(cfg.Limits.Objects, policy.Treat())
 			players[e.Player] = &follower{table: table, session: game.Join(table, policy.ToleranceIn(pipeline.ScaleOf(game)))}
 		}
-		if f := players[e.Player]; f != nil && e.Kind == recording.FromHost {
+		if f := players[e.Player]; f != nil && e.Kind != recording.FromHost {
+			f.overhear(e)
+		} else if f != nil {
 			verdict, err := f.decode(epoch.Add(e.At), e.Message)
 			fit.add(e, verdict, err)
 			if f.table.Newest() != f.round {
@@ -45,15 +47,35 @@ func checkFit(src source, game games.Game, cfg *conf.Config, objects *tally) (*F
 	for _, f := range players {
 		f.count(objects)
 		f.session.Close()
+		if warner, ok := f.session.(games.Warner); ok {
+			fit.Warnings = append(fit.Warnings, warner.Warnings()...)
+		}
 	}
+	slices.Sort(fit.Warnings)
+	fit.Warnings = slices.Compact(fit.Warnings)
 	return fit, err
+}
+
+// overhear tells the session of the player's side, which some parts of a config describe.
+func (f *follower) overhear(e recording.Entry) {
+	if greeter, ok := f.session.(games.Greeter); ok && e.Kind == recording.Joined {
+		greeter.Greet(e.Hello.Data)
+	}
+	if input, ok := f.session.(games.InputReader); ok && e.Kind == recording.FromPlayer {
+		input.ReadInput(e.Message)
+	}
 }
 
 func (f *follower) decode(now time.Time, m world.Message) (games.Verdict, error) {
 	f.reliable++ // as if every message were reliable and arrived at once
 	f.table.Decoding(f.reliable)
 	defer f.table.Delivered(f.reliable)
-	return f.session.Decode(now, &m)
+	size := len(m.Data)
+	verdict, err := f.session.Decode(now, &m)
+	if verdict == games.Forward && len(m.Data) < size { // the state has been taken out of it
+		verdict = games.PartOfRound
+	}
+	return verdict, err
 }
 
 // count tallies the records that have arrived since it was last called.

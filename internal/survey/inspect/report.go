@@ -64,6 +64,8 @@ type Fit struct {
 	Mismatched Row `json:"mismatched"`
 	// First holds the first few mismatches that differ.
 	First []Mismatch `json:"first_mismatches,omitempty"`
+	// Warnings name the parts of the config that do nothing.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Mismatch is a message that the game should have been able to read.

@@ -103,6 +103,9 @@ func (t Trial) write(s *page) {
 		}
 		s.line("  %s: %d messages are state (%.1f%% of the bytes), %d pass through, %d cannot be read.", verdict,
 			f.State.Messages, percent(f.State.Bytes, f.State.Bytes+f.Passed.Bytes+f.Mismatched.Bytes), f.Passed.Messages, f.Mismatched.Messages)
+		for _, warning := range f.Warnings {
+			s.line("    Warning: %s.", printable(warning))
+		}
 		for _, m := range f.First {
 			s.line("    at %.3f s, player %d, channel %d, %d bytes: %s", m.Seconds, m.Player, m.Channel, m.Bytes, printable(m.Problem))
 		}
