@@ -27,7 +27,7 @@ type View struct {
 	Due bool
 	// Divisible: an update may leave properties out.
 	Divisible bool
-	// Reliable: every update of the object travels reliably, so it waits while the transport has a backlog.
+	// Reliable: the object's updates travel among reliable messages, so they wait while the transport has a backlog.
 	Reliable bool
 	// Barred: nothing that could be sent in this round would change the picture.
 	Barred bool

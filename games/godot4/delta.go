@@ -17,6 +17,7 @@ type watch struct {
 	properties []property // within body, by index
 	body       []byte
 	owed       uint64 // the mask of those that the client has not been sent
+	unsure     uint64 // of those that it has been sent only unreliably
 	// queued is the mask of those that may have an older value among the forwarded messages, which state could overtake.
 	queued uint64
 }
@@ -73,7 +74,7 @@ func (s *session) watchFor(from *origin, id uint32, mask uint64, body []byte) (w
 		}
 	}
 	if passed := mask &^ taken; w != nil {
-		w.owed, w.queued = w.owed&^passed, w.queued|passed
+		w.owed, w.unsure, w.queued = w.owed&^passed, w.unsure&^passed, w.queued|passed
 	}
 	return w, properties, taken
 }

@@ -109,6 +109,7 @@ func TestTheClientEndsWithTheHostsValuesAndMissesNoEvent(t *testing.T) {
 		if seed%2 == 0 { // it passes a position until that has been large, and a rotation once that has
 			settings.Poses = []Pose{{OnChange: watching.Poses[0].OnChange}}
 		}
+		settings.UnreliableDeltas = seed%4 < 2
 		r, host, client := newRig(t, settings, 0), map[cell]string{}, map[cell]string{}
 		var made, seen []byte
 		var queue [][]byte
@@ -142,6 +143,7 @@ func TestTheClientEndsWithTheHostsValuesAndMissesNoEvent(t *testing.T) {
 				r.now = r.now.Add(20 * time.Millisecond) // no room
 				continue
 			}
+			r.losing = step > 95 || random.IntN(3) == 0
 			for _, data := range r.step() {
 				apply(client, &seen, data)
 			}

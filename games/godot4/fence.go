@@ -55,15 +55,15 @@ func (s *session) Settle(now time.Time, m *world.Message) (deltas []world.Messag
 		}
 	}
 	slices.SortFunc(owing, func(a, b *watch) int { return int(a.object.Key) - int(b.object.Key) })
-	var packet deltaPacket
+	packet, room := deltaPacket{}, world.Room{Bytes: settlingBytes, Whole: true}
 	for _, w := range owing {
-		if w.queued |= w.owed; !packet.add(w, settlingBytes, true) {
+		if w.queued |= w.owed | w.unsure; !packet.add(w, world.Reliable, room) {
 			deltas, packet = append(deltas, packet.messages...), deltaPacket{}
-			packet.add(w, settlingBytes, true)
+			packet.add(w, world.Reliable, room)
 		}
 		s.note(w.object, false)
 	}
 	return append(deltas, packet.messages...)
 }
 
-func (w *watch) isSettled() bool { return w.owed == 0 }
+func (w *watch) isSettled() bool { return w.owed|w.unsure == 0 }

@@ -19,6 +19,7 @@ func (entry) Keys(_ *keys.Document, settings *any) []keys.Key {
 		keys.Value("own_node", &own.OwnNode, keys.FreeText(`a node's name, such as "{id}"`, "{id} stands for the peer id")).
 			ShownIf(own.OwnNode != ""),
 		keys.List("poses", &own.Poses, MaxPoses, func() Pose { return Pose{} }, poseSection),
+		keys.UnlessZero("unreliable_deltas", &own.UnreliableDeltas, keys.Boolean),
 	}
 }
 

@@ -16,14 +16,15 @@ const (
 
 // output is the native one. A packet holds either SYNC messages or deltas.
 //
-// Deltas go reliably on the host's channel. They have no time by which the client could refuse a late one, and it
-// logs an error for one whose synchronizer it lacks. On that channel, none can pass a SPAWN, a DESPAWN or an older delta.
+// A delta has no time by which the client could refuse a late one, and the client logs an error for one whose synchronizer
+// it lacks. So deltas stay on the host's channel, reliable or sequenced, where none can pass a SPAWN, a DESPAWN or an older delta.
 type output struct {
 	*records.Packer
-	watches  map[world.Key]*watch
-	pictures world.Notes[picture]
-	deltas   deltaPacket
-	room     world.Room
+	watches    map[world.Key]*watch
+	pictures   world.Notes[picture]
+	deltas     deltaPacket
+	room       world.Room
+	unreliable bool // deltas may be, until the last
 }
 
 // picture is what the client was last sent of an object's motion.
@@ -44,7 +45,7 @@ func (out *output) View(o *world.Object) (view world.View) {
 	}
 	p := out.pictures.For(o)
 	if w != nil {
-		view = world.View{Behind: w.owed != 0, Settled: p.settled && w.owed == 0, Missing: w.owed != 0, Reliable: true}
+		view = world.View{Behind: w.owed != 0, Settled: p.settled && w.isSettled(), Missing: w.owed != 0, Reliable: true}
 	}
 	if view.Behind && p.sent && p.measured && state.Has&measured != 0 {
 		view.Missing = p.opaque != o.OpaqueVersion || !(p.scale.Distance(state.Scale) < scaleTolerance)
@@ -64,16 +65,19 @@ func (out *output) Open(room world.Room) {
 
 // Add implements world.Packer.
 func (out *output) Add(u world.Update) world.Fit {
-	w := out.watches[u.Object.Key]
+	w, delivery := out.watches[u.Object.Key], world.Reliable
+	if out.unreliable && !u.Final {
+		delivery = world.Sequenced
+	}
 	switch {
-	case w != nil && w.owed == 0: // what has gone reliably needs no repeat
+	case w != nil && w.isSettled(): // what has gone reliably needs no repeat
 	case w != nil && out.Packer.Size() > 0, w == nil && out.deltas.size > 0:
 		return world.Later
 	case w == nil:
 		if fit := out.Packer.Add(u); fit != world.Added || u.Object.State.Has&measured == 0 {
 			return fit
 		}
-	case !out.deltas.add(w, out.room.Bytes, out.room.Whole):
+	case !out.deltas.add(w, delivery, out.room):
 		return world.Full
 	}
 	out.note(u.Object, u.Final)
@@ -93,23 +97,29 @@ func (out *output) Seal(into []world.Message) []world.Message {
 	return append(out.Packer.Seal(into), out.deltas.messages...)
 }
 
-// deltaPacket has a delta for each origin.
+// deltaPacket has a delta for each origin and delivery.
 type deltaPacket struct {
 	messages          []world.Message
-	origins           []uint32 // of each
+	routes            []route // of each
 	size, messageCost int
 	record            []byte
 }
 
-func (p *deltaPacket) reset(messageCost int) {
-	p.messages, p.origins, p.size, p.messageCost = p.messages[:0], p.origins[:0], 0, messageCost
+type route struct {
+	origin   uint32
+	delivery world.Delivery
 }
 
-// add puts in what a watch owes, if that fits. With oversize, a first record always does.
-func (p *deltaPacket) add(w *watch, room int, oversize bool) bool {
-	p.record = appendDelta(p.record[:0], w.id, w.owed, w.properties, w.body)
+func (p *deltaPacket) reset(messageCost int) {
+	p.messages, p.routes, p.size, p.messageCost = p.messages[:0], p.routes[:0], 0, messageCost
+}
+
+// add puts in what a watch owes, if that fits. In a whole room, a first record always does.
+func (p *deltaPacket) add(w *watch, delivery world.Delivery, room world.Room) bool {
+	mask, way := w.owed|w.unsure, route{w.origin, delivery}
+	p.record = appendDelta(p.record[:0], w.id, mask, w.properties, w.body)
 	var storage [sysHeaderBytes + 1]byte
-	head, size, i := storage[:0], len(p.record), slices.Index(p.origins, w.origin)
+	head, size, i := storage[:0], len(p.record), slices.Index(p.routes, way)
 	if i < 0 {
 		if w.origin != serverID {
 			head = le.AppendUint32(append(head, commandSys, sysRelay), w.origin)
@@ -117,14 +127,17 @@ func (p *deltaPacket) add(w *watch, room int, oversize bool) bool {
 		head = append(head, commandSync|deltaFlag)
 		size += len(head) + min(len(p.messages), 1)*p.messageCost
 	}
-	if p.size+size > room && (p.size > 0 || !oversize) {
+	if p.size+size > room.Bytes && (p.size > 0 || !room.Whole) {
 		return false
 	}
 	if i < 0 {
-		i, p.origins = len(p.origins), append(p.origins, w.origin)
+		i, p.routes = len(p.routes), append(p.routes, way)
 		p.messages = slices.Grow(p.messages, 1)[:i+1]
-		p.messages[i] = world.Message{Data: append(p.messages[i].Data[:0], head...), Channel: reliableChannel, Delivery: world.Reliable}
+		p.messages[i] = world.Message{Data: append(p.messages[i].Data[:0], head...), Channel: reliableChannel, Delivery: delivery}
 	}
-	p.messages[i].Data, p.size, w.owed = append(p.messages[i].Data, p.record...), p.size+size, 0
+	p.messages[i].Data, p.size = append(p.messages[i].Data, p.record...), p.size+size
+	if w.owed, w.unsure = 0, mask; delivery == world.Reliable {
+		w.unsure = 0
+	}
 	return true
 }

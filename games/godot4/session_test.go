@@ -45,6 +45,7 @@ type rig struct {
 	scheduler *policy.Scheduler
 	now       time.Time
 	reliable  uint64
+	losing    bool // all that is not reliable
 }
 
 func newRig(t testing.TB, s Settings, radius float32) *rig {
@@ -97,7 +98,9 @@ func (r *rig) step() (sent [][]byte) {
 		r.scheduler.Sent(r.now, u)
 	}
 	for _, m := range r.Seal(nil) {
-		sent = append(sent, slices.Clone(m.Data))
+		if !r.losing || m.Delivery == world.Reliable {
+			sent = append(sent, slices.Clone(m.Data))
+		}
 	}
 	r.now = r.now.Add(20 * time.Millisecond)
 	return sent

@@ -16,6 +16,8 @@ type Settings struct {
 	OwnNode string `json:"own_node,omitempty"`
 	// Poses is searched for each synchronizer, and the first match wins.
 	Poses []Pose `json:"poses,omitempty"`
+	// UnreliableDeltas lets the native output send "on change" motion unreliably, until it stops.
+	UnreliableDeltas bool `json:"unreliable_deltas,omitempty"`
 }
 
 // Pose says where some synchronizers keep their motion.
