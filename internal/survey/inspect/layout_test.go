@@ -85,3 +85,16 @@ func TestASilenceDoesNotEndTheReplay(t *testing.T) {
 		}
 	}
 }
+
+func TestAPoseThatMatchesNothingIsReported(t *testing.T) {
+	const config = "game: {name: godot4, poses: [{scene: 3, position: 0}]}\nupstream: {address: 127.0.0.1:7777}\nlisten: [{address: 127.0.0.1:7778}]"
+	made := tape.New()
+	for at := range byte(40) {
+		made.Now += 50 * time.Millisecond
+		made.Send(1, world.Unsequenced, []byte{6, at, 0, 1, 0, 0, 0x80, 1, 0, 0, 0, 0x81})
+	}
+	r := inspected(made.Bytes(), Options{Config: must(conf.Parse("typo", []byte(config)))})
+	if !strings.Contains(r.Text(), "game.poses[0] (scene 3) has matched no synchronizer") {
+		t.Error(r.Text())
+	}
+}
