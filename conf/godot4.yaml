@@ -6,7 +6,7 @@ game:
   poses:                   # first match wins; indexes count the "always" properties from 0
     - {path: "*/Input"}                      # no position here
     - {scene: 1, position: 0}                # a transform
-    - {position: 0, rotation: 1}
+    - {position: 0, rotation: 1}             # also velocity, spin, and on_change: {position: 0}
 upstream:
   address: 127.0.0.1:7777
 listen:

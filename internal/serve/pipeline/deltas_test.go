@@ -1,7 +1,6 @@
 package pipeline_test
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
 	"strings"
@@ -12,8 +11,6 @@ import (
 	"snaprelay/games/godot4"
 	"snaprelay/world"
 )
-
-var little = binary.LittleEndian
 
 func (r *rig) describeGodot(s godot4.Settings) {
 	r.describe()
