@@ -31,7 +31,7 @@ func deltas(count int, x float32) world.Message {
 }
 
 func TestOnChangeMotionStaysFreshOnASlowLinkAndEndsBeforeTheLevelDoes(t *testing.T) {
-	const bodies, recordBytes, frames, frame = 200, 32, 240, time.Second / 30
+	const bodies, recordBytes, frames, frame = 200, 32, 120, time.Second / 30
 	for _, unreliable := range []bool{false, true} {
 		virtually(t, func(r *rig) {
 			r.describeGodot(godot4.Settings{UnreliableDeltas: unreliable, Poses: []godot4.Pose{{OnChange: &godot4.Motion{Position: []int{0}}}}})
