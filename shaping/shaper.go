@@ -138,6 +138,11 @@ func (s *Shaper) Rate() int {
 	return int(s.bucket.rate)
 }
 
+// Limited reports whether the rate is a limit, set or found. Otherwise it rises with the demand.
+func (s *Shaper) Limited() bool {
+	return s.settings.Rate > 0 || s.estimator != nil && s.estimator.capacity > 0
+}
+
 // Forward queues a message, and takes over its data. It returns ErrOverflow
 // if the message is reliable and the queue is full.
 func (s *Shaper) Forward(now time.Time, m world.Message) error {

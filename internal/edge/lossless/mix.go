@@ -3,6 +3,8 @@ package lossless
 import (
 	"math/bits"
 	"sync"
+
+	"snaprelay/internal/edge/arithmetic"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 // pass codes one bundle by mixing, in either direction. The bundle's entries join the history while it does.
 type pass struct {
 	*Model
-	coder   coder
+	coder   arithmetic.Coder
 	lesson  *Lesson
 	hasty   bool
 	skipped uint32 // chooses the clues that a hasty lesson keeps
@@ -34,7 +36,7 @@ type pass struct {
 var passes = sync.Pool{New: func() any { return new(pass) }}
 
 // mix codes entries, or if the coder is decoding, reads them. The lesson has their data.
-func (m *Model) mix(c coder, method Method, entries []Entry) (_ coder, _ []Entry, _ *Lesson, ok bool) {
+func (m *Model) mix(c arithmetic.Coder, method Method, entries []Entry) (_ arithmetic.Coder, _ []Entry, _ *Lesson, ok bool) {
 	if m.mixer.counters == nil {
 		m.mixer.start()
 	}
@@ -49,12 +51,12 @@ func (m *Model) mix(c coder, method Method, entries []Entry) (_ coder, _ []Entry
 	}()
 	var h head
 	for i, size, distance := 0, 0, int(m.opening); !h.last; i++ {
-		if h = (head{}); !c.decoding {
+		if h = (head{}); !c.Decoding() {
 			h = headOf(entries, i)
 		}
 		// Each entry adds a record, so the same distance means the one after the last reference.
 		expected := min(distance, len(m.records))
-		if !c.decoding {
+		if !c.Decoding() {
 			distance = m.resembling(h.Data, expected)
 		}
 		if distance = p.distance(distance, expected, i == 0); distance > len(m.records) {
@@ -65,7 +67,7 @@ func (m *Model) mix(c coder, method Method, entries []Entry) (_ coder, _ []Entry
 			reference = m.records[len(m.records)-distance]
 		}
 		valid := p.head(&h, &reference, &r)
-		if size += h.length + MostHead; !valid || size > MostPlain || p.coder.exhausted() {
+		if size += h.length + MostHead; !valid || size > MostPlain || p.coder.Exhausted() {
 			return p.coder, nil, nil, false
 		}
 		from := int(reference.at)
@@ -76,12 +78,12 @@ func (m *Model) mix(c coder, method Method, entries []Entry) (_ coder, _ []Entry
 		}
 		r.at, r.length, r.distance = int32(len(m.data)), int32(h.length), int32(distance)
 		r.misses = p.data(&h, from)
-		if m.records = append(m.records, r); c.decoding {
+		if m.records = append(m.records, r); c.Decoding() {
 			entries = append(entries, h.Entry)
 		}
 	}
-	p.lesson.take(&m.pages, p.start, records, entries, c.decoding)
-	return p.coder, entries, p.lesson, !p.coder.exhausted()
+	p.lesson.take(&m.pages, p.start, records, entries, c.Decoding())
+	return p.coder, entries, p.lesson, !p.coder.Exhausted()
 }
 
 // aside codes a byte that is not data. Its place says which.
@@ -144,7 +146,7 @@ func (p *pass) data(h *head, from int) (misses int32) {
 		if fate == 0 && hits&3 == 3 && p.steady(steady, value == guess) {
 			value, other, match = guess, 0, 0
 		} else if p.hasty && fate|0b01010100 == noise && match < shortKey {
-			value, match = p.coder.passByte(value), 0
+			value, match = p.coder.PassByte(value), 0
 		} else {
 			if missed := hits&1 == 0; missed && match < shortKey || match == 0 && !p.hasty {
 				other, match, wins = p.search(at, from, missed, other, match, wins)
@@ -198,7 +200,7 @@ var matchScale = [...]byte{0, 1, 2, 3, 4, 4, 5, 5, 5, 6, 6, 6, 6, 6, 6, 6, 7}
 
 // steady codes whether a byte that has not changed for long is still the same. That needs no mixing, and most bytes are such.
 func (p *pass) steady(probability int32, same bool) bool {
-	bit := p.coder.pass(bitOf(same), probability)
+	bit := p.coder.Pass(bitOf(same), probability)
 	p.lesson.steady += int32(bit)
 	return bit != 0
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"snaprelay/internal/edge/arithmetic"
 	"snaprelay/world"
 )
 
@@ -73,8 +74,8 @@ func (m *Model) steadiness() int32 {
 func (m *Model) Encode(dst []byte, method Method, entries []Entry) ([]byte, *Lesson) {
 	switch method {
 	case Mixed, Hasty:
-		c, _, lesson, _ := m.mix(encoderTo(dst), method, entries)
-		return c.finish(), lesson
+		c, _, lesson, _ := m.mix(arithmetic.EncoderTo(dst), method, entries)
+		return c.Finish(), lesson
 	case Zstd:
 		return m.appendZstd(dst, entries), lessonOf(method, entries)
 	default:
@@ -86,7 +87,7 @@ func (m *Model) Encode(dst []byte, method Method, entries []Entry) ([]byte, *Les
 func (m *Model) Decode(room []Entry, method Method, src []byte) (entries []Entry, lesson *Lesson, err error) {
 	switch method {
 	case Mixed, Hasty:
-		if _, entries, lesson, ok := m.mix(decoderOf(src), method, room[:0]); ok {
+		if _, entries, lesson, ok := m.mix(arithmetic.DecoderOf(src), method, room[:0]); ok {
 			return entries, lesson, nil
 		}
 		return nil, nil, ErrMalformed

@@ -1,5 +1,7 @@
 package lossless
 
+import "snaprelay/internal/edge/arithmetic"
+
 // clue is all that is known of a byte when it is coded. A lesson keeps it with the
 // byte, so that the mixer is trained under the conditions that it codes in.
 type clue struct {
@@ -33,12 +35,12 @@ func hash(tag, a, b uint32) uint32 {
 }
 
 // decide codes a bit or, without a coder, trains on it.
-func (m *mixer) decide(c *coder, q *question, bit uint32) uint32 {
+func (m *mixer) decide(c *arithmetic.Coder, q *question, bit uint32) uint32 {
 	if c == nil {
 		m.train(q, bit)
 		return bit
 	}
-	return c.pass(bit, m.predict(q))
+	return c.Pass(bit, m.predict(q))
 }
 
 func bitOf(condition bool) uint32 {
@@ -49,7 +51,7 @@ func bitOf(condition bool) uint32 {
 }
 
 // symbol codes a byte, or trains on it, and returns the work. Most bytes are as guessed, and take one decision instead of eight.
-func (m *mixer) symbol(c *coder, k *clue, hasty bool) (work int) {
+func (m *mixer) symbol(c *arithmetic.Coder, k *clue, hasty bool) (work int) {
 	guess, fate, hits := uint32(k.guess), uint32(k.fate), uint32(k.hits)
 	rival := uint32(k.match)<<1 | bitOf(k.match != 0 && k.other != k.guess)
 	q := question{set: thoroughSets + int(fate&3<<2|hits&1<<1|rival&1), inputs: 3}
@@ -71,7 +73,7 @@ func (m *mixer) symbol(c *coder, k *clue, hasty bool) (work int) {
 }
 
 // spell codes the bits of a byte that is not as guessed, the highest first.
-func (m *mixer) spell(c *coder, k *clue, hasty bool) (work int) {
+func (m *mixer) spell(c *arithmetic.Coder, k *clue, hasty bool) (work int) {
 	// The first inputs are hashed for each bit, and the others once for each nibble.
 	guess, fate := uint32(k.guess), uint32(k.fate)
 	all := [...]uint32{uint32(k.field), uint32(k.place), k.before & 0xff, k.before & 0xffff, guess<<8 | uint32(k.off)&0x80, k.before&0xffffff ^ guess<<24}

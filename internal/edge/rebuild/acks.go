@@ -1,7 +1,5 @@
 package rebuild
 
-import "snaprelay/world"
-
 const (
 	// ackEvery keeps every frame within the reach of two acknowledgements.
 	ackEvery = 16
@@ -27,10 +25,10 @@ type acks struct {
 }
 
 // note takes in a frame. One that does not follow on from the last shows a loss, which is repaired only once it is reported.
-func (a *acks) note(stamp *world.Stamp, size int, empty, follows bool) {
+func (a *acks) note(tick uint32, size int, empty, follows bool) {
 	a.frames, a.bytes = a.frames+1, a.bytes+size
-	if stamp.Tick != a.tick {
-		a.tick, a.repeats, a.spoke, a.talkative = stamp.Tick, 0, false, a.spoke
+	if tick != a.tick {
+		a.tick, a.repeats, a.spoke, a.talkative = tick, 0, false, a.spoke
 	} else if empty {
 		a.repeats++
 	}

@@ -9,6 +9,7 @@ import (
 	"snaprelay/frame"
 	"snaprelay/games"
 	"snaprelay/games/catalog"
+	"snaprelay/internal/edge/motion"
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/world"
 )
@@ -21,6 +22,9 @@ type passer interface {
 
 // Wrap returns the connection that a relay's welcome calls for. firstDrop hears why the first frame is dropped.
 func Wrap(inner adapters.Conn, welcome tunnel.Welcome, firstDrop func(error)) (adapters.Conn, error) {
+	if welcome.Motion {
+		return &motionConn{Conn: inner, decoder: motion.NewDecoder(), acks: acks{patience: motion.ClockRate / acksPerSecond}}, nil
+	}
 	if welcome.Frames == nil {
 		return inner, nil
 	}
@@ -122,7 +126,7 @@ func (c *conn) takeFrame(into []world.Message, data []byte) ([]world.Message, er
 	if stamp == nil {
 		return into, err
 	}
-	c.acks.note(stamp, len(data), len(objects) == 0, c.order.noteFrame(data))
+	c.acks.note(stamp.Tick, len(data), len(objects) == 0, c.order.noteFrame(data))
 	return c.rebuilder.Rebuild(into, stamp, objects), nil
 }
 

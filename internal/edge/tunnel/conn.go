@@ -21,7 +21,8 @@ type Conn struct {
 	negotiation
 	hello      adapters.Hello
 	maxMessage int
-	frames     bool       // frame.Channel is open
+	frames     bool // frame.Channel is open
+	motion     bool
 	compressor compressor // nil: none was agreed
 
 	large         transfer
@@ -49,6 +50,9 @@ func newConn(carrier adapters.Conn, maxMessage int) *Conn {
 
 // Hello returns the game's own connect data and channel count.
 func (c *Conn) Hello() adapters.Hello { return c.hello }
+
+// CarriesMotion reports, at the relay, whether the player's end has been told to expect packets of motion.
+func (c *Conn) CarriesMotion() bool { return c.motion }
 
 // Overhead adds the envelope's byte to the carrier's.
 func (c *Conn) Overhead() world.Overhead {

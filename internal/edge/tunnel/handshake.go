@@ -66,6 +66,8 @@ type Welcome struct {
 
 	// Bundles is nil unless envelopes travel in bundles.
 	Bundles *Bundling `json:"bundles,omitempty"`
+	// Motion says that the game's state travels in packets of motion. It needs bundles, and then takes the place of Frames.
+	Motion bool `json:"motion,omitempty"`
 
 	compressor compressor
 	sample     []byte // the dictionary's content
@@ -92,7 +94,7 @@ func (c *Conn) accept(ctx context.Context, welcome Welcome) (*Conn, error) {
 		return c, fmt.Errorf("%d channels do not fit a connection with %d", asked.Channels, carrier.Hello().Channels)
 	}
 	c.hello = adapters.Hello{Data: asked.Data, Channels: asked.Channels}
-	welcome.Version, c.frames, c.compressor = Version, welcome.Frames != nil, welcome.compressor
+	welcome.Version, c.compressor = Version, welcome.compressor
 	trailer := greeting[bytes.LastIndexByte(greeting, '}')+1:]
 	if c.revision = min(1+bytes.Count(trailer, []byte("\n")), revision); c.revision > 1 {
 		welcome.Revision = c.revision
@@ -100,6 +102,13 @@ func (c *Conn) accept(ctx context.Context, welcome Welcome) (*Conn, error) {
 	if c.revision < bundlesRevision {
 		welcome.Bundles = nil
 	}
+	if welcome.Motion = welcome.Motion && welcome.Bundles != nil; welcome.Motion {
+		welcome.Frames = nil
+	}
+	if welcome.Frames == nil {
+		welcome.Settings = nil
+	}
+	c.frames, c.motion = welcome.Frames != nil || welcome.Motion, welcome.Motion
 	c.startBundles(welcome, true)
 	if c.welcome = welcome; c.revision >= termsRevision && bytes.HasPrefix(trailer, []byte(heldMark)) {
 		c.stage = unwelcomed
@@ -165,7 +174,7 @@ func (c *Conn) sendHello(held bool) error {
 }
 
 func (c *Conn) follow(welcome Welcome) {
-	c.frames, c.compressor, c.revision = welcome.Frames != nil, welcome.compressor, min(max(welcome.Revision, 1), revision)
+	c.frames, c.compressor, c.revision = welcome.Frames != nil || welcome.Motion, welcome.compressor, min(max(welcome.Revision, 1), revision)
 	c.startBundles(welcome, false)
 	if t := welcome.Terms; t != nil && c.revision >= termsRevision {
 		c.hello.Channels = min(c.hello.Channels, cmp.Or(int(t.Channels), c.hello.Channels))

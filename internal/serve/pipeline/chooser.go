@@ -3,6 +3,9 @@ package pipeline
 import (
 	"math"
 	"time"
+
+	"snaprelay/shaping"
+	"snaprelay/world"
 )
 
 const (
@@ -113,4 +116,24 @@ func (c *chooser) outgrown(s span, rate float64) bool {
 		c.correction = max(cost/c.compared.whole, 1)
 	}
 	return true
+}
+
+// comparison is a chooser with the meter that it judges by.
+type comparison struct {
+	chooser chooser
+	meter   meter
+}
+
+func newComparison(overhead world.Overhead) comparison {
+	return comparison{newChooser(), meter{overhead: overhead}}
+}
+
+// review judges each span of time that has been measured. All that was sent must have been flushed, and so have its true cost.
+func (c *comparison) review(now time.Time, shaper *shaping.Shaper) {
+	c.meter.link.roundTrip = shaper.Link().RoundTrip
+	if s, ok := c.meter.take(now, shaper.Link().Saved); ok {
+		if c.chooser.judge(s, float64(shaper.Rate())); !c.chooser.comparing {
+			c.meter.dropShadows()
+		}
+	}
 }

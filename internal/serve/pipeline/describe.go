@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"snaprelay/games"
 	"snaprelay/policy"
 	"snaprelay/world"
 )
@@ -42,7 +43,7 @@ func (p *Player) World(ctx context.Context) (World, error) {
 		if p.state == nil {
 			return ErrNoState
 		}
-		seen <- p.state.describe(now, p.options)
+		seen <- p.state.scene().describe(now, p.options.Game.Describe())
 		return nil
 	}); err != nil {
 		return World{}, err
@@ -50,10 +51,9 @@ func (p *Player) World(ctx context.Context) (World, error) {
 	return <-seen, nil
 }
 
-func (r *replica) describe(now time.Time, o Options) World {
-	game := o.Game.Describe()
+func (r *ranked) describe(now time.Time, game games.Description) World {
 	metres := 1 / game.UnitsPerMetre
-	w := World{Anchor: -1, Up: game.Up, Facing: r.table.Facing, Radius: o.Policy.Radius, Tolerance: r.policyFor(o).Tolerance}
+	w := World{Anchor: -1, Up: game.Up, Facing: r.table.Facing, Radius: r.settings.Radius, Tolerance: r.settings.Tolerance}
 	for object := range r.table.All() {
 		if object.State.Stamp == nil {
 			continue
@@ -68,7 +68,7 @@ func (r *replica) describe(now time.Time, o Options) World {
 			Priority: object.Treatment.Priority, Updates: cost.updates, Bytes: cost.bytes,
 		}
 		if object.Role != world.Owned && r.table.Sendable(object) {
-			view := r.View(object)
+			view := r.client.View(object)
 			described.Error, described.Missing = world.Deviation{Position: view.Deviation.Position * metres, Rotation: view.Deviation.Rotation}, view.Missing
 		}
 		w.Objects = append(w.Objects, described)

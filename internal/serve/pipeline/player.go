@@ -42,7 +42,7 @@ type Player struct {
 	options   Options
 	client    side
 	host      side
-	state     *replica // nil: everything passes through
+	state     stateLane // nil: everything passes through
 	counters  *world.Counters
 	inbox     []world.Message
 	totals    Totals

@@ -4,12 +4,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/rs/zerolog"
-
 	"snaprelay/adapters"
 	"snaprelay/frame"
 	"snaprelay/games"
-	"snaprelay/policy"
 	"snaprelay/shaping"
 	"snaprelay/world"
 )
@@ -26,16 +23,10 @@ const (
 // game's decoder through the table and the policy to the shaper.
 type replica struct {
 	world.Output
-	*policy.Scheduler
-	session  games.Session
-	frames   *frame.Sender     // nil for the native output
-	whole    *wholeState       // nil unless the output is frames, on a connection that bundles
-	input    games.InputReader // nil if the game has none
-	scale    policy.Scale
-	settings policy.Settings
-	totals   *Totals
-	table    *world.Table
-	log      zerolog.Logger
+	ranked
+	session games.Session
+	frames  *frame.Sender // nil for the native output
+	whole   *wholeState   // nil unless the output is frames, on a connection that bundles
 
 	reliable uint64 // messages forwarded
 	stamp    *world.Stamp
@@ -47,7 +38,6 @@ type replica struct {
 
 	overtakers []uint64 // room for the shaper's report
 
-	costs  world.Notes[cost]
 	opened time.Time // the open packet
 	packed int       // its size before the last update
 	led    *world.Stamp
@@ -57,9 +47,8 @@ type replica struct {
 }
 
 func newReplica(now time.Time, o Options, client adapters.Conn, totals *Totals) (*replica, error) {
-	scale := ScaleOf(o.Game)
-	table := world.NewTable(o.Limits.Objects, o.Policy.Treat())
-	r := &replica{table: table, scale: scale, totals: totals, log: o.Log}
+	r := &replica{ranked: newRanked(o, totals)}
+	table := r.table
 	r.settings = r.policyFor(o)
 	if o.Frames != nil {
 		var err error
@@ -68,8 +57,8 @@ func newReplica(now time.Time, o Options, client adapters.Conn, totals *Totals) 
 			return nil, err
 		}
 	}
-	r.session = o.Game.Join(table, o.Policy.ToleranceIn(scale))
-	r.input, _ = r.session.(games.InputReader)
+	r.session = o.Game.Join(table, o.Policy.ToleranceIn(r.scale))
+	greet(r.session, client)
 	if r.Output = r.session; r.frames != nil {
 		r.Output = r.frames
 		if bundler, ok := client.(adapters.Bundler); ok && bundler.Bundles() {
@@ -77,7 +66,7 @@ func newReplica(now time.Time, o Options, client adapters.Conn, totals *Totals) 
 			r.Output, r.whole.forbidden = r.whole, withholds(o)
 		}
 	}
-	r.Scheduler = policy.NewScheduler(now, r.settings, scale, table, r.Output)
+	r.rankFor(now, r.Output)
 	return r, nil
 }
 
@@ -112,9 +101,7 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 		return err
 	}
 	if err != nil {
-		if r.table.Counters[world.Undecodable]++; r.table.Counters[world.Undecodable] == 1 {
-			r.log.Warn().Err(err).Msg("forwarding a message that cannot be decoded; further ones are only counted")
-		}
+		r.undecodable(err)
 	}
 	if newest := r.table.Newest(); newest != r.stamp {
 		r.stamp, r.round = newest, shaping.Round{Start: now, Period: newest.Period}
@@ -173,7 +160,7 @@ func (r *replica) clearFence(now time.Time, fence world.Message, shaper *shaping
 }
 
 // schedule keeps the shaper's plan true to the table, and returns when it must next be called.
-func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) time.Time {
+func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) (time.Time, error) {
 	if ager, ok := r.session.(games.Ager); ok {
 		ager.Age(now)
 	}
@@ -188,7 +175,7 @@ func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) time.Time {
 	switch {
 	case now.Before(r.gathered):
 		shaper.Unschedule()
-		return r.gathered
+		return r.gathered, nil
 	case r.table.Revision() != r.planned || !now.Before(r.replanAt):
 		began := time.Now()
 		shaper.Schedule(r.Plan(now), r.round)
@@ -206,9 +193,31 @@ func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) time.Time {
 		r.whole.awaitAnswer(!wake.IsZero())
 	}
 	if r.table.Len() == 0 {
-		return wake
+		return wake, nil
 	}
-	return earliest(wake, r.replanAt)
+	return earliest(wake, r.replanAt), nil
+}
+
+func (r *replica) pumped(now time.Time) time.Time {
+	if r.whole != nil {
+		r.whole.meter.catchUp(now)
+	}
+	return time.Time{}
+}
+
+func (r *replica) fromPlayer(now time.Time, m world.Message) world.Message {
+	if r.whole != nil {
+		r.whole.meter.link.spokeAt = now
+	}
+	if reader, ok := r.session.(games.InputReader); ok {
+		reader.ReadInput(m)
+	}
+	if editor, ok := r.session.(games.InputEditor); ok {
+		edited := m // so that only such a game puts it on the heap
+		editor.EditInput(&edited)
+		return edited
+	}
+	return m
 }
 
 func (r *replica) close(shaper *shaping.Shaper) {

@@ -26,12 +26,10 @@ func (r *replica) fromReceiver(m world.Message) {
 }
 
 func (r *replica) changeOverride(key world.Key, change func(*policy.Override)) error {
-	override := r.Override(key)
-	change(&override)
-	if err := r.SetOverride(key, override); err != nil {
+	if err := r.ranked.changeOverride(key, change); err != nil {
 		return err
 	}
-	r.checkInterval(time.Duration(override.Divisor) * r.settings.InForce().SendInterval(r.round.Period))
+	r.checkInterval(time.Duration(r.Override(key).Divisor) * r.settings.InForce().SendInterval(r.round.Period))
 	return nil
 }
 

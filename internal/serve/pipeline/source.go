@@ -8,9 +8,6 @@ import (
 
 // A replica is the shaper's source. These methods add the measuring to its output's.
 
-// cost is what one object has taken of a player's bandwidth.
-type cost struct{ updates, bytes uint64 }
-
 // LeadDue keeps the shaper away from a session that has been closed.
 func (r *replica) LeadDue() bool { return !r.closed && r.Output.LeadDue() }
 

@@ -89,6 +89,6 @@ func (p *Player) publish() {
 	s.Bytes.AfterCompression, s.Bytes.Wire = shaper.Sent()
 	s.Rounds, s.SaturatedRounds = s.Saturation.Rounds.Tracked, s.Saturation.Passes.Saturated
 	if p.state != nil {
-		s.Objects = p.state.table.Len()
+		s.Objects = p.state.scene().table.Len()
 	}
 }

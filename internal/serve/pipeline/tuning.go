@@ -58,9 +58,7 @@ func (r *replica) policyFor(o Options) policy.Settings {
 }
 
 func (r *replica) configure(o Options) {
-	r.settings = r.policyFor(o)
-	r.Configure(r.settings)
-	r.table.SetRules(r.settings.Treat())
+	r.setPolicy(r.policyFor(o))
 	if session, ok := r.session.(games.Retuner); ok {
 		session.Retune(r.settings.ToleranceIn(r.scale))
 	}

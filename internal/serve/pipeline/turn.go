@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"snaprelay/frame"
-	"snaprelay/games"
 	"snaprelay/shaping"
 	"snaprelay/world"
 )
@@ -15,13 +14,10 @@ func (p *Player) start(now time.Time) (err error) {
 	o := p.options
 	var source shaping.Source
 	if o.Game != nil {
-		if p.state, err = newReplica(now, o, p.client.conn, &p.totals); err != nil {
+		if p.state, err = newStateLane(now, o, p.client.conn, &p.totals); err != nil {
 			return err
 		}
-		if greeter, ok := p.state.session.(games.Greeter); ok {
-			greeter.Greet(p.client.conn.Hello().Data)
-		}
-		source, p.counters = p.state, &p.state.table.Counters
+		source, p.counters = p.state, &p.state.scene().table.Counters
 	}
 	p.incoming = p.client.terms().Incoming
 	p.client.shaper = shaping.New(now, p.shapingInForce(), p.client.conn, source, o.Limits.QueueBytes, p.counters)
@@ -43,15 +39,16 @@ func (p *Player) turn(now time.Time) (time.Time, error) {
 		return time.Time{}, err
 	}
 	p.carryTerms(now)
-	var planWake time.Time
-	if p.state != nil {
-		planWake = p.state.schedule(now, p.client.shaper)
+	if p.state == nil {
+		clientWake, err := p.client.pump(now)
+		return earliest(hostWake, clientWake), err
+	}
+	planWake, err := p.state.schedule(now, p.client.shaper)
+	if err != nil && !isEnded(err) {
+		return time.Time{}, p.client.blame(err)
 	}
 	clientWake, err := p.client.pump(now)
-	if p.state != nil && p.state.whole != nil {
-		p.state.whole.meter.catchUp(now)
-	}
-	return earliest(hostWake, planWake, clientWake), err
+	return earliest(hostWake, planWake, clientWake, p.state.pumped(now)), err
 }
 
 func (p *Player) fromPlayer(now time.Time, m world.Message) error {
@@ -67,18 +64,8 @@ func (p *Player) fromPlayer(now time.Time, m world.Message) error {
 		p.state.fromReceiver(m)
 		return nil
 	}
-	if p.state != nil && p.state.whole != nil {
-		p.state.whole.meter.link.spokeAt = now
-	}
-	if p.state != nil && p.state.input != nil {
-		p.state.input.ReadInput(m)
-	}
 	if p.state != nil {
-		if editor, ok := p.state.session.(games.InputEditor); ok {
-			edited := m // so that only such a game puts it on the heap
-			editor.EditInput(&edited)
-			m = edited
-		}
+		m = p.state.fromPlayer(now, m)
 	}
 	return p.host.shaper.Forward(now, m)
 }

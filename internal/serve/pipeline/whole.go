@@ -26,11 +26,10 @@ const (
 // messages of state as they are, to be compressed. The table follows them all the same, so frames can step in at any message.
 type wholeState struct {
 	*frame.Sender
-	table   *world.Table
-	writer  rebuild.Writer
-	chooser chooser
-	meter   meter
-	now     time.Time
+	table  *world.Table
+	writer rebuild.Writer
+	comparison
+	now time.Time
 
 	forbidden bool      // by the config
 	lastWhole bool      // the newest message of state went whole
@@ -43,7 +42,7 @@ type wholeState struct {
 }
 
 func newWholeState(now time.Time, frames *frame.Sender, table *world.Table, overhead world.Overhead) *wholeState {
-	w := &wholeState{Sender: frames, table: table, now: now, chooser: newChooser(), meter: meter{overhead: overhead}}
+	w := &wholeState{Sender: frames, table: table, now: now, comparison: newComparison(overhead)}
 	table.Mentioned = func(o *world.Object) { w.mentioned = append(w.mentioned, o) }
 	return w
 }
@@ -65,7 +64,7 @@ func (w *wholeState) refusedRecords() uint64 {
 
 // expect comes before a message is decoded.
 func (w *wholeState) expect(now time.Time, shaper *shaping.Shaper) {
-	if !now.Equal(w.now) { // all that was sent has been flushed, and so has its true cost
+	if !now.Equal(w.now) {
 		w.review(now, shaper)
 	}
 	clear(w.mentioned)
@@ -108,16 +107,6 @@ func (w *wholeState) trust(sent bool) {
 			w.table.Void(o) // what frames have told the player's end is outdated
 		}
 		*w.trusted.For(o) = until
-	}
-}
-
-// review lets the chooser judge each span of time that has been measured.
-func (w *wholeState) review(now time.Time, shaper *shaping.Shaper) {
-	w.meter.link.roundTrip = shaper.Link().RoundTrip
-	if s, ok := w.meter.take(now, shaper.Link().Saved); ok {
-		if w.chooser.judge(s, float64(shaper.Rate())); !w.chooser.comparing {
-			w.meter.dropShadows()
-		}
 	}
 }
 

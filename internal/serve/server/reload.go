@@ -179,7 +179,7 @@ func (r *Reloaded) compareOffers(old, now offer) {
 	switch {
 	case old.Output != now.Output:
 		r.NewPlayersOnly = append(r.NewPlayersOnly, fmt.Sprintf("the output of listener %s", now.Address))
-	case !reflect.DeepEqual(old.options.Frames, now.options.Frames):
+	case !reflect.DeepEqual(old.options.Frames, now.options.Frames) && !now.welcome.Motion:
 		r.NewPlayersOnly = append(r.NewPlayersOnly, fmt.Sprintf("the tolerance, longest max_gap and inactivity threshold of frames on listener %s", now.Address))
 	}
 	if now.framed() && (old.MessageCompression != now.MessageCompression || !reflect.DeepEqual(old.Dictionary, now.Dictionary)) {

@@ -11,6 +11,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/conf"
 	"snaprelay/games"
+	"snaprelay/games/outline"
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/internal/serve/pipeline"
 	"snaprelay/internal/serve/transports"
@@ -55,10 +56,11 @@ func Offer(cfg *conf.Config, l conf.Listener) (pipeline.Options, tunnel.Welcome,
 func newOffer(cfg *conf.Config, l conf.Listener, game games.Game, gameSettings json.RawMessage) (o offer, err error) {
 	o.Listener = l
 	o.options = pipeline.Options{Upstream: "host", Game: game, Limits: cfg.Limits, LocalPing: cfg.LocalPing}
-	if game != nil && o.framed() {
+	outlined, outlines := game.(outline.Game)
+	if game != nil && o.framed() && (!outlines || outlined.FitsFrames()) {
 		o.options.Frames = pipeline.FrameSettings(game, l.Policy)
 	}
-	o.welcome = tunnel.Welcome{Game: cfg.Game.Name, Settings: gameSettings, Frames: o.options.Frames}
+	o.welcome = tunnel.Welcome{Game: cfg.Game.Name, Settings: gameSettings, Frames: o.options.Frames, Motion: outlines && o.framed()}
 	if o.framed() {
 		o.welcome.Bundles = &tunnel.Bundling{
 			Probe:        game != nil || l.Shaping.Rate > 0,

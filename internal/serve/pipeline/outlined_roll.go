@@ -1,0 +1,181 @@
+package pipeline
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"snaprelay/games/outline"
+	"snaprelay/internal/edge/motion"
+	"snaprelay/world"
+)
+
+const (
+	sweepInterval = 100 * time.Millisecond
+	// A row is forgotten after forgetAfter without a mention, or sooner once a message may have removed its object.
+	forgetAfter, removedAfter = 5 * time.Second, 500 * time.Millisecond
+	// A kind of message has stopped after so many of its intervals, and at least leastSilence.
+	silentIntervals = 3
+	leastSilence    = 150 * time.Millisecond
+	// standInKey is beyond those of rows.
+	standInKey = motion.KeyMask + 1
+)
+
+// roll keeps the table in step with the rows that have motion, for the policy and the operator.
+type roll struct {
+	notes      world.Notes[mention]
+	round      uint64
+	planning   bool
+	stampedAt  time.Time
+	sweepAt    time.Time // zero while there are no rows
+	removedAt  time.Time
+	standIn    *world.Object
+	state      world.State
+	version    [8]byte
+	everything [1]world.Update // stands for a round of which nothing has left
+}
+
+// mention is an object's newest piece, and the last rounds in which that could be sent and was chosen.
+type mention struct {
+	message         *motion.Message
+	piece           *motion.Piece
+	offered, chosen uint64
+	omitted         bool
+}
+
+// markOwn applies the rules that make an object the player's.
+func (l *outlined) markOwn() {
+	for i := 0; i < len(l.outline.Rows) && len(l.settings.Rules) > 0; i++ {
+		row := &l.outline.Rows[i]
+		if o := l.table.Find(row.Key & motion.KeyMask); o != nil && o.Treatment.Owned {
+			row.Own = true
+		}
+	}
+}
+
+// enter gives the table the objects of a message that has just been outlined.
+func (l *outlined) enter(now time.Time, m *motion.Message, data []byte) {
+	r := &l.roll
+	if period := m.Pieces[0].Row.Interval; l.table.Newest() == nil || now.Sub(r.stampedAt) > max(burstGap, period/2) {
+		r.stampedAt = now
+		l.table.Advance(&world.Stamp{Period: period}, false)
+	}
+	if r.sweepAt.IsZero() {
+		r.sweepAt = now.Add(sweepInterval)
+	}
+	for i := range m.Pieces {
+		if p := &m.Pieces[i]; p.HasMotion() {
+			l.update(m, p, &l.outline.Rows[p.Outlined], data)
+		}
+	}
+}
+
+func (l *outlined) update(m *motion.Message, p *motion.Piece, row *outline.Row, data []byte) {
+	r, o := &l.roll, p.Row.Object
+	if o == nil {
+		if o, _ = l.table.Add(p.Row.Key, row.Traits); o == nil {
+			return // beyond the table's limit, a row is sent without being ranked
+		}
+		p.Row.Object = o
+	} else if o.Traits != row.Traits {
+		l.table.Describe(o, row.Traits)
+	}
+	if row.Own {
+		l.table.SetRole(o, world.Owned)
+	} else {
+		l.table.SetRole(o, world.Watched)
+	}
+	note := r.notes.For(o)
+	if note.message, note.piece = m, p; !p.Moved && o.State.Stamp != nil {
+		l.table.Repeat(o, l.table.Newest())
+		return
+	}
+	// The table tells a change by the record, and the row itself may change without moving.
+	binary.LittleEndian.PutUint32(r.version[:], o.Version+1)
+	r.state = world.State{Stamp: l.table.Newest(), Record: r.version[:]}
+	pose, placed := row.Pose(data)
+	if r.state.Pose = pose; placed {
+		r.state.Has = world.HasPose
+	}
+	l.table.Update(o, &r.state)
+	if anchor := l.table.Anchor; row.Own && placed && (anchor == nil || anchor == r.standIn || anchor.Role != world.Owned) {
+		l.table.Anchor = o
+	}
+}
+
+// placePlayer follows a player whom the client moves, and the host therefore never lists.
+func (l *outlined) placePlayer(position world.Vec3) {
+	r := &l.roll
+	if r.standIn == nil {
+		if r.standIn, _ = l.table.Add(standInKey, world.Traits{}); r.standIn == nil {
+			return
+		}
+	}
+	if l.table.Place(r.standIn, world.Pose{Position: position, Rotation: world.Identity}); l.table.Anchor == nil {
+		l.table.Anchor = r.standIn
+	}
+}
+
+// lastWord is the newest unreliable message of a kind that replaces its predecessors. If the host says no
+// more, the client must have it in full, whatever was lost or left out.
+type lastWord struct {
+	message *motion.Message
+	owed    bool
+}
+
+func (l *outlined) noteWord(m *motion.Message) *lastWord {
+	if !l.outline.Replaceable || m.Delivery == world.Reliable {
+		delete(l.lastWords, l.outline.Kind)
+		return nil
+	}
+	w := l.lastWords[l.outline.Kind]
+	if w == nil {
+		w = new(lastWord)
+		l.lastWords[l.outline.Kind] = w
+	}
+	*w = lastWord{message: m}
+	return w
+}
+
+// owe notes that a message has not gone in full.
+func (w *lastWord) owe(m *motion.Message) {
+	if w != nil && w.message == m {
+		w.owed = true
+	}
+}
+
+// sweep repeats the last words that the client lacks, and forgets the rows that have gone.
+func (l *outlined) sweep(now time.Time) error {
+	r := &l.roll
+	if r.sweepAt.IsZero() || now.Before(r.sweepAt) {
+		return nil
+	}
+	var repeats []passing
+	for kind, w := range l.lastWords {
+		m := w.message
+		switch silence := now.Sub(m.At); {
+		case silence > forgetAfter/2 || m.Outdated():
+			delete(l.lastWords, kind)
+		case (w.owed || m.Lost) && silence > max(silentIntervals*m.Pieces[0].Row.Interval, leastSilence) && l.budget.waiting == 0 && !l.encoder.Busy():
+			m.Restore()
+			w.owed, repeats = false, append(repeats, passing{Message: world.Message{Channel: m.Channel, Delivery: m.Delivery}, state: m})
+		}
+	}
+	slices.SortFunc(repeats, func(a, b passing) int {
+		return cmp.Or(a.state.At.Compare(b.state.At), cmp.Compare(a.state.Pieces[0].Row.Key, b.state.Pieces[0].Row.Key))
+	})
+	l.encoder.Forget(func(row *motion.Row) bool {
+		silence := now.Sub(row.Newest.At)
+		gone := silence > forgetAfter || silence > max(removedAfter, silentIntervals*row.Interval) && !r.removedAt.Before(row.Newest.At)
+		if gone && row.Object != nil {
+			l.table.Remove(row.Object)
+			row.Object = nil
+		}
+		return gone
+	})
+	if r.sweepAt = now.Add(sweepInterval); l.encoder.Rows() == 0 {
+		r.sweepAt = time.Time{}
+	}
+	return l.send(now, repeats...)
+}
