@@ -152,10 +152,10 @@ func (s *slot) standIn(u *update, sample []int32) {
 	if s.latest.signature != u.shape.signature || t.count == 0 {
 		t = &s.base.track
 	}
-	if copy(sample[:u.shape.moving], t.samples); u.mode != modeCoasted || t.count < 2 {
+	ahead := min(int64(int32(u.time-t.times[0])), longestCoast)
+	if copy(sample[:u.shape.moving], t.samples); u.mode != modeCoasted || t.count < 2 || ahead <= 0 {
 		return
 	}
-	ahead := min(max(int64(int32(u.time-t.times[0])), 0), longestCoast)
 	weights := [2]int64{max(-ahead<<weightBits/int64(t.times[0]-t.times[1]), -mostWeight)}
 	for i := range u.shape.parts {
 		if p := &u.shape.parts[i]; p.form != formRaw {

@@ -81,7 +81,7 @@ func (l *outlined) fromHost(now time.Time, m world.Message, shaper *shaping.Shap
 		l.review(now, shaper)
 	}
 	next := l.read(now, m)
-	if l.outline.Removes {
+	if logWarnings(l.log, l.outliner); l.outline.Removes {
 		clear(l.lastWords)
 		l.roll.removedAt = now
 	}

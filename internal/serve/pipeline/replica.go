@@ -138,7 +138,7 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 func (r *replica) clearFence(now time.Time, fence world.Message, shaper *shaping.Shaper) error {
 	if r.table.Revision() != r.planned {
 		r.gathered = now
-		r.schedule(now, shaper)
+		r.plan(now, shaper)
 		if _, err := shaper.Pump(now); err != nil {
 			return err
 		}
@@ -159,8 +159,12 @@ func (r *replica) clearFence(now time.Time, fence world.Message, shaper *shaping
 	return nil
 }
 
-// schedule keeps the shaper's plan true to the table, and returns when it must next be called.
 func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) (time.Time, error) {
+	return r.plan(now, shaper), nil
+}
+
+// plan keeps the shaper's plan true to the table, and returns when it must next be called.
+func (r *replica) plan(now time.Time, shaper *shaping.Shaper) time.Time {
 	if ager, ok := r.session.(games.Ager); ok {
 		ager.Age(now)
 	}
@@ -175,7 +179,7 @@ func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) (time.Time, er
 	switch {
 	case now.Before(r.gathered):
 		shaper.Unschedule()
-		return r.gathered, nil
+		return r.gathered
 	case r.table.Revision() != r.planned || !now.Before(r.replanAt):
 		began := time.Now()
 		shaper.Schedule(r.Plan(now), r.round)
@@ -193,9 +197,9 @@ func (r *replica) schedule(now time.Time, shaper *shaping.Shaper) (time.Time, er
 		r.whole.awaitAnswer(!wake.IsZero())
 	}
 	if r.table.Len() == 0 {
-		return wake, nil
+		return wake
 	}
-	return earliest(wake, r.replanAt), nil
+	return earliest(wake, r.replanAt)
 }
 
 func (r *replica) pumped(now time.Time) time.Time {
