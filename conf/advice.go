@@ -42,6 +42,9 @@ func (s *schema) beyondTheClient(root *keys.Node) (warnings []keys.Problem) {
 			return cmp.Or(written(root, i, "policy", name), written(root, i, "policy", "preset"), root.Get("game"))
 		}
 		advice := s.Game.advice(l)
+		if advice.Unmet != "" {
+			warn(root.Descend("game."+s.Game.Name), "%s", advice.Unmet)
+		}
 		if advice.NoSelection != "" {
 			for _, name := range []string{"radius", "bands", "rules"} {
 				if n := written(root, i, "policy", name); n != nil {

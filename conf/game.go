@@ -92,11 +92,6 @@ func (s *schema) checkGame(root *keys.Node) {
 			root.Descend("game."+k.Name).Fail("is missing; %s", k.Missing)
 		}
 	}
-	for i, l := range s.Listen {
-		if why := s.Game.advice(l).NoFrames; why != "" && l.Output == Frames {
-			root.Get("listen").Elements()[i].Descend("output").Fail("%s", why)
-		}
-	}
 }
 
 func gameNames() (names []string) {

@@ -29,7 +29,7 @@ snapshot:
     - {name: tick, type: u32, role: tick}
     - {name: type, type: u8, equals: 256}
   record:
-    - {name: id, type: u23, role: id}
+    - {name: id, type: u65, role: id}
     - {name: flags, type: u8, role: tick}
     - {name: at, type: f32, count: 4, role: position}
     - {name: turn, type: u16, role: yaw, if: flag.1}
@@ -46,14 +46,14 @@ spawn:
 :1: tick_rate: a header with a tick needs the number of ticks in a second, from 1 to 1000
 :2: up: must be x, y, z, -x, -y or -z
 :7: snapshot.header[1].equals: 256 does not fit u8
-:9: snapshot.record[0].type: "u23" is unknown; did you mean "u24"?
-:10: snapshot.record[1].role: the roles in this list are id, position, x, y, z, quaternion, quaternion_wxyz, yaw
+:9: snapshot.record[0].type: "u65" is unknown; expected u1 to u64, i2 to i64, f16, f32, f64, varint, zigzag, bytes, string or align
+:10: snapshot.record[1].role: the roles in this list are id, length, remaining, smooth, event, position, x, y, z, quaternion, quaternion_wxyz, smallest_three, direction, euler, yaw, pitch, roll, velocity, vx, vy, vz, spin
 :11: snapshot.record[2].role: position needs numbers with a count of 2 or 3
 :12: snapshot.record[3].if: no earlier field of this list is called "flag"
 :12: snapshot.record[3].turn: a yaw needs the value of a full turn, such as 360, 65536 or radians
 :13: snapshot.record[4].if: "flags" has no bit 8; bits count from 0
 :13: snapshot.record[4].name: an earlier field is also called "at"
-:13: snapshot.record[4].scale: applies only to a position or a quaternion
+:13: snapshot.record[4].scale: applies only to motion and to seconds
 :14: snapshot.record[5].scale: "1/0" is not a number or a fraction such as 1/16
 :14: snapshot.record[5].role: "turn" already has the role yaw
 :15: snapshot.record[6].count: is missing; give the number of bytes, or the earlier field that holds it
@@ -70,10 +70,9 @@ spawn:
 func TestALayoutThatCannotServeTheConfigIsRefused(t *testing.T) {
 	const thinned = "game:\n name: layout\n layout: {client: {omission: true}, snapshot: {channel: 0, forget_after: 1s, record: {name: id, type: u8, role: id}}}"
 	for config, want := range map[string]string{
-		layoutPorts + "game: layout":                                            "relay.yaml:3: game.layout: is missing",
-		layoutPorts + "game: {name: layout, layout: absent.yaml}":               "relay.yaml:3: game.layout: cannot read the layout",
-		strings.Replace(layoutPorts, ":2}", ":2, output: frames}", 1) + thinned: "relay.yaml:2: listen.output: frames need the layout's client.splitting",
-		layoutPorts + strings.Replace(thinned, "forget_after: 1s, ", "", 1):     "relay.yaml:5: game.layout.client.omission: needs despawn or snapshot.forget_after",
+		layoutPorts + "game: layout":                                        "relay.yaml:3: game.layout: is missing",
+		layoutPorts + "game: {name: layout, layout: absent.yaml}":           "relay.yaml:3: game.layout: cannot read the layout",
+		layoutPorts + strings.Replace(thinned, "forget_after: 1s, ", "", 1): "relay.yaml:5: game.layout.client.omission: needs despawn or snapshot.forget_after",
 	} {
 		if _, err := Parse("relay.yaml", []byte(config)); err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("got %v, want %s", err, want)

@@ -5,8 +5,8 @@ import "time"
 // Advice is what a game's client cannot take of the settings that all games share.
 // Each text continues the name of the key. An empty text, or a nil function, has no objection.
 type Advice struct {
-	// NoFrames refuses output: frames.
-	NoFrames string
+	// Unmet says what the game's own keys ask for in vain.
+	Unmet string
 	// NoSelection says why choosing among the objects has no effect.
 	NoSelection string
 	// Format warns of a rule's format.

@@ -11,12 +11,15 @@ import (
 
 // Game is a compiled layout. It may be used from several goroutines.
 type Game struct {
-	description    games.Description
-	client         Client
-	channel        uint8
-	header, record program
-	forgetAfter    time.Duration
-	notices        []notice
+	description games.Description
+	client      Client
+	forgetAfter time.Duration
+	messages    []message // in the order in which they are tried
+	snapshot    message   // the first kind, which alone is shaped for a stock client
+	kinds       int       // of snapshot
+	batches     []message // their headers
+	released    bool
+	ticked      bool // the first kind has a tick, and its rate is known
 }
 
 // New compiles a layout. The error lists every Mistake.
@@ -36,5 +39,5 @@ func New(s Settings) (*Game, error) {
 func (g *Game) Describe() games.Description { return g.description }
 
 func (g *Game) follows(kind Kind) bool {
-	return slices.ContainsFunc(g.notices, func(n notice) bool { return n.kind == kind })
+	return slices.ContainsFunc(g.messages, func(m message) bool { return m.kind == kind })
 }

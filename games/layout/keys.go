@@ -3,11 +3,15 @@
 package layout
 
 import (
+	"errors"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"snaprelay/conf/keys"
+	"snaprelay/games/internal/fields"
 )
 
 // Keys is the description of a game, or the path of a file that holds it.
@@ -23,48 +27,46 @@ func (entry) Keys(doc *keys.Document, settings *any) []keys.Key {
 		}
 		before := len(doc.Problems())
 		readDescription(n)
-		reportMistakes(n, own.Mistakes(), slices.Clone(doc.Problems()[before:]))
+		mistakes := own.Mistakes()
+		for i, m := range mistakes { // the first snapshot may stand alone or in a list
+			if rest, first := strings.CutPrefix(m.Key, "snapshot."); first {
+				mistakes[i].Key = "snapshot[0]." + rest
+			}
+		}
+		fields.ReportMistakes(n, mistakes, slices.Clone(doc.Problems()[before:]))
 		*settings = own
 	}
 	return []keys.Key{k.Required("describe the game's messages here, or name a file that does")}
 }
 
 // Advice follows from what the layout says of the client.
-func (entry) Advice(settings any, _ bool) (a keys.Advice) {
+func (entry) Advice(settings any, frames bool) (a keys.Advice) {
 	own, described := settings.(Settings)
+	if !described || frames {
+		return a
+	}
+	g, mistakes := compile(own)
 	switch {
-	case !described:
+	case len(mistakes) > 0:
 	case !own.Client.Omission:
 		a.NoSelection = "without the layout's client.omission, every snapshot is sent whole"
-	case !own.Client.Splitting:
-		a.NoFrames = "frames need the layout's client.splitting as well as client.omission: each frame becomes a message of its own"
+	case !g.client.Omission:
+		a.NoSelection = "snapshots are sent whole, since " + g.whyWhole()
+		a.Unmet = "client.omission has no effect: " + a.NoSelection
+	case g.kinds > 1:
+		a.Unmet = "client.omission applies only to the first kind of snapshot; the others are passed on whole"
 	}
 	return a
 }
 
-// reportMistakes puts the compiler's findings on their lines, but for those that follow from a problem in reading.
-func reportMistakes(root *keys.Node, mistakes []Mistake, unread []keys.Problem) {
-	for _, m := range mistakes {
-		n := root.Descend(m.Key)
-		if !slices.ContainsFunc(unread, func(p keys.Problem) bool { return leadsTo(p.Key, n.Path()) || leadsTo(n.Path(), p.Key) }) {
-			n.Fail("%s", m.Message)
-		}
-	}
-}
-
-// leadsTo reports whether one key's path is another's, or leads to it.
-func leadsTo(outer, inner string) bool {
-	rest, found := strings.CutPrefix(inner, outer)
-	return found && (outer == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
-}
+var span = keys.Duration(50*time.Millisecond, time.Hour).OrZero("none", "never")
 
 func layoutSection(l *Settings) keys.Key {
-	span := keys.Duration(50*time.Millisecond, time.Hour).OrZero("none", "never")
 	return keys.Section("layout",
-		keys.UnlessZero("byte_order", &l.ByteOrder, keys.OneOf("little", "big")),
-		keys.UnlessZero("units_per_metre", &l.UnitsPerMetre, nonZeroRatio),
+		fields.ByteOrderKey(&l.ByteOrder),
+		keys.UnlessZero("units_per_metre", &l.UnitsPerMetre, fields.NonZeroRatio),
 		keys.UnlessZero("up", &l.Up, keys.FreeText("an axis such as y or -z", "give an axis")),
-		keys.UnlessZero("gravity", &l.Gravity, ratio),
+		keys.UnlessZero("gravity", &l.Gravity, fields.Ratio),
 		keys.UnlessZero("tick_rate", &l.TickRate, keys.Whole[int]("ticks", 1, MaxTickRate)),
 		keys.Section("client",
 			keys.Value("omission", &l.Client.Omission, keys.Boolean),
@@ -72,50 +74,70 @@ func layoutSection(l *Settings) keys.Key {
 			keys.Value("unsequenced", &l.Client.Unsequenced, keys.Boolean),
 			keys.Value("longest_silence", &l.Client.LongestSilence, span),
 		),
-		keys.Section("snapshot",
-			channelKey(&l.Snapshot.Channel),
-			fieldList("header", &l.Snapshot.Header),
-			fieldList("record", &l.Snapshot.Record).Required("list the fields of one object's state"),
-			keys.Value("forget_after", &l.Snapshot.ForgetAfter, span),
-		).Required("describe the message that carries the objects' states"),
+		snapshotsKey(l).Required("describe the message that carries the objects' states"),
 		noticeSection("welcome", &l.Welcome),
 		noticeSection("spawn", &l.Spawn),
 		noticeSection("despawn", &l.Despawn),
+		keys.List("batch", &l.Batches, maxKinds, func() Batch { return Batch{} }, batchSection).ShownIf(len(l.Batches) > 0),
 	)
+}
+
+// snapshotsKey holds one kind of snapshot, or a list of them.
+func snapshotsKey(l *Settings) keys.Key {
+	all := append([]Snapshot{l.Snapshot}, l.MoreSnapshots...)
+	one, k := snapshotSection(&l.Snapshot), keys.List("snapshot", &all, maxKinds, func() Snapshot { return Snapshot{} }, snapshotSection)
+	readList := k.Read
+	k.Read = func(n *keys.Node) {
+		if len(n.Elements()) == 0 {
+			one.Read(n)
+		} else if readList(n); len(all) > 1 {
+			l.Snapshot, l.MoreSnapshots = all[0], all[1:]
+		} else {
+			l.Snapshot, l.MoreSnapshots = all[0], nil
+		}
+	}
+	if len(all) == 1 {
+		k.Show = one.Show
+	}
+	return k
+}
+
+func snapshotSection(s *Snapshot) keys.Key {
+	return keys.Section("",
+		channelKey(&s.Channel),
+		fields.ListKey("header", &s.Header),
+		fields.ListKey("record", &s.Record).Required("list the fields of one object's state"),
+		fields.ListKey("trailer", &s.Trailer),
+		keys.UnlessZero("reliable", &s.Reliable, keys.Boolean),
+		keys.Value("forget_after", &s.ForgetAfter, span),
+	)
+}
+
+func batchSection(b *Batch) keys.Key {
+	other := func(list *[]Field) keys.Key {
+		return keys.Section("", fields.ListKey("fields", list).Required("list the message's fields"))
+	}
+	return keys.Section("",
+		channelKey(&b.Channel),
+		fields.ListKey("header", &b.Header),
+		keys.List("others", &b.Others, maxKinds, func() []Field { return nil }, other).ShownIf(len(b.Others) > 0),
+	)
+}
+
+func noticeSection(name string, setting **Notice) keys.Key {
+	return fields.IfWritten(setting, func(n *Notice) keys.Key {
+		return keys.Section(name, channelKey(&n.Channel), fields.ListKey("fields", &n.Fields).Required("list the message's first fields"))
+	})
 }
 
 func channelKey(channel *uint8) keys.Key {
 	return keys.Value("channel", channel, channelNumber).Required("give the ENet channel of the message, from 0 to 254")
 }
 
-func noticeSection(name string, setting **Notice) keys.Key {
-	return ifWritten(setting, func(n *Notice) keys.Key {
-		return keys.Section(name, channelKey(&n.Channel), fieldList("fields", &n.Fields).Required("list the message's first fields"))
-	})
-}
-
-func fieldList(name string, fields *[]Field) keys.Key {
-	return keys.List(name, fields, MaxFields, func() Field { return Field{} }, fieldSection).ShownIf(len(*fields) > 0)
-}
-
-func fieldSection(f *Field) keys.Key {
-	typeKey := func(t *string) keys.Key {
-		return keys.Value("type", t, keys.OneOf(Types()...)).Required("give a type such as u8, f32 or varint")
+var channelNumber = keys.Syntax[uint8]{Expected: "a channel's number", Parse: func(text string) (uint8, error) {
+	v, err := strconv.ParseUint(text, 10, 8)
+	if err != nil || v == math.MaxUint8 {
+		return 0, errors.New("is not a channel; expected 0 to 254")
 	}
-	ifKey := func(conditions *[]string) keys.Key {
-		return keys.Values("if", conditions, MaxConditions, keys.FreeText("a field's bit such as flags.3", "give a condition")).ShownIf(len(*conditions) > 0)
-	}
-	return keys.Section("",
-		keys.Value("name", &f.Name, keys.FreeText("a name", "give the field a name")).Required("give the field a name"),
-		typeKey(&f.Type),
-		keys.UnlessZero("count", &f.Count, keys.FreeText("a number or an earlier field's name", "give a number")),
-		keys.UnlessZero("role", &f.Role, keys.OneOf(Roles()...)),
-		ifWritten(&f.Equals, func(v *int64) keys.Key { return keys.Value("equals", v, constant) }),
-		ifKey(&f.If),
-		ifWritten(&f.Wide, func(w *Wide) keys.Key { return keys.Section("wide", ifKey(&w.If), typeKey(&w.Type)) }),
-		keys.UnlessZero("scale", &f.Scale, nonZeroRatio),
-		keys.UnlessZero("offset", &f.Offset, ratio),
-		keys.UnlessZero("turn", &f.Turn, fullTurn),
-		keys.UnlessZero("modulo", &f.Modulo, keys.Whole[uint32]("steps", 2, 1<<31)),
-	)
-}
+	return uint8(v), nil
+}, Format: keys.AsIs[uint8]}

@@ -93,7 +93,7 @@ func exercise(t *testing.T, s layout.Settings, m world.Message) {
 	sightings := []world.Sighting{{State: world.State{Stamp: stamp, Record: m.Data}}, {State: world.State{Stamp: stamp, Opaque: m.Data[len(m.Data)/2:]}}}
 	nan := float32(math.NaN())
 	for o := range p.table.All() {
-		if state := o.State; state.Stamp != nil && state.Has == world.HasPose {
+		if state := o.State; state.Stamp != nil && state.Has == world.HasPose && p.game.FitsFrames() {
 			state.Record = nil
 			p.rebuild(o, state.Pose)
 			state.Pose = world.Pose{Position: world.Vec3{nan, -1e30, 1e30}, Rotation: world.Quat{nan}}

@@ -1,8 +1,10 @@
 package layout
 
 import (
-	"fmt"
+	"cmp"
+	"slices"
 
+	"snaprelay/games/internal/fields"
 	"snaprelay/world"
 )
 
@@ -26,92 +28,109 @@ type Reading struct {
 
 // Record is the place of one object's state in a snapshot.
 type Record struct {
-	ID           uint64
+	ID           uint64 // or its index, if it has none
 	Offset, Size int
 }
 
 // Check reads a message from the host. An error is a *Mismatch, and comes with
 // the kind that the message was recognised as and the records before the fault.
+// A batch is a snapshot if it holds one, and has the records of all.
 func (g *Game) Check(m world.Message) (Reading, error) {
-	r := reader{Game: g}
-	kind, err := r.read(&m)
-	return Reading{kind, r.records}, err
+	r, reading := reader{Game: g}, Reading{Kind: Other}
+	_, err := r.read(&m, func(part *message, _ error) {
+		if reading.Kind != State && part.kind != Other {
+			reading.Kind = part.kind
+		}
+		for _, record := range r.Records {
+			start, end := record.Span()
+			reading.Records = append(reading.Records, Record{record.ID, start, end - start})
+		}
+	})
+	return reading, err
 }
 
-// notice is a compiled Notice.
-type notice struct {
-	program
-	kind    Kind
-	channel uint8
+// message is a compiled Snapshot or Notice.
+type message struct {
+	*fields.Format
+	kind     Kind
+	channel  uint8
+	index    int // among the snapshots
+	reliable bool
 }
 
-// reader takes messages apart. Its fields describe the last one.
+// reader takes packets apart.
 type reader struct {
 	*Game
-	notice     *notice
-	head       cells // of a notice, or a snapshot's header
-	body       cells
-	headerSize int
-	records    []Record
+	fields.Reader
 }
 
-func (r *reader) read(m *world.Message) (Kind, error) {
-	r.records = r.records[:0]
-	for i := range r.notices {
-		n := &r.notices[i]
-		if n.channel != m.Channel {
-			continue
+// read calls visit while the fields.Reader describes each message of a packet, with its fault if it has one.
+// It reports whether the layout describes all that the packet holds.
+func (r *reader) read(m *world.Message, visit func(*message, error)) (described bool, _ error) {
+	at, ending := 0, fields.WithData
+	if batch := r.batchOn(m.Channel); batch != nil {
+		if recognised, err := r.Read(batch.Format, m.Data, 0, fields.Anywhere); !recognised {
+			return false, nil
+		} else if visit(batch, err); err != nil {
+			return false, err
 		}
-		if _, failed := n.scan(&r.head, m.Data, 0); failed < 0 {
-			r.notice = n
-			return n.kind, nil
-		} else if failed > n.lastMark {
-			return n.kind, n.explain(&r.head, m.Data, failed, string(n.kind))
+		at, ending = r.End, fields.Anywhere
+	}
+	for parts := 0; at < len(m.Data); parts++ {
+		part, err := r.recognise(m, at, ending)
+		if part == nil || parts == mostParts {
+			return false, nil
 		}
+		if visit(part, err); err != nil || ending == fields.WithData || r.End == at {
+			return err == nil && r.End > at, err
+		}
+		at = r.End
 	}
-	if m.Channel != r.channel || len(m.Data) == 0 {
-		return Other, nil
-	}
-	return r.snapshot(m.Data)
+	return true, nil
 }
 
-func (r *reader) snapshot(data []byte) (Kind, error) {
-	r.records = r.records[:0]
-	at, failed := r.header.scan(&r.head, data, 0)
-	if failed > r.header.lastMark {
-		return State, r.header.explain(&r.head, data, failed, "snapshot.header")
-	} else if failed >= 0 {
-		return Other, nil
+func (g *Game) batchOn(channel uint8) *message {
+	if i := slices.IndexFunc(g.batches, func(b message) bool { return b.channel == channel }); i >= 0 {
+		return &g.batches[i]
 	}
-	r.headerSize = at
-	count := r.header.find(&r.head, roleCount)
-	for at < len(data) {
-		n := len(r.records)
-		if count != nil && uint64(n) == count.value {
-			return State, r.miscount(count, fmt.Sprintf("%d bytes follow that many records, from byte %d", len(data)-at, at))
-		}
-		if n == maxCount {
-			return State, &Mismatch{recordName(n), at, fmt.Sprintf("a snapshot may have at most %d records", maxCount)}
-		}
-		end, failed := r.record.scan(&r.body, data, at)
-		if failed >= 0 {
-			if n == 0 && r.header.lastMark < 0 && failed <= r.record.lastMark {
-				return Other, nil
+	return nil
+}
+
+// recognise reads the first kind of message that is recognised. A snapshot that then departs may yet be a later kind.
+func (r *reader) recognise(m *world.Message, at int, ending fields.Ending) (*message, error) {
+	var nearest *message
+	for i := range r.messages {
+		if kind := &r.messages[i]; kind.channel == m.Channel {
+			recognised, err := r.Read(kind.Format, m.Data, at, ending)
+			if recognised && (err == nil || kind.kind != State) {
+				return kind, err
+			} else if recognised {
+				nearest = cmp.Or(nearest, kind)
 			}
-			return State, r.record.explain(&r.body, data, failed, recordName(n))
 		}
-		r.records = append(r.records, Record{r.body[r.record.byRole[roleID]].value, at, end - at})
-		at = end
 	}
-	if count != nil && uint64(len(r.records)) != count.value {
-		return State, r.miscount(count, fmt.Sprintf("the message holds %d records", len(r.records)))
+	if nearest == nil {
+		return nil, nil
 	}
-	return State, nil
+	_, err := r.Read(nearest.Format, m.Data, at, ending)
+	return nearest, err
 }
 
-func recordName(n int) string { return fmt.Sprintf("snapshot.record[%d]", n) }
+// isSnapshot reads data as the first kind of snapshot.
+func (r *reader) isSnapshot(data []byte) bool {
+	recognised, err := r.Read(r.snapshot.Format, data, 0, fields.WithData)
+	return recognised && err == nil
+}
 
-func (r *reader) miscount(count *cell, found string) *Mismatch {
-	name := r.header.steps[r.header.byRole[roleCount]].name
-	return &Mismatch{"snapshot.header." + name, count.start, fmt.Sprintf("is %d, but %s", int64(count.value), found)}
+// optional is a number that the host may not have given.
+type optional struct {
+	value uint64
+	known bool
+}
+
+func (o optional) is(value uint64) bool { return o.known && o.value == value }
+
+func (r *reader) number(role fields.Role) optional {
+	value, _, known := r.Number(role)
+	return optional{value, known}
 }

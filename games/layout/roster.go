@@ -24,14 +24,6 @@ func newRoster(g *Game, table *world.Table) *roster {
 	return r
 }
 
-// optional is a number that the host may not have given.
-type optional struct {
-	value uint64
-	known bool
-}
-
-func (o optional) is(value uint64) bool { return o.known && o.value == value }
-
 // Age implements games.Ager.
 func (r *roster) Age(now time.Time) { r.lives.Age(now) }
 

@@ -5,18 +5,17 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"snaprelay/games"
+	"snaprelay/games/internal/fields"
 	"snaprelay/games/internal/records"
+	"snaprelay/games/outline"
 	"snaprelay/world"
 )
 
-const (
-	maxPrefabBytes = 256  // that are kept of a name
-	mostParts      = 1024 // whole messages that are kept of one round
-)
+// mostParts is how many whole messages are kept of one round, and read of one batch.
+const mostParts = 1024
 
 // session reads the host's messages into one player's table.
 type session struct {
@@ -37,12 +36,12 @@ type session struct {
 // Join implements games.Game.
 func (g *Game) Join(table *world.Table, tolerance world.Deviation) games.Session {
 	s := &session{
-		Packer: records.NewPacker(table, &format{reader{Game: g}}),
+		Packer: records.NewPacker(table, &format{reader: reader{Game: g}}),
 		reader: reader{Game: g},
 		roster: newRoster(g, table),
 		ticks:  ticks{rate: int64(g.description.TickRate)},
 	}
-	s.OnePerRound, s.MostRecords = g.client.Omission && !g.client.Splitting, g.mostRecords()
+	s.OnePerRound, s.MostRecords = g.client.Omission && !g.client.Splitting, g.snapshot.MostRecords()
 	s.Retune(tolerance)
 	return s
 }
@@ -50,6 +49,7 @@ func (g *Game) Join(table *world.Table, tolerance world.Deviation) games.Session
 // Retune implements games.Retuner. With no tolerance every record travels verbatim, and its pose only ranks it.
 func (s *session) Retune(tolerance world.Deviation) {
 	s.precision = cmp.Or(float64(tolerance.Position), math.MaxFloat32)
+	s.Rates = &world.Deviation{Position: outline.RateFactor * tolerance.Position, Rotation: outline.RateFactor * tolerance.Rotation}
 }
 
 // Close implements games.Session.
@@ -58,17 +58,23 @@ func (*session) Close() {}
 // Decode implements games.Session.
 func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error) {
 	s.Age(now)
-	kind, err := s.read(m)
-	switch {
-	case err != nil || kind == Other:
+	var shaped bool
+	var refused error
+	_, err := s.read(m, func(part *message, err error) {
+		if shaped = part.Format == s.snapshot.Format; err == nil && part.kind != State && part.kind != Other {
+			refused = cmp.Or(refused, s.learn(part.kind))
+		}
+	})
+	if err = cmp.Or(err, refused); err != nil || !shaped || s.snapshot.reliable || s.batchOn(m.Channel) != nil {
 		return games.Forward, err
-	case kind != State:
-		return games.Forward, s.learn(kind, m.Data)
 	}
 	stamp := s.stamp(now, m)
-	if s.client.Omission {
-		err = s.enterRecords(stamp, m.Data)
-	} else {
+	switch {
+	case s.Event:
+		return games.Forward, s.passEvents(stamp, m)
+	case s.client.Omission:
+		err = s.enterRecords(stamp, m.Data, s.Records)
+	default:
 		err = s.enterWhole(stamp, m.Data)
 	}
 	if err != nil {
@@ -83,18 +89,17 @@ func (s *session) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 // stamp returns the stamp of the snapshot that was just read.
 func (s *session) stamp(now time.Time, m *world.Message) (stamp *world.Stamp) {
 	newest := s.table.Newest()
-	s.scratch = s.appendHeader(s.scratch[:0], m.Data[:s.headerSize], 0)
-	if tick := s.header.find(&s.head, roleTick); tick != nil {
-		seen := records.Tick{Value: tick.value, Bits: tick.typ.bits(), Ordered: m.Delivery != world.Unsequenced}
-		seen.Contradicts = s.ticks.host.Holds(tick.value) && s.contradictsRound(m.Data)
+	s.scratch = s.Compose(s.scratch[:0])
+	if seen, ticked := s.tick(); ticked {
+		seen.Ordered, seen.Contradicts = m.Delivery != world.Unsequenced, s.ticks.host.Holds(seen.Value) && s.contradictsRound(m.Data)
 		stamp = s.ticks.stamp(s.table, now, seen, s.scratch)
 	} else {
 		stamp = s.rounds.Stamp(s.table, now, s.scratch, s.repeatsRound())
 	}
 	if s.table.Newest() != newest {
 		s.parted, s.parts = s.parts > 1, 1
-		if len(s.records) > 0 {
-			s.leader = s.records[0].ID
+		if len(s.Records) > 0 {
+			s.leader = s.Records[0].ID
 		}
 	} else if stamp == newest {
 		s.parts = s.parts%mostParts + 1
@@ -102,14 +107,23 @@ func (s *session) stamp(now time.Time, m *world.Message) (stamp *world.Stamp) {
 	return stamp
 }
 
+// tick returns the snapshot's tick, or its time in ticks.
+func (s *session) tick() (_ records.Tick, known bool) {
+	if seconds, timed := s.Time(); timed && math.Abs(seconds) < 1e15 {
+		return records.Tick{Value: uint64(uint32(int64(math.Round(seconds * float64(s.ticks.rate))))), Bits: 32}, true
+	}
+	value, bits, _ := s.Number(fields.Tick)
+	return records.Tick{Value: value, Bits: bits}, s.ticked
+}
+
 // repeatsRound reports whether the snapshot starts with an object that the newest round has already.
 func (s *session) repeatsRound() bool {
-	if len(s.records) == 0 {
+	if len(s.Records) == 0 {
 		return true
 	}
-	first := s.records[0].ID
+	first := s.Records[0].ID
 	if !s.client.Omission {
-		return first == s.leader
+		return s.Records[0].Named && first == s.leader
 	}
 	o := s.table.Find(world.Key(first))
 	return o != nil && o.State.Stamp == s.table.Newest()
@@ -120,19 +134,19 @@ func (s *session) contradictsRound(data []byte) bool {
 	if !s.client.Omission {
 		return s.repeatsRound()
 	}
-	return slices.ContainsFunc(s.records, func(r Record) bool {
+	return slices.ContainsFunc(s.Records, func(r fields.Record) bool {
 		o := s.table.Find(world.Key(r.ID))
-		return o != nil && o.State.Stamp == s.table.Newest() && !bytes.Equal(o.State.Record, data[r.Offset:][:r.Size])
+		return o != nil && o.State.Stamp == s.table.Newest() && !bytes.Equal(o.State.Record, r.In(data))
 	})
 }
 
-func (s *session) enterRecords(stamp *world.Stamp, data []byte) error {
-	for _, place := range s.records {
+func (s *session) enterRecords(stamp *world.Stamp, data []byte, listed []fields.Record) error {
+	for _, place := range listed {
 		o, err := s.object(world.Key(place.ID))
 		if err != nil {
 			return err
 		}
-		record := data[place.Offset:][:place.Size]
+		record := place.In(data)
 		switch {
 		case !s.lives.Heard(o, stamp):
 		case o.State.Stamp != nil && before(stamp, o.State.Stamp):
@@ -147,12 +161,8 @@ func (s *session) enterRecords(stamp *world.Stamp, data []byte) error {
 }
 
 func (s *session) update(o *world.Object, stamp *world.Stamp, record []byte) {
-	s.record.scan(&s.body, record, 0)
 	state := world.State{Stamp: stamp, Record: record}
-	pose, opaque, ok := s.split(&s.body, record, s.scratch[:0], s.precision)
-	if s.scratch = opaque; ok {
-		state.Pose, state.Opaque, state.Has = pose, opaque, world.HasPose
-	}
+	s.scratch = s.Split(s.snapshot.Format, &state, s.description.Up, s.precision, s.scratch[:0])
 	s.table.Update(o, &state)
 }
 
@@ -179,55 +189,4 @@ func (s *session) enterWhole(stamp *world.Stamp, data []byte) (err error) {
 	s.lives.Heard(o, stamp)
 	s.table.Update(o, &world.State{Stamp: stamp, Record: data})
 	return nil
-}
-
-// learn follows the notice that was just read.
-func (s *session) learn(kind Kind, data []byte) error {
-	id := s.number(roleID)
-	switch {
-	case !s.client.Omission:
-		if kind == Despawn {
-			s.withdrawListing(id.value)
-		}
-	case kind == Welcome:
-		s.welcome(s.number(rolePlayer), id)
-	case kind == Spawn:
-		return s.spawn(world.Key(id.value), s.number(roleOwner), s.prefab(data))
-	default:
-		s.lives.Despawn(world.Key(id.value))
-	}
-	return nil
-}
-
-// withdrawListing keeps a whole snapshot from following the despawn of an object in it.
-func (s *session) withdrawListing(id uint64) {
-	for o := range s.table.All() {
-		if o.State.Stamp == nil {
-			continue
-		}
-		_, _ = s.snapshot(o.State.Record) // it was read without a fault when it came
-		if slices.ContainsFunc(s.records, func(r Record) bool { return r.ID == id }) {
-			s.table.Withdraw(o)
-			s.table.Counters[world.Stale]++
-		}
-	}
-}
-
-func (s *session) number(r role) optional {
-	if found := s.notice.find(&s.head, r); found != nil {
-		return optional{found.value, true}
-	}
-	return optional{}
-}
-
-func (s *session) prefab(data []byte) string {
-	found := s.notice.find(&s.head, rolePrefab)
-	if found == nil {
-		return ""
-	}
-	if found.typ.integer() {
-		return strconv.FormatInt(int64(found.value), 10)
-	}
-	name, _, _ := bytes.Cut(data[found.start:found.end], []byte{0})
-	return string(name[:min(len(name), maxPrefabBytes)])
 }

@@ -2,7 +2,11 @@
 // be described as lists of fields. docs/games/layout.md explains the language.
 package layout
 
-import "time"
+import (
+	"time"
+
+	"snaprelay/games/internal/fields"
+)
 
 // Settings describes a game. Its JSON names are the keys of the config.
 type Settings struct {
@@ -17,6 +21,9 @@ type Settings struct {
 	Welcome  *Notice  `json:"welcome,omitempty"`
 	Spawn    *Notice  `json:"spawn,omitempty"`
 	Despawn  *Notice  `json:"despawn,omitempty"`
+
+	MoreSnapshots []Snapshot `json:"more_snapshots,omitempty"` // the config lists them after the first, under snapshot
+	Batches       []Batch    `json:"batch,omitempty"`
 }
 
 // Client is what the stock client tolerates.
@@ -27,11 +34,14 @@ type Client struct {
 	LongestSilence time.Duration `json:"longest_silence,omitempty"` // for one object; zero means for ever
 }
 
-// Snapshot is the message of replaceable state: a header, and then records to its end.
+// Snapshot is the message of replaceable state: a header, records, and a trailer.
 type Snapshot struct {
 	Channel uint8   `json:"channel"`
 	Header  []Field `json:"header,omitempty"`
 	Record  []Field `json:"record"`
+	Trailer []Field `json:"trailer,omitempty"`
+	// Reliable says that the host means it when it sends one reliably, however large.
+	Reliable bool `json:"reliable,omitempty"`
 	// ForgetAfter is how long an object outlives the host's last mention of it. Zero means for ever.
 	ForgetAfter time.Duration `json:"forget_after,omitempty"`
 }
@@ -42,46 +52,34 @@ type Notice struct {
 	Fields  []Field `json:"fields"`
 }
 
-// Field is one value, or a row of values of one type.
-type Field struct {
-	Name string `json:"name"`
-	Type string `json:"type"`           // one of Types
-	Role string `json:"role,omitempty"` // one of Roles; without one the field is copied
-	// Count is the number of values, or the name of an earlier field that holds it. Empty means one.
-	Count string `json:"count,omitempty"`
-	// Equals is the only value that the field has. Messages are recognised by such fields.
-	Equals *int64 `json:"equals,omitempty"`
-	// If lists what must all hold for the field to be present: "flags.3" or "not flags.3".
-	If   []string `json:"if,omitempty"`
-	Wide *Wide    `json:"wide,omitempty"`
-
-	// A position or a quaternion is value × Scale + Offset. A Scale of zero means 1.
-	Scale  float64 `json:"scale,omitempty"`
-	Offset float64 `json:"offset,omitempty"`
-	// Turn is the value of a yaw that makes a full turn.
-	Turn float64 `json:"turn,omitempty"`
-	// Modulo says that only the remainder has the field's role. The rest is copied.
-	Modulo uint32 `json:"modulo,omitempty"`
+// Batch says that each packet of a channel holds several messages, one after the other.
+type Batch struct {
+	Channel uint8   `json:"channel"`
+	Header  []Field `json:"header,omitempty"` // before the first message
+	// Others are the messages that are neither snapshots nor notices, and only have to be stepped over.
+	Others [][]Field `json:"others,omitempty"`
 }
 
-// Wide is the type that a field has instead while some conditions hold.
-type Wide struct {
-	If   []string `json:"if"`
-	Type string   `json:"type"`
-}
+type (
+	// Field is one value, a row of values of one type, or a group of other fields.
+	Field = fields.Field
+	// Wide is the type that a field has instead while some conditions hold.
+	Wide = fields.Wide
+	// Mistake is one thing wrong with Settings.
+	Mistake = fields.Mistake
+	// Mismatch says where a message departs from the layout.
+	Mismatch = fields.Mismatch
+)
 
 // The limits of a layout.
 const (
-	MaxFields     = 64 // in one list
-	MaxConditions = 8  // on one field
-	maxNameBytes  = 64
-	maxCount      = 1 << 16 // values in a field, and records in a snapshot
+	MaxFields     = fields.MaxFields     // in one list
+	MaxConditions = fields.MaxConditions // on one field
+	maxKinds      = 64                   // of snapshot, of batch, and of other message in a batch
 )
 
-// Mistake is one thing wrong with Settings.
-type Mistake struct {
-	Key     string // such as snapshot.record[2].type
-	Message string
-}
+// Types returns the words for a field's type. An integer may also have any other width, as in u3 or i11.
+func Types() []string { return fields.Types() }
 
-func (m Mistake) Error() string { return m.Key + ": " + m.Message }
+// Roles returns the words for a field's role.
+func Roles() []string { return fields.Roles() }

@@ -18,7 +18,7 @@ func TestMessagesAreSpelled(t *testing.T) {
 	for data, want := range map[string]string{
 		mixedSnapshot: `snapshot tick=9 type=258 count=1 {id=-2 flags=2 at=-2,2 length=2 blob=abcd label="a\n"}`,
 		"000002 05":   "despawn type=2 id=5",
-		"09 0102 01":  "09010201 does not fit: snapshot.header.count at byte 3: is 1, but the message holds 0 records",
+		"09 0102 01":  "snapshot tick=9 type=258 count=1; 09010201 does not fit: snapshot.header.count at byte 3: is 1, but the message holds 0 records",
 		"09 0909":     "",
 	} {
 		if got := game.Spell(world.Message{Data: unhex(data)}); got != want {

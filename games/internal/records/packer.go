@@ -25,6 +25,8 @@ type Packer struct {
 	OnePerRound bool
 	// MostRecords is how many one message can hold. Zero: any number.
 	MostRecords int
+	// Rates is how far a velocity and a spin may be from those last sent. Nil: any distance.
+	Rates *world.Deviation
 
 	table  *world.Table
 	format Format
@@ -41,6 +43,7 @@ type Packer struct {
 type held struct {
 	pose            world.Pose
 	scale           world.Vec3
+	velocity, spin  world.Vec3
 	stamp           *world.Stamp
 	version, opaque uint32
 	settled         bool
@@ -70,7 +73,8 @@ func (p *Packer) View(o *world.Object) world.View {
 	}
 	if view.Behind && h.stamp != nil {
 		view.Deviation = h.pose.Deviation(state.Pose)
-		view.Missing = view.Missing || state.Has&world.HasPose == 0 || !(h.scale.Distance(state.Scale) < scaleTolerance)
+		view.Missing = view.Missing || state.Has&world.HasPose == 0 || !(h.scale.Distance(state.Scale) < scaleTolerance) ||
+			p.Rates != nil && !(h.velocity.Distance(state.Velocity) <= p.Rates.Position && h.spin.Distance(state.Spin) <= p.Rates.Rotation)
 	}
 	return view
 }
@@ -150,7 +154,7 @@ func (p *Packer) put(u world.Update, must bool) bool {
 		g.states = g.states[:0]
 	}
 	p.used, g.states = p.used+size, append(g.states, &o.State)
-	*p.held.For(o) = held{o.State.Pose, o.State.Scale, o.State.Stamp, o.Version, o.OpaqueVersion, u.Final}
+	*p.held.For(o) = held{o.State.Pose, o.State.Scale, o.State.Velocity, o.State.Spin, o.State.Stamp, o.Version, o.OpaqueVersion, u.Final}
 	return true
 }
 

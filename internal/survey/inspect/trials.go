@@ -94,9 +94,6 @@ func (s scene) remarks(engine string) (remarks []string) {
 	if codec := s.recorded.Listen.Compression; codec != "" && codec != "none" {
 		remarks = append(remarks, fmt.Sprintf("Direct and native include the game's own compression, %s.", codec))
 	}
-	if why := whyNoFrames(s.cfg.Game); why != "" {
-		remarks = append(remarks, fmt.Sprintf("Frames are for game: none, since %s.", why))
-	}
 	return remarks
 }
 

@@ -9,9 +9,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
-	"snaprelay/conf/keys"
 	"snaprelay/frame/compress"
-	"snaprelay/games/catalog"
 	"snaprelay/internal/edge/connect"
 	"snaprelay/internal/edge/rebuild"
 	"snaprelay/internal/edge/tunnel"
@@ -81,19 +79,7 @@ func (s scene) native(r *replay, hello adapters.Hello) error {
 	return r.startRelay(relay, options)
 }
 
-// whyNoFrames says why a game's state cannot travel in frames, if it cannot.
-func whyNoFrames(g conf.Game) string {
-	if e, ok := catalog.Find(g.Name).(interface{ Advice(any, bool) keys.Advice }); ok {
-		return e.Advice(g.Settings, true).NoFrames
-	}
-	return ""
-}
-
 func (s scene) frames(r *replay, hello adapters.Hello) error {
-	if whyNoFrames(s.cfg.Game) != "" {
-		plain := *s.cfg
-		plain.Game, s.cfg = conf.Game{Name: conf.NoGame}, &plain
-	}
 	l := listenerFor(s.cfg, conf.Frames)
 	options, welcome, err := server.Offer(s.cfg, l)
 	if err != nil {

@@ -1,6 +1,6 @@
 //go:build !js
 
-package layout
+package fields
 
 import (
 	"cmp"
@@ -12,8 +12,8 @@ import (
 	"snaprelay/conf/keys"
 )
 
-// ifWritten is a key whose setting stays nil when it is absent.
-func ifWritten[T any](setting **T, bind func(*T) keys.Key) keys.Key {
+// IfWritten is a key whose setting stays nil when it is absent.
+func IfWritten[T any](setting **T, bind func(*T) keys.Key) keys.Key {
 	v := cmp.Or(*setting, new(T))
 	k := bind(v)
 	read := k.Read
@@ -26,7 +26,8 @@ func ifWritten[T any](setting **T, bind func(*T) keys.Key) keys.Key {
 
 const expectedRatio = "a number or a fraction such as 1/16"
 
-var ratio = keys.Syntax[float64]{Expected: expectedRatio, Parse: func(text string) (float64, error) {
+// Ratio is a number or a fraction.
+var Ratio = keys.Syntax[float64]{Expected: expectedRatio, Parse: func(text string) (float64, error) {
 	above, below, isFraction := strings.Cut(text, "/")
 	if !isFraction {
 		below = "1"
@@ -39,8 +40,9 @@ var ratio = keys.Syntax[float64]{Expected: expectedRatio, Parse: func(text strin
 	return a / b, nil
 }, Format: keys.AsIs[float64]}
 
-var nonZeroRatio = keys.Syntax[float64]{Expected: expectedRatio, Parse: func(text string) (float64, error) {
-	v, err := ratio.Parse(text)
+// NonZeroRatio is a Ratio other than zero.
+var NonZeroRatio = keys.Syntax[float64]{Expected: expectedRatio, Parse: func(text string) (float64, error) {
+	v, err := Ratio.Parse(text)
 	if err == nil && v == 0 {
 		err = errors.New("cannot be zero")
 	}
@@ -51,7 +53,7 @@ var fullTurn = keys.Syntax[float64]{Expected: "the value of a full turn, or radi
 	if keys.Fold(text) == "radians" {
 		return 2 * math.Pi, nil
 	}
-	v, err := nonZeroRatio.Parse(text)
+	v, err := NonZeroRatio.Parse(text)
 	if err != nil {
 		err = errors.New("is not the value of a full turn, such as 360, 65536 or radians")
 	}
@@ -70,10 +72,10 @@ var constant = keys.Syntax[int64]{Expected: "a whole number such as 4 or 0x1F", 
 	return int64(v), nil
 }, Format: keys.AsIs[int64]}
 
-var channelNumber = keys.Syntax[uint8]{Expected: "a channel's number", Parse: func(text string) (uint8, error) {
-	v, err := strconv.ParseUint(text, 10, 8)
-	if err != nil || v == math.MaxUint8 {
-		return 0, errors.New("is not a channel; expected 0 to 254")
+var someBits = keys.Syntax[uint64]{Expected: "some bits such as 0x03", Parse: func(text string) (uint64, error) {
+	v, err := keys.ParseUint(text)
+	if err != nil || v == 0 {
+		return 0, errors.New("is not a number with a bit set, such as 0x03")
 	}
-	return uint8(v), nil
-}, Format: keys.AsIs[uint8]}
+	return v, nil
+}, Format: keys.AsIs[uint64]}
