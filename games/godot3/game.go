@@ -3,38 +3,27 @@ package godot3
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"snaprelay/games"
-	wire "snaprelay/games/godot3/internal/godot3wire"
+	"snaprelay/games/internal/godot/calls"
+	"snaprelay/games/internal/godot/variant"
 	"snaprelay/games/internal/records"
-	"snaprelay/games/internal/turn"
+	"snaprelay/games/outline"
 	"snaprelay/world"
 )
 
 // MaxRules is the most rules that each list of the settings may have.
-const MaxRules = 256
+const MaxRules = calls.MaxRules
 
 // gravity is the engine's default in 3D, in metres a second squared.
 const gravity = 9.8
 
-// RuleError is a mistake in one rule of the settings.
-type RuleError struct {
-	List  string // state, spawn or despawn
-	Index int
-	Err   error
-}
-
-func (e *RuleError) Error() string { return fmt.Sprintf("%s[%d]: %v", e.List, e.Index, e.Err) }
-func (e *RuleError) Unwrap() error { return e.Err }
+// RuleError is a mistake in one rule of the settings. Its List is state, spawn or despawn, and Index the rule's place there.
+type RuleError = calls.RuleError
 
 type game struct {
 	settings Settings
-	state    []*rule
-	byName   map[string][]*rule
-	groups   []string
-	// announced has the kinds of object for which there is a spawn call, with a zero id.
-	announced map[entityKey]bool
+	book     *calls.Book
 }
 
 // New returns the game that some settings describe.
@@ -46,62 +35,32 @@ func New(s Settings) (games.Game, error) {
 	if s.LongestSilence < 0 {
 		return nil, fmt.Errorf("longest_silence is %v, and cannot be negative", s.LongestSilence)
 	}
-	g := &game{settings: s, byName: map[string][]*rule{}, announced: map[entityKey]bool{}}
-	for p, list := range [][]Rule{forState: s.State, forSpawn: s.Spawn, forDespawn: s.Despawn} {
-		name := [...]string{"state", "spawn", "despawn"}[p]
-		if len(list) > MaxRules {
-			return nil, fmt.Errorf("%s has %d rules; the limit is %d", name, len(list), MaxRules)
-		}
-		for i, written := range list {
-			r, err := compile(written, purpose(p), i)
-			if err != nil {
-				return nil, &RuleError{name, i, err}
-			}
-			g.add(r)
-		}
+	if err := calls.CheckDimensions(s.Dimensions); err != nil {
+		return nil, err
 	}
-	return g, nil
-}
-
-func (g *game) add(r *rule) {
-	g.byName[r.name] = append(g.byName[r.name], r)
-	if !slices.Contains(g.groups, r.group) {
-		g.groups = append(g.groups, r.group)
+	book, err := calls.Compile(calls.Settings{Dialect: variant.Godot3, State: s.State, Spawn: s.Spawn, Despawn: s.Despawn, AlwaysOrdered: s.AlwaysOrdered})
+	if err != nil {
+		return nil, err
 	}
-	if r.purpose == forState {
-		g.state = append(g.state, r)
-	}
-	if r.purpose == forSpawn && (r.rows != nil || r.node.word != wordAny || count(r.args, wordID, wordPeer) > 0) {
-		g.announced[r.entity(ident{})] = true
-	}
-}
-
-// find returns the first rule for a message to a node, and the part of the path that is an id.
-func (g *game) find(m *wire.Message, path string) (*rule, string) {
-	for _, r := range g.byName[string(m.Name)] {
-		if id, ok := r.node.match(path); ok && r.command == m.Command {
-			return r, id
-		}
-	}
-	return nil, ""
+	return &game{s, book}, nil
 }
 
 func (g *game) Describe() games.Description {
 	units := g.settings.UnitsPerMetre
-	return games.Description{
-		UnitsPerMetre: units, Up: turn.Y, Forward: world.Vec3{0, 0, -1}, Gravity: gravity * units, TickRate: records.ClockRate,
+	return calls.Orient(games.Description{
+		UnitsPerMetre: units, Gravity: gravity * units, TickRate: records.ClockRate,
 		LongestSilence: g.settings.LongestSilence, RepeatsRest: true,
-	}
+	}, g.settings.Dimensions)
 }
 
 func (g *game) Join(table *world.Table, _ world.Deviation) games.Session {
-	return &session{
-		Packer: records.NewPacker(table, &format{rules: g.state}),
-		roster: newRoster(g, table),
-	}
+	return g.book.JoinAlone(table)
 }
 
-func (g *game) Rebuilder() games.Rebuilder {
-	f := &format{rules: g.state}
-	return &records.Rebuilder{Format: f, Restore: f.restore, Valid: f.valid}
-}
+func (g *game) Rebuilder() games.Rebuilder { return g.book.Rebuilder() }
+
+// NewOutliner implements outline.Game.
+func (g *game) NewOutliner() outline.Outliner { return g.book.NewOutliner() }
+
+// FitsFrames implements outline.Game.
+func (g *game) FitsFrames() bool { return g.settings.Dimensions == 0 && g.book.FitsFrames() }

@@ -2,7 +2,11 @@
 // not say which calls are state, so the settings do, by writing them as a script would.
 package godot3
 
-import "time"
+import (
+	"time"
+
+	"snaprelay/games/internal/godot/calls"
+)
 
 // Settings describes one game. What it does not name passes untouched.
 type Settings struct {
@@ -14,37 +18,14 @@ type Settings struct {
 
 	// UnitsPerMetre converts the config's distances. Zero means 1.
 	UnitsPerMetre float32 `json:"units_per_metre,omitempty"`
+	// Dimensions is 2 for a flat game, in which y points down. Zero means 3.
+	Dimensions int `json:"dimensions,omitempty"`
 	// LongestSilence is how long the client lets an object go without an update. Zero: for ever.
 	LongestSilence time.Duration `json:"longest_silence,omitempty"`
 	// AlwaysOrdered says that the host has always_ordered on, which a fragmented message does not show.
 	AlwaysOrdered bool `json:"always_ordered,omitempty"`
 }
 
-// Rule names a method or a property, and says what its values mean.
-//
-// Call and Set are written with these words in place of values:
-//
-//	id         the object's id: an int or a String
-//	peer       the same, where it is a peer id; the player owns the object that has theirs
-//	own        in a spawn call, the id of the player's own object
-//	stamp      a value that all objects of a round share, such as a tick or a time
-//	transform  a Transform or Transform2D
-//	position   a Vector3 or Vector2
-//	rotation   a Quat, a Basis, a Vector3 of Euler angles, or an angle
-//	velocity   a Vector3 or Vector2
-//	spin       a Vector3, or a float in 2D
-//	_          anything else; at the end of a list it may be left out
-//
-// [a, b] is an Array and {"key": a} a Dictionary. [row, ...] and {id: row, ...} hold one row for each object.
-type Rule struct {
-	// Node is a path from the root. In it * stands for any part of one name, and <id> or <peer> for the object's id.
-	Node string `json:"node"`
-	// Call is a method with its arguments, such as snapshot(stamp, [[id, transform], ...]).
-	Call string `json:"call,omitempty"`
-	// Set, in place of Call, is a property with its value, such as state = [stamp, transform].
-	Set string `json:"set,omitempty"`
-	// Split says that the client takes any selection of the rows, in several messages with one stamp.
-	Split bool `json:"split,omitempty"`
-	// Group keeps apart kinds of object whose ids overlap. Rules of one group speak of the same objects.
-	Group string `json:"group,omitempty"`
-}
+// Rule names a method or a property, and says what its values mean. Its fields are Node, Call,
+// Set, Split and Group, as the config's keys. docs/games/godot-rules.md has the language.
+type Rule = calls.Rule

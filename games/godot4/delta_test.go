@@ -118,7 +118,7 @@ func TestTheClientEndsWithTheHostsValuesAndMissesNoEvent(t *testing.T) {
 			if mask := random.Uint64N(8); step < 100 && mask != 0 {
 				values := [][]byte{placedAt(random.Float32() * 1.2), {2, byte(step)}, doubles(typeFloat, random.Float64()*3.2)}
 				if random.IntN(2) == 0 {
-					values[2] = variant(typeFloat, random.Float32())
+					values[2] = ofFloats(typeFloat, random.Float32())
 				}
 				for i := range values {
 					values[i] = values[i][:len(values[i])*int(mask>>i&1)]

@@ -1,5 +1,5 @@
 // Package godot4 reads the high-level multiplayer of Godot 4, and shapes the
-// state that its MultiplayerSynchronizer nodes send.
+// state that its MultiplayerSynchronizer nodes send, and the calls that the settings name.
 package godot4
 
 import (
@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"snaprelay/games"
+	"snaprelay/games/internal/godot/calls"
+	"snaprelay/games/internal/godot/variant"
 	"snaprelay/games/internal/records"
 	"snaprelay/world"
 )
@@ -41,6 +43,7 @@ type game struct {
 	Settings
 	watches bool        // some entry names "on change" properties
 	entries []poseEntry // one for each of Poses
+	book    *calls.Book
 }
 
 // poseEntry is a Pose, made ready for use.
@@ -74,13 +77,22 @@ func New(s Settings) (games.Game, error) {
 		g.watches = g.watches || !p.OnChange.isEmpty()
 		g.entries = append(g.entries, poseEntry{p, i, path, [modes][]slot{always: slotsOf(&motion), onChange: slotsOf(p.OnChange)}})
 	}
+	if s.LongestSilence < 0 {
+		return nil, fmt.Errorf("longest_silence is %v, and cannot be negative", s.LongestSilence)
+	}
+	var err error
+	g.book, err = calls.Compile(calls.Settings{Dialect: variant.Godot4, State: s.State, Spawn: s.Spawn, Despawn: s.Despawn, OwnNode: s.OwnNode})
+	if err = cmp.Or(err, calls.CheckDimensions(s.Dimensions)); err != nil {
+		return nil, err
+	}
 	return g, nil
 }
 
 func (g *game) Describe() games.Description {
 	d := Describe()
 	d.UnitsPerMetre, d.Gravity = g.UnitsPerMetre, d.Gravity*g.UnitsPerMetre
-	return d
+	d.LongestSilence = min(d.LongestSilence, cmp.Or(g.LongestSilence, d.LongestSilence))
+	return calls.Orient(d, g.Dimensions)
 }
 
 func (g *game) Rebuilder() games.Rebuilder {

@@ -6,21 +6,26 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"snaprelay/conf/keys"
+	"snaprelay/games/internal/godot/calls"
+	"snaprelay/games/internal/godot/variant"
 	"snaprelay/world"
 )
 
 // Keys are the game's own in the config's game section.
 func (entry) Keys(_ *keys.Document, settings *any) []keys.Key {
 	own := keys.Held(settings, &Settings{UnitsPerMetre: 1})
-	return []keys.Key{
+	return append([]keys.Key{
 		keys.Value("units_per_metre", &own.UnitsPerMetre, keys.Factor(0.001, 1e6)),
 		keys.Value("own_node", &own.OwnNode, keys.FreeText(`a node's name, such as "{id}"`, "{id} stands for the peer id")).
 			ShownIf(own.OwnNode != ""),
 		keys.List("poses", &own.Poses, MaxPoses, func() Pose { return Pose{} }, poseSection),
 		keys.UnlessZero("unreliable_deltas", &own.UnreliableDeltas, keys.Boolean),
-	}
+		calls.DimensionsKey(&own.Dimensions),
+		keys.UnlessZero("longest_silence", &own.LongestSilence, keys.Duration(50*time.Millisecond, time.Hour).OrZero("none", "never")),
+	}, calls.Keys(variant.Godot4, &own.State, &own.Spawn, &own.Despawn)...)
 }
 
 func poseSection(p *Pose) keys.Key {

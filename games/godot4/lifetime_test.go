@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-func placedAt(x float32) []byte { return variant(typeVector3, x, 0, 0) }
+func placedAt(x float32) []byte { return ofFloats(typeVector3, x, 0, 0) }
 
 var someCall = []byte{commandCall | 0x80, 1, 2}
 

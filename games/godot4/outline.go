@@ -37,7 +37,7 @@ type outliner struct {
 func (g *game) NewOutliner() outline.Outliner {
 	o := &outliner{unknown: synchronizer{identity: identity{place: unplaced}}}
 	o.directory = newDirectory(g, o)
-	return o
+	return g.outlineCalls(o)
 }
 
 // FitsFrames implements outline.Game.
@@ -47,7 +47,7 @@ func (g *game) FitsFrames() bool {
 			return false
 		}
 	}
-	return true
+	return g.book.IsEmpty() && g.LongestSilence == 0 && g.Dimensions == 0
 }
 
 func (o *outliner) Outline(now time.Time, m world.Message, into *outline.Outline) error {

@@ -100,16 +100,16 @@ func TestEveryFormOfMotionIsOutlined(t *testing.T) {
 		motion Motion
 		body   [][]byte
 	}{
-		"position[1 2] angle[3]": {Motion{Position: []int{1}, Rotation: []int{2}}, [][]byte{{0x81}, variant(typeVector2, 1, 2), doubles(typeFloat, 3), {0x01}}},
+		"position[1 2] angle[3]": {Motion{Position: []int{1}, Rotation: []int{2}}, [][]byte{{0x81}, ofFloats(typeVector2, 1, 2), doubles(typeFloat, 3), {0x01}}},
 		"quaternion[0 0 0 1] position[1 2 3] velocity[4 5 6] spin[7 8 9]": {
 			Motion{Position: []int{1}, Rotation: []int{0}, Velocity: []int{2}, Spin: []int{3}},
-			[][]byte{doubles(typeQuaternion, 0, 0, 0, 1), doubles(typeVector3, 1, 2, 3), variant(typeVector3, 4, 5, 6), variant(typeVector3, 7, 8, 9)},
+			[][]byte{doubles(typeQuaternion, 0, 0, 0, 1), doubles(typeVector3, 1, 2, 3), ofFloats(typeVector3, 4, 5, 6), ofFloats(typeVector3, 7, 8, 9)},
 		},
-		"basis[1 0 0 1] position[5 6] spin[2]":     {Motion{Position: []int{0}, Spin: []int{1}}, [][]byte{variant(typeTransform2D, 1, 0, 0, 1, 5, 6), variant(typeFloat, 2)}},
-		"basis[1 0 0 0 1 0 0 0 1] position[5 6 7]": {Motion{Position: []int{0}, Rotation: []int{1}}, [][]byte{doubles(typeTransform3D, 1, 0, 0, 0, 1, 0, 0, 0, 1, 5, 6, 7), variant(typeFloat, 2)}},
-		"basis[1 0 0 0 1 0 0 0 1]":                 {Motion{Rotation: []int{0}}, [][]byte{variant(typeBasis, 1, 0, 0, 0, 1, 0, 0, 0, 1)}},
-		"position+[1] position[2] angle[1 2 3]":    {Motion{Position: []int{1, 0}, Rotation: []int{2}}, [][]byte{variant(typeFloat, 1), doubles(typeFloat, 2), variant(typeVector3, 1, 2, 3)}},
-		"velocity[1 2]":                            {Motion{Position: []int{0}, Velocity: []int{1}, Spin: []int{5}}, [][]byte{variant(typeFloat, 1), variant(typeVector2, 1, 2)}},
+		"basis[1 0 0 1] position[5 6] spin[2]":     {Motion{Position: []int{0}, Spin: []int{1}}, [][]byte{ofFloats(typeTransform2D, 1, 0, 0, 1, 5, 6), ofFloats(typeFloat, 2)}},
+		"basis[1 0 0 0 1 0 0 0 1] position[5 6 7]": {Motion{Position: []int{0}, Rotation: []int{1}}, [][]byte{doubles(typeTransform3D, 1, 0, 0, 0, 1, 0, 0, 0, 1, 5, 6, 7), ofFloats(typeFloat, 2)}},
+		"basis[1 0 0 0 1 0 0 0 1]":                 {Motion{Rotation: []int{0}}, [][]byte{ofFloats(typeBasis, 1, 0, 0, 0, 1, 0, 0, 0, 1)}},
+		"position+[1] position[2] angle[1 2 3]":    {Motion{Position: []int{1, 0}, Rotation: []int{2}}, [][]byte{ofFloats(typeFloat, 1), doubles(typeFloat, 2), ofFloats(typeVector3, 1, 2, 3)}},
+		"velocity[1 2]":                            {Motion{Position: []int{0}, Velocity: []int{1}, Spin: []int{5}}, [][]byte{ofFloats(typeFloat, 1), ofFloats(typeVector2, 1, 2)}},
 	} {
 		s := newSketcher(t, Pose{Scene: new(0), Always: &c.motion})
 		if got := s.spelled(spawnOf(0, 1, "a", 2), withRecord(syncOf(9, 2, slices.Concat(c.body...)...), 3, 'x')); got != "smooth[9]|"+want+"|" {
@@ -133,7 +133,7 @@ func TestEachMessageOfAPollKeepsItsKind(t *testing.T) {
 func TestADeltasRowsKeepTheirKeysWhateverTheMask(t *testing.T) {
 	s := newSketcher(t, Pose{Path: "Players/*", OnChange: &Motion{Position: []int{0}, Rotation: []int{40}}})
 	s.of(sysOf(sysAddPeer, 5), sysOf(sysRelay, 5, pathOf(3, "Players/5/Sync")...))
-	at, angle := variant(typeVector2, 1, 2), variant(typeFloat, 3)
+	at, angle := ofFloats(typeVector2, 1, 2), ofFloats(typeFloat, 3)
 	whole, part := sysOf(sysRelay, 5, deltaOf(pathFlag|3, 1<<40|3, at, []byte{0x81}, angle)...), sysOf(sysRelay, 5, deltaOf(pathFlag|3, 1<<40, angle)...)
 	if got := s.spelled(whole); got != "|position[1 2]||angle[3]" {
 		t.Errorf("got %s", got)
@@ -158,7 +158,7 @@ func TestACatchAllOutlinesOnlyWhatLooksLikeMotion(t *testing.T) {
 		{2, 1, 1, ""}, {2, 5, 1, "position[5 0] angle[1] velocity[1 1]"}, {3, 5, 1, ""},
 		{2, 0, 7, "position[0 0] velocity[1 1]"}, {2, 0, 1, "position[0 0] velocity[1 1]"},
 	} {
-		body := slices.Concat(variant(typeVector2, c.x, 0), variant(typeFloat, c.angle), variant(typeVector2, 1, 1))
+		body := slices.Concat(ofFloats(typeVector2, c.x, 0), ofFloats(typeFloat, c.angle), ofFloats(typeVector2, 1, 1))
 		if got := s.spelled(syncOf(1, c.id, body...)); got != "smooth[1]|"+c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
@@ -189,8 +189,8 @@ func TestTheOutlinerFollowsOwnersAndEndings(t *testing.T) {
 func TestThePlayerIsLocatedByItsDeltas(t *testing.T) {
 	s := newSketcher(t, Pose{Path: "*/Sync", OnChange: &Motion{Position: []int{0, 1}}})
 	s.Locate(world.Message{Data: pathOf(1, "Players/77/Sync")})
-	s.Locate(world.Message{Data: deltaOf(pathFlag|1, 3, variant(typeFloat, 4), variant(typeFloat, 5))})
-	if at, ok := s.Locate(world.Message{Data: deltaOf(pathFlag|1, 2, variant(typeFloat, 6))}); !ok || at != (world.Vec3{4, 6}) {
+	s.Locate(world.Message{Data: deltaOf(pathFlag|1, 3, ofFloats(typeFloat, 4), ofFloats(typeFloat, 5))})
+	if at, ok := s.Locate(world.Message{Data: deltaOf(pathFlag|1, 2, ofFloats(typeFloat, 6))}); !ok || at != (world.Vec3{4, 6}) {
 		t.Errorf("at %v, %v", at, ok)
 	}
 }
@@ -207,7 +207,7 @@ func crowd(t testing.TB) (*sketcher, world.Message) {
 	s, data := newSketcher(t, Pose{Scene: new(0), Position: new(0), Rotation: new(1)}), []byte{commandSync, 1, 0}
 	for id := range uint32(100) {
 		s.of(spawnOf(0, 1000+id, "a", id))
-		data = withRecord(data, id, slices.Concat(placedAt(5), variant(typeQuaternion, 0, 0, 0, 1))...)
+		data = withRecord(data, id, slices.Concat(placedAt(5), ofFloats(typeQuaternion, 0, 0, 0, 1))...)
 	}
 	return s, world.Message{Data: data}
 }
@@ -234,7 +234,7 @@ var everyMotion = Motion{Position: []int{0}, Rotation: []int{1}, Velocity: []int
 func FuzzOutline(f *testing.F) {
 	separator, at := []byte("||"), doubles(typeVector2, 3, 2)
 	f.Add(bytes.Join([][]byte{
-		pathOf(1, "a/77/s"), spawnOf(0, 1, "77", 2), syncOf(1, 2, at...), deltaOf(pathFlag|1, 3, at, variant(typeFloat, 1)), sysOf(sysAddPeer, 5),
+		pathOf(1, "a/77/s"), spawnOf(0, 1, "77", 2), syncOf(1, 2, at...), deltaOf(pathFlag|1, 3, at, ofFloats(typeFloat, 1)), sysOf(sysAddPeer, 5),
 		sysOf(sysRelay, 5, deltaOf(pathFlag|1, 1, at)...), despawnOf(1), sysOf(sysRemovePeer, 5),
 	}, separator))
 	f.Fuzz(func(t *testing.T, script []byte) {

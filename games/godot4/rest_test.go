@@ -22,7 +22,7 @@ func TestARestingRecordIsRepeatedForTheClientsPhysics(t *testing.T) {
 		r.delivers(spawnOf(0, 1, "a", 2))
 		var gap, longest time.Duration
 		for i := range 500 {
-			r.takes(syncOf(uint16(i+1), 2, variant(typeVector3, 4, 5, 6)...))
+			r.takes(syncOf(uint16(i+1), 2, ofFloats(typeVector3, 4, 5, 6)...))
 			gap += step
 			if longest = max(longest, gap); len(r.step()) > 0 {
 				gap = 0

@@ -29,7 +29,7 @@ type session struct {
 
 func (g *game) Join(table *world.Table, _ world.Deviation) games.Session {
 	r := newRoster(g, table)
-	return &session{output: &output{Packer: records.NewPacker(table, new(format)), watches: r.watches, unreliable: g.UnreliableDeltas}, roster: r}
+	return g.withCalls(&session{output: &output{Packer: records.NewPacker(table, new(format)), watches: r.watches, unreliable: g.UnreliableDeltas}, roster: r})
 }
 
 func (s *session) Close() { s.audit.over = true }

@@ -197,7 +197,7 @@ func TestAnUnchangedRecordIsRepeatedOnlyWhileTheHostRepeatsIt(t *testing.T) {
 }
 
 func TestTheRadiusFollowsTheOwnNodeWhoeverMovesIt(t *testing.T) {
-	at := func(x float32) []byte { return variant(typeVector3, x, 0, 0) }
+	at := func(x float32) []byte { return ofFloats(typeVector3, x, 0, 0) }
 	for name, move := range map[string]func(r *rig, sent uint16, x float32){
 		"server": func(r *rig, sent uint16, x float32) { r.takes(syncOf(sent, 2, at(x)...)) },
 		"client": func(r *rig, sent uint16, x float32) {
@@ -253,7 +253,7 @@ func TestAnotherPlayerCannotFillTheTable(t *testing.T) {
 }
 
 func FuzzSession(f *testing.F) {
-	separator, body := []byte("||"), variant(typeVector2, 1, 2)
+	separator, body := []byte("||"), ofFloats(typeVector2, 1, 2)
 	f.Add(bytes.Join([][]byte{
 		pathOf(1, "a/77/s"), spawnOf(0, 1, "77", 2, pathFlag|1), syncOf(1, 2, body...), syncOf(1, pathFlag|1, body...), sysOf(sysAddPeer, 5),
 		sysOf(sysRelay, 5, syncOf(1, pathFlag|1, body...)...), despawnOf(1), sysOf(sysRemovePeer, 5),

@@ -3,6 +3,7 @@ package godot4
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // MaxPoses is the most entries that Settings.Poses may have.
@@ -18,6 +19,16 @@ type Settings struct {
 	Poses []Pose `json:"poses,omitempty"`
 	// UnreliableDeltas lets the native output send "on change" motion unreliably, until it stops.
 	UnreliableDeltas bool `json:"unreliable_deltas,omitempty"`
+
+	// State lists the calls of which only the newest matters.
+	State []Rule `json:"state,omitempty"`
+	// Spawn and Despawn list the calls that create and remove objects, or that name the player's own.
+	Spawn   []Rule `json:"spawn,omitempty"`
+	Despawn []Rule `json:"despawn,omitempty"`
+	// LongestSilence is how long the client's script lets an object go without an update. Zero: for ever.
+	LongestSilence time.Duration `json:"longest_silence,omitempty"`
+	// Dimensions is 2 for a flat game, in which y points down. Zero means 3.
+	Dimensions int `json:"dimensions,omitempty"`
 }
 
 // Pose says where some synchronizers keep their motion.

@@ -21,7 +21,7 @@ func unhex(text string) []byte {
 	return data
 }
 
-func variant(kind uint32, floats ...float32) []byte {
+func ofFloats(kind uint32, floats ...float32) []byte {
 	return appendFloats(le.AppendUint32(nil, kind), floats...)
 }
 
@@ -36,7 +36,7 @@ var properties = map[string][]byte{
 	"string":           unhex("04000000 05000000 68656c6c 6f000000"),
 	"Vector3i":         unhex("0a000000 01000000 02000000 03000000"),
 	"double Vector2":   unhex("05000100 00000000 0000f03f 00000000 00000040"),
-	"Color":            variant(20, 1, 1, 1, 1),
+	"Color":            ofFloats(20, 1, 1, 1, 1),
 	"NodePath a:b":     unhex("16000000 01000080 01000000 00000000 01000000 61000000 01000000 62000000"),
 	"Object id":        unhex("18000100 01000000 00000000"),
 	"[true, 7]":        unhex("1c000000 02000000 01000000 01000000 02000000 07000000"),
@@ -90,7 +90,7 @@ func posed(p place, body ...[]byte) *world.State {
 
 func TestReadingAPoseDoesNotAllocate(t *testing.T) {
 	p := place{position: 2, rotation: 3}
-	state := posed(p, properties["Dictionary[s, i]"], properties["strings"], variant(typeVector3, 1, 2, 3), variant(typeVector3, 0, 1, 0))
+	state := posed(p, properties["Dictionary[s, i]"], properties["strings"], ofFloats(typeVector3, 1, 2, 3), ofFloats(typeVector3, 0, 1, 0))
 	if n := testing.AllocsPerRun(10, func() { p.read(state) }); n != 0 || state.Position != (world.Vec3{1, 2, 3}) {
 		t.Errorf("%v allocations, position %v", n, state.Position)
 	}
@@ -98,16 +98,16 @@ func TestReadingAPoseDoesNotAllocate(t *testing.T) {
 
 func TestRotationsFollowTheEnginesConventions(t *testing.T) {
 	const quarter, h = math.Pi / 2, math.Sqrt2 / 2
-	at2, at3 := variant(typeVector2, 0, 0), variant(typeVector3, 0, 0, 0)
+	at2, at3 := ofFloats(typeVector2, 0, 0), ofFloats(typeVector3, 0, 0, 0)
 	for name, c := range map[string]struct {
 		got  *world.State
 		want world.Quat
 	}{
-		"2D angle":       {posed(place{position: 0, rotation: 1}, at2, variant(typeFloat, quarter)), world.Quat{0, 0, h, h}},
-		"Transform2D":    {posed(place{position: 0, rotation: nowhere}, variant(typeTransform2D, 0, 1, -1, 0, 0, 0)), world.Quat{0, 0, h, h}},
-		"yaw":            {posed(place{position: 0, rotation: 1}, at3, variant(typeFloat, quarter)), world.Quat{0, h, 0, h}},
-		"Basis":          {posed(place{position: 0, rotation: 1}, at3, variant(typeBasis, 0, 0, 1, 0, 1, 0, -1, 0, 0)), world.Quat{0, h, 0, h}},
-		"pitch then yaw": {posed(place{position: 0, rotation: 1}, at3, variant(typeVector3, quarter, quarter, 0)), world.Quat{0.5, 0.5, -0.5, 0.5}},
+		"2D angle":       {posed(place{position: 0, rotation: 1}, at2, ofFloats(typeFloat, quarter)), world.Quat{0, 0, h, h}},
+		"Transform2D":    {posed(place{position: 0, rotation: nowhere}, ofFloats(typeTransform2D, 0, 1, -1, 0, 0, 0)), world.Quat{0, 0, h, h}},
+		"yaw":            {posed(place{position: 0, rotation: 1}, at3, ofFloats(typeFloat, quarter)), world.Quat{0, h, 0, h}},
+		"Basis":          {posed(place{position: 0, rotation: 1}, at3, ofFloats(typeBasis, 0, 0, 1, 0, 1, 0, -1, 0, 0)), world.Quat{0, h, 0, h}},
+		"pitch then yaw": {posed(place{position: 0, rotation: 1}, at3, ofFloats(typeVector3, quarter, quarter, 0)), world.Quat{0.5, 0.5, -0.5, 0.5}},
 	} {
 		if c.got.Has&world.HasPose == 0 || c.got.Rotation.Angle(c.want) > 1e-5 {
 			t.Errorf("%s: %v, want %v", name, c.got.Rotation, c.want)
@@ -122,15 +122,15 @@ func TestARecordSurvivesAsPoseAndOpaqueBytes(t *testing.T) {
 		angles := world.Vec3{within(1.5), within(3), within(3)}
 		q, scale := turn.FromEuler(angles), world.Vec3{2 + within(1), 2 + within(1), 1}
 		b, flat := turn.Compose(q, scale).Rows(), turn.Compose(turn.About(turn.Z, float64(angles[1])), scale).Rows()
-		at2, at3 := variant(typeVector2, within(99), within(99)), variant(typeVector3, within(99), within(99), within(99))
+		at2, at3 := ofFloats(typeVector2, within(99), within(99)), ofFloats(typeVector3, within(99), within(99), within(99))
 		other := unhex("1d000000 04000000 00000000")
 		for p, bodies := range map[place][][][]byte{
-			{position: 0, rotation: 1}: {{at2, variant(typeFloat, angles[1])}, {at3, variant(typeVector3, angles[:]...), other}},
-			{position: 1, rotation: 0}: {{variant(typeQuaternion, q[:]...), at3}},
-			{position: 3, rotation: 1}: {{other, variant(typeBasis, b[:]...), other, at3}},
+			{position: 0, rotation: 1}: {{at2, ofFloats(typeFloat, angles[1])}, {at3, ofFloats(typeVector3, angles[:]...), other}},
+			{position: 1, rotation: 0}: {{ofFloats(typeQuaternion, q[:]...), at3}},
+			{position: 3, rotation: 1}: {{other, ofFloats(typeBasis, b[:]...), other, at3}},
 			{position: 1, rotation: nowhere}: {
-				{other, variant(typeTransform3D, append(b[:], 1, 2, 3)...), other},
-				{other, variant(typeTransform2D, flat[0], flat[3], flat[1], flat[4], 5, 6)},
+				{other, ofFloats(typeTransform3D, append(b[:], 1, 2, 3)...), other},
+				{other, ofFloats(typeTransform2D, flat[0], flat[3], flat[1], flat[4], 5, 6)},
 			},
 		} {
 			for _, body := range bodies {
@@ -159,8 +159,8 @@ func alike(a, b []byte) bool {
 }
 
 func TestAnAnglesWidthIsNotAnOpaqueChange(t *testing.T) {
-	at := variant(typeVector2, 1, 2)
-	narrow, wide := posed(place{position: 1, rotation: 0}, variant(typeFloat, 0.5), at), posed(place{position: 1, rotation: 0}, properties["float64"], at)
+	at := ofFloats(typeVector2, 1, 2)
+	narrow, wide := posed(place{position: 1, rotation: 0}, ofFloats(typeFloat, 0.5), at), posed(place{position: 1, rotation: 0}, properties["float64"], at)
 	if len(wide.Opaque) == 0 || !bytes.Equal(narrow.Opaque, wide.Opaque) {
 		t.Errorf("%x and %x", narrow.Opaque, wide.Opaque)
 	}
@@ -168,10 +168,10 @@ func TestAnAnglesWidthIsNotAnOpaqueChange(t *testing.T) {
 
 func TestWhatCouldNotBeWrittenBackHasNoPose(t *testing.T) {
 	for name, property := range map[string][]byte{
-		"mirrored": variant(typeTransform2D, -1, 0, 0, 1, 0, 0),
-		"sheared":  variant(typeTransform2D, 1, 0, 1, 1, 0, 0),
-		"flat":     variant(typeTransform3D, make([]float32, 12)...),
-		"NaN":      variant(typeVector2, float32(math.NaN()), 0),
+		"mirrored": ofFloats(typeTransform2D, -1, 0, 0, 1, 0, 0),
+		"sheared":  ofFloats(typeTransform2D, 1, 0, 1, 1, 0, 0),
+		"flat":     ofFloats(typeTransform3D, make([]float32, 12)...),
+		"NaN":      ofFloats(typeVector2, float32(math.NaN()), 0),
 		"double":   properties["double Vector2"],
 		"text":     properties["string"],
 	} {
@@ -183,7 +183,7 @@ func TestWhatCouldNotBeWrittenBackHasNoPose(t *testing.T) {
 
 func FuzzPose(f *testing.F) {
 	for _, property := range properties {
-		f.Add(slices.Concat(property, variant(typeVector3, 1, 2, 3), variant(typeFloat, 1)), uint8(1), uint8(3))
+		f.Add(slices.Concat(property, ofFloats(typeVector3, 1, 2, 3), ofFloats(typeFloat, 1)), uint8(1), uint8(3))
 	}
 	f.Fuzz(func(t *testing.T, body []byte, position, rotation uint8) {
 		restore(nil, &world.State{Opaque: body})

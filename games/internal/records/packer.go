@@ -27,6 +27,8 @@ type Packer struct {
 	MostRecords int
 	// Rates is how far a velocity and a spin may be from those last sent. Nil: any distance.
 	Rates *world.Deviation
+	// Route, if set, is for a game whose objects do not all travel alike.
+	Route func(*world.Object) Route
 
 	table  *world.Table
 	format Format
@@ -41,15 +43,16 @@ type Packer struct {
 
 // held is what the client was last sent of an object.
 type held struct {
-	pose            world.Pose
-	scale           world.Vec3
-	velocity, spin  world.Vec3
-	stamp           *world.Stamp
-	version, opaque uint32
-	settled         bool
+	pose                  world.Pose
+	scale, velocity, spin world.Vec3
+	stamp                 *world.Stamp
+	version, opaque       uint32
+	settled               bool
+	assured               uint32 // the version that has gone reliably
 }
 
 type group struct {
+	carriage
 	states []*world.State
 	data   []byte
 }
@@ -72,7 +75,9 @@ func (p *Packer) View(o *world.Object) world.View {
 		Barred:  p.OnePerRound && p.served == p.table.Newest(),
 	}
 	if view.Behind && h.stamp != nil {
-		view.Deviation = h.pose.Deviation(state.Pose)
+		if view.Deviation = h.pose.Deviation(state.Pose); state.Has&world.HasVelocity != 0 && p.routeOf(o).Rated {
+			view.Deviation = h.withRates(view.Deviation, state)
+		}
 		view.Missing = view.Missing || state.Has&world.HasPose == 0 || !(h.scale.Distance(state.Scale) < scaleTolerance) ||
 			p.Rates != nil && !(h.velocity.Distance(state.Velocity) <= p.Rates.Position && h.spin.Distance(state.Spin) <= p.Rates.Rotation)
 	}
@@ -119,7 +124,7 @@ func (p *Packer) Add(u world.Update) world.Fit {
 		}
 		p.Lead(true)
 	}
-	if p.OnePerRound && len(p.groups) > 0 && p.groupOf(&u.Object.State) == nil {
+	if p.OnePerRound && len(p.groups) > 0 && p.groupOf(p.carriageOf(u), &u.Object.State) == nil {
 		return world.Later
 	}
 	if !p.put(u, len(p.groups) == 0 && p.room.Whole) {
@@ -128,9 +133,9 @@ func (p *Packer) Add(u world.Update) world.Fit {
 	return world.Added
 }
 
-func (p *Packer) groupOf(state *world.State) *group {
+func (p *Packer) groupOf(c carriage, state *world.State) *group {
 	for i := range p.groups {
-		if g := &p.groups[i]; len(g.states) != p.MostRecords && p.format.Joins(g.states[0], state) {
+		if g := &p.groups[i]; g.carriage == c && len(g.states) != p.MostRecords && c.format.Joins(g.states[0], state) {
 			return g
 		}
 	}
@@ -139,9 +144,9 @@ func (p *Packer) groupOf(state *world.State) *group {
 
 // put adds an update if it fits, or must go whether it fits or not.
 func (p *Packer) put(u world.Update, must bool) bool {
-	o := u.Object
-	g := p.groupOf(&o.State)
-	size, joined := p.format.Size(&o.State)
+	o, c := u.Object, p.carriageOf(u)
+	g := p.groupOf(c, &o.State)
+	size, joined := c.format.Size(&o.State)
 	if size += p.room.MessageCost; g != nil {
 		size = joined
 	}
@@ -151,10 +156,13 @@ func (p *Packer) put(u world.Update, must bool) bool {
 	if g == nil {
 		p.groups = slices.Grow(p.groups, 1)[:len(p.groups)+1]
 		g = &p.groups[len(p.groups)-1]
-		g.states = g.states[:0]
+		g.carriage, g.states = c, g.states[:0]
 	}
 	p.used, g.states = p.used+size, append(g.states, &o.State)
-	*p.held.For(o) = held{o.State.Pose, o.State.Scale, o.State.Velocity, o.State.Spin, o.State.Stamp, o.Version, o.OpaqueVersion, u.Final}
+	h, s := p.held.For(o), &o.State
+	if *h = (held{s.Pose, s.Scale, s.Velocity, s.Spin, s.Stamp, o.Version, o.OpaqueVersion, u.Final, h.assured}); c.reliable {
+		h.assured = o.Version
+	}
 	return true
 }
 
@@ -168,8 +176,8 @@ func (p *Packer) EndRound() { p.ended = p.table.Newest() }
 func (p *Packer) Seal(into []world.Message) []world.Message {
 	for i := range p.groups {
 		g := &p.groups[i]
-		m := p.format.Message(g.data[:0], g.states)
-		if g.data, m.StaysUnreliable = m.Data, true; len(m.Data) > p.room.Bytes {
+		m := g.message(g.data[:0], g.states)
+		if g.data = m.Data; len(m.Data) > p.room.Bytes {
 			p.table.Counters[world.Oversize]++
 		}
 		into, p.served = append(into, m), p.table.Newest()

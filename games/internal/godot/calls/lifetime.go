@@ -1,10 +1,10 @@
-package godot3
+package calls
 
 import (
 	"slices"
 	"time"
 
-	wire "snaprelay/games/godot3/internal/godot3wire"
+	"snaprelay/games/internal/godot/rpc"
 	"snaprelay/world"
 )
 
@@ -19,11 +19,14 @@ const (
 var lifetime = world.Lifetime{Patience: patience, Stragglers: patience, Part: partAfter, Withdraw: forgetAfter}
 
 // Age implements games.Ager.
-func (r *roster) Age(now time.Time) { r.lives.Age(now) }
+func (r *roster) Age(now time.Time) {
+	r.lives.Age(now)
+	r.nodes.age(now)
+}
 
 // spawn follows a spawn call. Another player's call speaks only of that player's streams.
 func (r *roster) spawn(source uint32, key entityKey) error {
-	if source == wire.Server {
+	if source == rpc.Server {
 		return r.lives.Spawn(key)
 	}
 	for _, o := range r.objectsOf(source, key) {
@@ -34,7 +37,7 @@ func (r *roster) spawn(source uint32, key entityKey) error {
 }
 
 func (r *roster) despawn(source uint32, key entityKey) {
-	if source == wire.Server {
+	if source == rpc.Server {
 		r.lives.Despawn(key)
 	}
 	for _, o := range r.objectsOf(source, key) {
@@ -65,17 +68,17 @@ func (r *roster) castChanged(source uint32, p purpose) {
 // possess makes an object the player's own, in place of any other of its group.
 func (r *roster) possess(key entityKey) error {
 	if !r.isOwn(key) {
-		r.own[key.group], r.table.Anchor = key.id, nil
+		r.own[key.entityKind], r.table.Anchor = key.id, nil
 	}
 	return r.lives.Spawn(key)
 }
 
 func (r *roster) peerLeft(peer uint32) {
-	for _, group := range r.game.groups {
-		r.lives.Despawn(entityKey{group: group, byPeer: true, id: ident{number: int64(peer)}})
+	for _, kind := range r.book.peerKinds {
+		r.lives.Despawn(entityKey{entityKind: kind, id: ident{number: int64(peer)}})
 	}
 	for o := range r.table.All() {
-		if s := r.byObject[o.Key]; s.key.source == peer {
+		if s := r.byObject[o.Key]; s != nil && s.key.source == peer {
 			r.lives.Remove(o)
 		}
 	}

@@ -1,13 +1,13 @@
-package godot3
+package calls
 
 import (
 	"testing"
 
-	wire "snaprelay/games/godot3/internal/godot3wire"
+	"snaprelay/games/internal/godot/rpc"
 	"snaprelay/world"
 )
 
-func one(id string, stamp int) wire.Message { return call("World/"+id, "one", stamp, at(stamp)) }
+func one(id string, stamp int) rpc.Message { return call("World/"+id, "one", stamp, at(stamp)) }
 
 func TestAStateNeverOvertakesItsSpawn(t *testing.T) {
 	for _, early := range []bool{true, false} {
@@ -65,9 +65,9 @@ func TestAWholeSnapshotKeepsItsPlaceAmongSpawnsAndDespawns(t *testing.T) {
 }
 
 func TestThePlayersOwnObjectLeads(t *testing.T) {
-	for _, c := range []struct{ welcome, other, own wire.Message }{
+	for _, c := range []struct{ welcome, other, own rpc.Message }{
 		{call("World", "welcome", 2, array{1}), one("1", 1), one("2", 1)},
-		{from(wire.Server, call("World", "hello")), move(9, 1), move(self, 1)},
+		{from(rpc.Server, call("World", "hello")), move(9, 1), move(self, 1)},
 	} {
 		p := join(t, boxes())
 		p.event(c.welcome)
@@ -95,7 +95,7 @@ func TestAnotherPlayerSpeaksOnlyForItself(t *testing.T) {
 	p.deliver()
 	p.expect(one("1", 1), from(9, move(9, 1)))
 
-	if _, err := p.decode(world.Message{Data: []byte{1, 0, 0, 0, 9, 0, 0, 0}, Channel: wire.SystemChannel}); err != nil {
+	if _, err := p.decode(world.Message{Data: []byte{1, 0, 0, 0, 9, 0, 0, 0}, Channel: rpc.SystemChannel}); err != nil {
 		t.Fatal(err)
 	}
 	p.state(one("1", 2))

@@ -1,4 +1,4 @@
-package godot3
+package calls
 
 import (
 	"bytes"
@@ -6,26 +6,26 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	wire "snaprelay/games/godot3/internal/godot3wire"
+	"snaprelay/games/internal/godot/variant"
 	"snaprelay/games/internal/turn"
 	"snaprelay/world"
 )
 
 // throughFrames returns the state that the relay reads from some values, and what a client gets for it.
-func throughFrames(t *testing.T, pattern string, args ...any) (world.State, []wire.Variant) {
+func throughFrames(t *testing.T, pattern string, args ...any) (world.State, []variant.Variant) {
 	t.Helper()
 	p := join(t, Settings{State: []Rule{{Node: "Ball", Call: "f(" + pattern + ")"}}})
 	p.state(call("Ball", "f", args...))
 	return p.table.Find(1).State, arguments(t, p.rebuild()[0])
 }
 
-func floats(t wire.Type, components ...float32) []byte {
-	return wire.AppendFloats(nil, t, components...)
+func floats(t variant.Type, components ...float32) []byte {
+	return variant.Godot3.AppendFloats(nil, t, components...)
 }
 
-func expectClose(t *testing.T, got wire.Variant, want []byte) {
+func expectClose(t *testing.T, got variant.Variant, want []byte) {
 	t.Helper()
-	list, _ := wire.ParseList(want)
+	list, _ := variant.Godot3.Parse(want, 0, 1, variant.Plain)
 	original, _ := list.Next()
 	for i := range len(want)/4 - 1 {
 		if got.Type() != original.Type() || !(math.Abs(float64(got.Float(i)-original.Float(i))) < 5e-4) {
@@ -36,7 +36,7 @@ func expectClose(t *testing.T, got wire.Variant, want []byte) {
 
 func TestATransformTravelsAsPositionRotationAndScale(t *testing.T) {
 	// A quarter turn about y, as Godot writes it: x maps to minus z.
-	transform := floats(wire.Transform, 0, 0, 4, 0, 3, 0, -2, 0, 0, 7, 8, 9)
+	transform := floats(variant.Transform, 0, 0, 4, 0, 3, 0, -2, 0, 0, 7, 8, 9)
 	state, args := throughFrames(t, "transform, _", transform, "red")
 	want := world.Pose{Position: world.Vec3{7, 8, 9}, Rotation: world.Quat{0, math.Sqrt2 / 2, 0, math.Sqrt2 / 2}}
 	if !state.Deviation(want).Within(world.Deviation{Rotation: 1e-3}) || state.Scale != (world.Vec3{2, 3, 4}) || state.Has != world.HasPose|world.HasScale {
@@ -62,15 +62,15 @@ func TestEveryKindOfMotionIsRebuilt(t *testing.T) {
 		b := turn.Compose(q, scale)
 		matrix := []float32{b[0][0], b[1][0], b[2][0], b[0][1], b[1][1], b[2][1], b[0][2], b[1][2], b[2][2]}
 		sin, cos := float32(math.Sin(float64(angles[1]))), float32(math.Cos(float64(angles[1])))
-		flat, deep, angle := floats(wire.Vector2, x, y), floats(wire.Vector3, x, y, z), floats(wire.Real, angles[2])
+		flat, deep, angle := floats(variant.Vector2, x, y), floats(variant.Vector3, x, y, z), floats(variant.Real, angles[2])
 		for _, c := range []struct {
 			pattern string
 			args    []any
 		}{
-			{"transform", []any{floats(wire.Transform, append(matrix, x, y, z)...)}},
-			{"transform", []any{floats(wire.Transform2D, cos*scale[0], sin*scale[0], -sin*scale[1], cos*scale[1], x, y)}},
-			{"position, rotation", []any{deep, floats(wire.Basis, matrix...)}},
-			{"position, rotation", []any{deep, floats(wire.Quat, q[:]...)}},
+			{"transform", []any{floats(variant.Transform, append(matrix, x, y, z)...)}},
+			{"transform", []any{floats(variant.Transform2D, cos*scale[0], sin*scale[0], -sin*scale[1], cos*scale[1], x, y)}},
+			{"position, rotation", []any{deep, floats(variant.Basis, matrix...)}},
+			{"position, rotation", []any{deep, floats(variant.Quat, q[:]...)}},
 			{"rotation, position", []any{angle, deep}},
 			{"position, rotation, velocity, spin", []any{deep, encode(angles), deep, encode(scale)}},
 			{"position, rotation, velocity, spin", []any{flat, angle, flat, angle}},
@@ -89,22 +89,16 @@ func TestEveryKindOfMotionIsRebuilt(t *testing.T) {
 func TestWhatIsNotAPoseTravelsExactly(t *testing.T) {
 	nan := float32(math.NaN())
 	for name, rotation := range map[string][]byte{
-		"shear":        floats(wire.Basis, 1, 0.5, 0, 0, 1, 0, 0, 0, 1),
-		"a flat axis":  floats(wire.Basis, 1, 0, 0, 0, 0, 0, 0, 0, 1),
-		"NaN":          floats(wire.Basis, nan, 0, 0, 0, 1, 0, 0, 0, 1),
-		"a long Quat":  floats(wire.Quat, 0, 0, 0, 2),
-		"a pole":       floats(wire.Vector3, math.Pi/2, 1, 2),
-		"a NaN angle":  floats(wire.Real, nan),
-		"an Euler NaN": floats(wire.Vector3, 0, nan, 0),
+		"shear":        floats(variant.Basis, 1, 0.5, 0, 0, 1, 0, 0, 0, 1),
+		"a flat axis":  floats(variant.Basis, 1, 0, 0, 0, 0, 0, 0, 0, 1),
+		"NaN":          floats(variant.Basis, nan, 0, 0, 0, 1, 0, 0, 0, 1),
+		"a long Quat":  floats(variant.Quat, 0, 0, 0, 2),
+		"a pole":       floats(variant.Vector3, math.Pi/2, 1, 2),
+		"a NaN angle":  floats(variant.Real, nan),
+		"an Euler NaN": floats(variant.Vector3, 0, nan, 0),
 	} {
 		if state, args := throughFrames(t, "rotation", rotation); state.Has != 0 || !bytes.Equal(args[0].Data, rotation) {
 			t.Errorf("%s was read as %+v, and became % x", name, state.Pose, args[0].Data)
 		}
-	}
-}
-
-func TestObjectsFaceAlongMinusZ(t *testing.T) {
-	if d := join(t, Settings{}).game.Describe(); d.Forward != (world.Vec3{0, 0, -1}) || d.Up != turn.Y {
-		t.Errorf("%+v", d)
 	}
 }

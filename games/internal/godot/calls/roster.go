@@ -1,12 +1,11 @@
-package godot3
+package calls
 
 import (
-	wire "snaprelay/games/godot3/internal/godot3wire"
+	"snaprelay/games/internal/godot/rpc"
 	"snaprelay/world"
 )
 
 const (
-	maxEntities = 1 << 18
 	// What other players send must not fill this one's table.
 	maxStreamsOfPeer  = 1024
 	maxStreamsOfPeers = 16384
@@ -14,17 +13,15 @@ const (
 
 // entityKey is an object as the game's script knows it.
 type entityKey struct {
-	group  string
-	byPeer bool
-	id     ident
-	alone  world.Key // in place of the rest, for a stream whose rule has no id
+	entityKind
+	id    ident
+	alone world.Key // in place of the rest, for a stream whose rule has no id
 }
-
-func (r *rule) entity(id ident) entityKey { return entityKey{group: r.group, byPeer: r.byPeer, id: id} }
 
 // streamKey is one succession of states, each of which replaces the one before. An entity can have several.
 type streamKey struct {
 	rule   *rule
+	table  *table
 	source uint32
 	path   string
 	id     ident
@@ -36,15 +33,17 @@ type stream struct {
 	entity entityKey
 	pathID uint32
 	gated  bool // a whole snapshot waits for a spawn call to be delivered
+
+	reliable, positioned, onOwnNode bool
 }
 
 // roster follows which streams the client can take, and which are the player's own.
 type roster struct {
-	game  *game
+	reader
 	table *world.Table
 	lives *world.Roster[entityKey]
-	self  int32 // the player's peer id, once a message has named it
-	own   map[string]ident
+	own   map[entityKind]ident
+	nodes nodes
 
 	streams  map[streamKey]*stream
 	byObject map[world.Key]*stream
@@ -55,9 +54,9 @@ type roster struct {
 	lastKey  world.Key
 }
 
-func newRoster(g *game, table *world.Table) *roster {
+func newRoster(b *Book, table *world.Table, above world.Key) *roster {
 	r := &roster{
-		game: g, table: table, own: map[string]ident{}, streams: map[streamKey]*stream{}, byObject: map[world.Key]*stream{},
+		reader: reader{book: b}, table: table, lastKey: above, own: map[entityKind]ident{}, streams: map[streamKey]*stream{}, byObject: map[world.Key]*stream{},
 		wholes: map[*stream]bool{}, naming: map[uint8]world.Receipt{}, ofPeer: map[uint32]int{},
 	}
 	r.lives = world.NewRoster[entityKey](table, lifetime, r.removed)
@@ -65,33 +64,33 @@ func newRoster(g *game, table *world.Table) *roster {
 }
 
 // streamOf finds or adds a stream. It returns nil for an object that has just been despawned.
-func (r *roster) streamOf(key streamKey, hasID bool) (*stream, error) {
+func (r *roster) streamOf(key streamKey, entity entityKey, hasID bool) (*stream, error) {
 	if s := r.streams[key]; s != nil {
 		return s, nil
 	}
-	entity := entityKey{alone: r.lastKey + 1}
-	if hasID {
-		entity = key.rule.entity(key.id)
+	if !hasID {
+		entity = entityKey{alone: r.lastKey + 1}
 	}
-	expected := hasID && key.source == wire.Server && r.game.announced[key.rule.entity(ident{})]
-	o, err := r.lives.Enter(entity, r.lastKey+1, world.Traits{ID: uint64(key.id.number), Prefab: key.path}, expected)
+	expected := hasID && key.source == rpc.Server && r.book.announced[entity.entityKind]
+	o, err := r.lives.Enter(entity, r.lastKey+1, r.traits(uint64(key.id.number)), expected)
 	if o == nil {
 		return nil, err
 	}
-	s := &stream{key: key, object: o, entity: entity}
+	s := &stream{key: key, object: o, entity: entity, onOwnNode: r.onOwnNode() && key.table == nil}
 	r.lastKey, r.streams[key], r.byObject[o.Key] = o.Key, s, s
 	r.tally(key.source, 1)
+	r.enterNodes(s)
 	if key.rule.whole() {
 		r.wholes[s] = true
 	}
-	if key.rule.whole() || key.source != wire.Server || !expected && !r.lives.Spawned(entity) {
+	if key.rule.whole() || key.source != rpc.Server || !expected && !r.lives.Spawned(entity) {
 		r.table.Await(o, r.table.Receipt()) // any call so far may have created its nodes
 	}
 	return s, nil
 }
 
 func (r *roster) tally(source uint32, change int) {
-	if source == wire.Server {
+	if source == rpc.Server {
 		return
 	}
 	r.ofPeers += change
@@ -101,35 +100,36 @@ func (r *roster) tally(source uint32, change int) {
 }
 
 // heard notes that a stream has had a state, and reports whether to take it. A nil stream has been despawned.
-func (r *roster) heard(s *stream, stamp *world.Stamp, pathID uint32) bool {
+func (r *roster) heard(s *stream, stamp *world.Stamp) bool {
 	if s == nil {
 		return r.lives.Heard(nil, stamp)
 	}
 	if !r.lives.Heard(s.object, stamp) {
 		return false
 	}
-	if s.pathID != pathID {
-		s.pathID = pathID
+	if s.pathID != r.message.PathID {
+		s.pathID = r.message.PathID
 		for _, message := range r.naming {
 			r.table.Await(s.object, message)
 		}
 	}
-	mine, role := s.entity.alone == 0 && r.isOwn(s.entity), world.Watched
-	if mine && s.key.rule.positioned && r.table.Anchor == nil {
-		r.table.Anchor = s.object
-	}
-	if mine || s.object.Treatment.Owned {
+	role := world.Watched
+	if r.isMine(s) || s.object.Treatment.Owned {
 		role = world.Owned
 	}
 	r.table.SetRole(s.object, role)
 	return true
 }
 
+func (r *roster) isMine(s *stream) bool {
+	return s.onOwnNode || s.entity.alone == 0 && r.isOwn(s.entity)
+}
+
 func (r *roster) isOwn(key entityKey) bool {
 	if key.byPeer {
 		return r.self != 0 && key.id == ident{number: int64(r.self)}
 	}
-	own, named := r.own[key.group]
+	own, named := r.own[key.entityKind]
 	return named && key.id == own
 }
 
@@ -139,4 +139,5 @@ func (r *roster) removed(o *world.Object) {
 	delete(r.streams, s.key)
 	delete(r.byObject, o.Key)
 	delete(r.wholes, s)
+	r.leaveNodes(s)
 }

@@ -1,4 +1,4 @@
-package godot3
+package calls
 
 import (
 	"bytes"
@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"snaprelay/games"
-	wire "snaprelay/games/godot3/internal/godot3wire"
+	"snaprelay/games/internal/godot/rpc"
+	"snaprelay/games/internal/godot/variant"
 	"snaprelay/world"
 )
 
@@ -41,19 +42,19 @@ func encode(values ...any) (data []byte) {
 	for _, v := range values {
 		switch v := v.(type) {
 		case int:
-			data = wire.AppendInt(data, int64(v))
+			data = variant.AppendInt(data, int64(v))
 		case float64:
-			data = wire.AppendReal(data, v)
+			data = variant.AppendReal(data, v)
 		case string:
-			data = wire.AppendString(data, v)
+			data = variant.AppendString(data, v)
 		case world.Vec3:
-			data = wire.AppendFloats(data, wire.Vector3, v[:]...)
+			data = variant.Godot3.AppendFloats(data, variant.Vector3, v[:]...)
 		case at:
-			data = wire.AppendFloats(data, wire.Transform, 1, 0, 0, 0, 1, 0, 0, 0, 1, float32(v), 0, 0)
+			data = variant.Godot3.AppendFloats(data, variant.Transform, 1, 0, 0, 0, 1, 0, 0, 0, 1, float32(v), 0, 0)
 		case array:
-			data = append(wire.AppendContainer(data, wire.Array, len(v)), encode(v...)...)
+			data = append(variant.Godot3.AppendContainer(data, variant.Array, len(v)), encode(v...)...)
 		case dictionary:
-			data = append(wire.AppendContainer(data, wire.Dictionary, len(v)/2), encode(v...)...)
+			data = append(variant.Godot3.AppendContainer(data, variant.Dictionary, len(v)/2), encode(v...)...)
 		default:
 			data = append(data, v.([]byte)...)
 		}
@@ -62,28 +63,28 @@ func encode(values ...any) (data []byte) {
 }
 
 // call is the server's broadcast, in the long form.
-func call(path, name string, args ...any) wire.Message {
-	return wire.Message{Source: wire.Server, Path: []byte(path), Name: []byte(name), Count: len(args), Rest: encode(args...)}
+func call(path, name string, args ...any) rpc.Message {
+	return rpc.Message{Source: rpc.Server, Path: []byte(path), Name: []byte(name), Count: len(args), Rest: encode(args...)}
 }
 
-func set(path, name string, value any) wire.Message {
+func set(path, name string, value any) rpc.Message {
 	m := call(path, name, value)
-	m.Command = wire.Set
+	m.Command = rpc.Set
 	return m
 }
 
-func from(source uint32, m wire.Message) wire.Message {
+func from(source uint32, m rpc.Message) rpc.Message {
 	m.Source, m.Target = source, self
 	return m
 }
 
-func move(peer, x int) wire.Message {
+func move(peer, x int) rpc.Message {
 	return call(fmt.Sprint("Players/P", peer), "move", dictionary{"at", world.Vec3{float32(x)}, 2, 0.5}, world.Vec3{1, 2, 3}, 2)
 }
 
 // player is a session, with the part of the pipeline that numbers reliable messages.
 type player struct {
-	*session
+	alone
 	t        testing.TB
 	now      time.Time
 	reliable uint64
@@ -91,12 +92,12 @@ type player struct {
 
 func join(t testing.TB, s Settings) *player {
 	t.Helper()
-	g, err := New(s)
+	g, err := Compile(s)
 	if err != nil {
 		t.Fatal(err)
 	}
 	table := world.NewTable(1<<16, func(world.Traits) world.Treatment { return world.DefaultTreatment() })
-	return &player{session: g.Join(table, world.Deviation{}).(*session), t: t, now: time.Unix(1, 0)}
+	return &player{alone: g.JoinAlone(table).(alone), t: t, now: time.Unix(1, 0)}
 }
 
 // joined returns a player whose client has some objects.
@@ -126,12 +127,12 @@ func (p *player) decode(m world.Message) (games.Verdict, error) {
 	return verdict, err
 }
 
-func unreliable(m wire.Message) world.Message {
+func unreliable(m rpc.Message) world.Message {
 	return world.Message{Data: m.Append(nil), Channel: 2, Delivery: world.Unsequenced}
 }
 
 // state decodes a message that must be taken as state.
-func (p *player) state(m wire.Message) {
+func (p *player) state(m rpc.Message) {
 	p.t.Helper()
 	if verdict, err := p.decode(unreliable(m)); verdict == games.Forward {
 		p.t.Fatalf("%s was forwarded: %v", m.Name, err)
@@ -139,7 +140,7 @@ func (p *player) state(m wire.Message) {
 }
 
 // event decodes a reliable message that must be passed on.
-func (p *player) event(m wire.Message) {
+func (p *player) event(m rpc.Message) {
 	p.t.Helper()
 	if verdict, err := p.decode(world.Message{Data: m.Append(nil), Channel: 1}); verdict != games.Forward || err != nil {
 		p.t.Fatalf("%s has the verdict %v: %v", m.Name, verdict, err)
@@ -174,10 +175,10 @@ func (p *player) send(packet int) (messages []world.Message) {
 }
 
 // expect checks that just these messages may be sent.
-func (p *player) expect(want ...wire.Message) {
+func (p *player) expect(want ...rpc.Message) {
 	p.t.Helper()
 	got := p.send(1 << 20)
-	if !slices.EqualFunc(got, want, func(g world.Message, w wire.Message) bool { return bytes.Equal(g.Data, w.Append(nil)) }) {
+	if !slices.EqualFunc(got, want, func(g world.Message, w rpc.Message) bool { return bytes.Equal(g.Data, w.Append(nil)) }) {
 		p.t.Fatalf("sent %v, want %d messages: %+v", got, len(want), want)
 	}
 }
@@ -193,19 +194,19 @@ func (p *player) rebuild() []world.Message {
 			objects = append(objects, world.Sighting{Key: o.Key, State: state})
 		}
 	}
-	return p.game.Rebuilder().Rebuild(nil, p.table.Newest(), objects)
+	return p.book.Rebuilder().Rebuild(nil, p.table.Newest(), objects)
 }
 
-func arguments(t testing.TB, m world.Message) (args []wire.Variant) {
+func arguments(t testing.TB, m world.Message) (args []variant.Variant) {
 	t.Helper()
-	parsed, err := wire.Parse(m.Data)
+	parsed, err := rpc.Parse(variant.Godot3, m.Data)
 	if err != nil {
 		t.Fatalf("% x: %v", m.Data, err)
 	}
 	return values(parsed.Args)
 }
 
-func values(l wire.List) (all []wire.Variant) {
+func values(l variant.List) (all []variant.Variant) {
 	for _, v := range l.All() {
 		all = append(all, v)
 	}

@@ -1,4 +1,4 @@
-package godot3
+package calls
 
 import (
 	"math/rand/v2"
@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"snaprelay/games"
-	wire "snaprelay/games/godot3/internal/godot3wire"
+	"snaprelay/games/internal/godot/rpc"
 	"snaprelay/world"
 )
 
-var shapes = []wire.Message{
+var shapes = []rpc.Message{
 	call("World", "rows", 5, array{array{1, at(1)}, array{2, at(2), "more"}}, "after"),
 	call("World", "table", 1<<40, dictionary{"1", at(1), 2.0, at(2)}),
 	call("World", "whole", 0.1, array{array{1, at(1)}, array{2, at(2)}}),
@@ -40,9 +40,9 @@ func TestEveryShapeOfStateComesOutAsItWentIn(t *testing.T) {
 
 func TestWhatNoRuleNamesIsForwarded(t *testing.T) {
 	p := joined(t, 1)
-	for _, m := range []wire.Message{
+	for _, m := range []rpc.Message{
 		call("World", "explode", 1), call("Other/1", "one", 5, at(1)), call("World/1/Arm", "one", 5, at(1)), set("World/1", "one", 5),
-		call("World", "rows", 5, array{}), {Source: wire.Server, Command: wire.Raw, Rest: []byte{1}},
+		call("World", "rows", 5, array{}), {Source: rpc.Server, Command: rpc.Raw, Rest: []byte{1}},
 	} {
 		if verdict, err := p.decode(unreliable(m)); verdict != games.Forward || err != nil {
 			t.Errorf("%s on %s has the verdict %v: %v", m.Name, m.Path, verdict, err)
@@ -52,7 +52,7 @@ func TestWhatNoRuleNamesIsForwarded(t *testing.T) {
 }
 
 func TestAMismatchIsExplainedAndChangesNothing(t *testing.T) {
-	for words, m := range map[string]wire.Message{
+	for words, m := range map[string]rpc.Message{
 		`call "rows" on "World": transform at byte 119 has type int`: call("World", "rows", 5, array{array{1, at(1)}, array{2, 3}}),
 		"has type Dictionary, and the config has Array":              call("World", "rows", 5, dictionary{}),
 		"must be a whole number or a String":                         call("World", "table", 5, dictionary{0.5, at(1)}),
@@ -60,7 +60,7 @@ func TestAMismatchIsExplainedAndChangesNothing(t *testing.T) {
 		"lacks key 2 of the 2":                                       call("Players/P9", "move", dictionary{"at", world.Vec3{}}),
 		"the path has 606 bytes":                                     call("World/"+strings.Repeat("1", 600), "one", 5, at(1)),
 		"the limit for a player is 4096":                             from(9, call("World/1", "one", 5, at(1), strings.Repeat("x", 5000))),
-		"peer 1 has not announced path 3":                            {Source: wire.Server, PathID: 3, Name: []byte("one")},
+		"peer 1 has not announced path 3":                            {Source: rpc.Server, PathID: 3, Name: []byte("one")},
 	} {
 		p := joined(t, 1, 2)
 		_, err := p.decode(unreliable(m))
@@ -76,7 +76,7 @@ func TestAStateWaitsForThePathThatItNames(t *testing.T) {
 	p.state(long)
 	p.expect(long)
 
-	p.event(wire.Message{Source: wire.Server, Command: wire.SimplifyPath, PathID: 4, Path: long.Path})
+	p.event(rpc.Message{Source: rpc.Server, Command: rpc.SimplifyPath, PathID: 4, Path: long.Path})
 	p.state(long)
 	p.expect()
 	p.deliver()
@@ -173,7 +173,7 @@ func FuzzRebuilder(f *testing.F) {
 	f.Fuzz(func(t *testing.T, header, record, opaque []byte) {
 		stamp := &world.Stamp{Header: header}
 		objects := []world.Sighting{{State: world.State{Stamp: stamp, Record: record}}, {State: world.State{Stamp: stamp, Opaque: opaque}}}
-		for _, m := range join(t, boxes()).game.Rebuilder().Rebuild(nil, stamp, objects) {
+		for _, m := range join(t, boxes()).book.Rebuilder().Rebuild(nil, stamp, objects) {
 			arguments(t, m)
 		}
 	})

@@ -1,4 +1,4 @@
-package godot3
+package calls
 
 import (
 	"errors"
