@@ -149,7 +149,11 @@ func TestHalfOpenENetConnectsKeepNobodyOut(t *testing.T) {
 	t.Cleanup(link.Close)
 	distant := make(chan adapters.Conn, 1)
 	go func() {
-		conn, _ := enet.Dialer(link.Addr().String(), enet.Options{})(t.Context(), twoChannels)
+		// Held, it calls for as long as a stock client does, and so outlasts the flood on a busy machine.
+		conn, _ := enet.Dialer(link.Addr().String(), enet.Options{})(adapters.OnBehalfOf(patient(t), adapters.Caller{Held: true}), twoChannels)
+		if n, ok := conn.(adapters.Negotiator); ok {
+			n.Declare(adapters.Terms{})
+		}
 		distant <- conn
 	}()
 	await(t, "the relay has answered", func() bool { _, down := link.Offered(); return down > 0 })

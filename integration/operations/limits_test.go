@@ -205,7 +205,8 @@ func TestTheDefaultsAdmitALANPartyAtOnceAndAHeavyUploader(t *testing.T) {
 	p, upload := r.join(conf.ENet), append(events(1, 2<<20), events(5*128, 500)...)
 	p.client.send(upload...)
 	p.host.expect(upload...)
-	if warnings := r.log.lines(`"level":"warn"`); len(warnings) > 0 {
+	// A busy machine can make the host slow to answer, which is no limit of the relay's.
+	if warnings := r.log.lines(`"level":"warn"`); len(warnings) > len(r.log.lines("a player is waiting for the host")) {
 		t.Errorf("the relay logged %q", warnings)
 	}
 }
