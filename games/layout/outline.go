@@ -55,6 +55,7 @@ func (g *Game) NewOutliner() outline.Outliner {
 // Outline implements outline.Outliner.
 func (o *outliner) Outline(now time.Time, m world.Message, into *outline.Outline) error {
 	var event, keeps, partial bool
+	o.Forget()
 	batch := o.batchOn(m.Channel)
 	described, err := o.read(&m, func(part *message, err error) {
 		if err != nil || part == batch {

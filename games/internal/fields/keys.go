@@ -15,6 +15,21 @@ func ByteOrderKey(order *string) keys.Key {
 	return keys.UnlessZero("byte_order", order, keys.OneOf("little", "big"))
 }
 
+// LayoutKey is a key that holds a Layout, and reports each of its mistakes on its line.
+func LayoutKey(name string, setting **Layout) keys.Key {
+	return IfWritten(setting, func(l *Layout) keys.Key {
+		return keys.Section(name,
+			ByteOrderKey(&l.ByteOrder),
+			ListKey("header", &l.Header),
+			ListKey("record", &l.Record).Required("list the fields of one object's state"),
+			ListKey("trailer", &l.Trailer),
+		).Checked(func(n *keys.Node) {
+			_, mistakes := l.Compile()
+			ReportMistakes(n, mistakes, nil)
+		})
+	})
+}
+
 // ListKey is a key that holds a list of fields.
 func ListKey(name string, fields *[]Field) keys.Key {
 	return keys.List(name, fields, MaxFields, func() Field { return Field{} }, fieldSection).ShownIf(len(*fields) > 0)

@@ -51,12 +51,12 @@ func (c *cell) appendValues(values []outline.Value, origin int, smoothed *int) [
 	return append(values, v)
 }
 
+// Forget reuses the storage of all the rows that have been outlined.
+func (r *Reader) Forget() { r.outlined = r.outlined[:0] }
+
 // Outline appends the message's rows. The header and the trailer get keys made from the one given.
 // The function gives a record's row its key, and what else is known of its object.
 func (r *Reader) Outline(into *outline.Outline, key world.Key, identify func(*outline.Row, *Record)) {
-	if len(into.Rows) == 0 {
-		r.outlined = r.outlined[:0]
-	}
 	f := r.format
 	r.outlineList(into, &f.header, outline.Row{Key: outline.KeyOf(uint64(key), 0)}, r.start, r.headerEnd, 8*len(r.data))
 	stride := f.record.width > 0 && (f.record.width|r.headerEnd)%8 == 0

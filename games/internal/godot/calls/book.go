@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"snaprelay/games"
+	"snaprelay/games/internal/fields"
 	"snaprelay/games/internal/godot/rpc"
 	"snaprelay/games/internal/godot/variant"
 	"snaprelay/world"
@@ -27,6 +28,8 @@ type Rule struct {
 	Split bool `json:"split,omitempty"`
 	// Group keeps apart kinds of object whose ids overlap. Rules of one group speak of the same objects.
 	Group string `json:"group,omitempty"`
+	// Layout describes the rows within the argument that is written as bytes.
+	Layout *fields.Layout `json:"layout,omitempty"`
 }
 
 // RuleError is a mistake in one rule of the settings.

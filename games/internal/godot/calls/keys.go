@@ -4,6 +4,7 @@ package calls
 
 import (
 	"snaprelay/conf/keys"
+	"snaprelay/games/internal/fields"
 	"snaprelay/games/internal/godot/variant"
 )
 
@@ -28,6 +29,7 @@ func ruleList(d variant.Dialect, name string, rules *[]Rule, p purpose) keys.Key
 			keys.UnlessZero("set", &r.Set, keys.FreeText("an assignment in quotes, such as \"pos = position\"", "give the property and its value")),
 			keys.UnlessZero("split", &r.Split, keys.Boolean),
 			keys.UnlessZero("group", &r.Group, keys.FreeText("a name", "name the kind of object")),
+			fields.LayoutKey("layout", &r.Layout),
 		).Checked(func(n *keys.Node) {
 			if _, err := compile(d, *r, p, 0); err != nil {
 				n.Fail("%s", keys.Printable(err.Error()))

@@ -3,6 +3,7 @@ package calls
 import (
 	"time"
 
+	"snaprelay/games/internal/fields"
 	"snaprelay/games/internal/godot/rpc"
 	"snaprelay/games/internal/godot/variant"
 	"snaprelay/games/outline"
@@ -22,6 +23,7 @@ type Outliner struct {
 	input  reader // follows the player's own messages
 	own    map[entityKind]digest
 	series map[world.Key]*series
+	packed fields.Reader
 	values []outline.Value // of all the rows of a message
 }
 
@@ -50,10 +52,19 @@ func (o *Outliner) Outline(now time.Time, m world.Message, into *outline.Outline
 	id, own := o.subject()
 	kind := outline.KeyOf(keyCall+uint64(o.rule.index)<<40, uint64(o.message.Source), hash(o.path), id.value)
 	traits := o.traits(id.number())
-	if len(o.rule.tables) == 0 {
+	switch {
+	case o.rule.layout != nil:
+		if err := o.outlineBytes(kind, outline.Row{Own: own, Traits: traits}, into); err != nil || len(into.Rows) == 0 {
+			return o.explain(err)
+		}
+		if o.placeInSeries(now, kind, into); o.packed.Event {
+			into.Delivery, into.Replaceable = world.Reliable, false
+			return nil
+		}
+	case len(o.rule.tables) == 0:
 		into.Kind, into.Replaceable = uint64(kind), true
 		into.Rows = append(into.Rows, outline.Row{Key: kind, End: len(m.Data), Values: o.valuesOf(o.places, 0), Own: own, Traits: traits})
-	} else {
+	default:
 		o.outlineTables(kind, outline.Row{Own: own, Traits: traits}, into)
 		o.placeInSeries(now, kind, into)
 	}
@@ -62,7 +73,7 @@ func (o *Outliner) Outline(now time.Time, m world.Message, into *outline.Outline
 		into.Delivery = o.book.unreliable()
 	}
 	// The next may lack a row that this has. That is no worse than a loss, which a script must bear only if it sends unreliably.
-	into.Replaceable = into.Replaceable && (len(o.rule.tables) == 0 || into.Delivery != world.Reliable)
+	into.Replaceable = into.Replaceable && (len(o.rule.tables) == 0 && o.rule.layout == nil || into.Delivery != world.Reliable)
 	return nil
 }
 
@@ -125,36 +136,51 @@ func (o *Outliner) isOwn(kind entityKind, id digest) bool {
 	return named && id == own
 }
 
-// outlineTables adds the rows, and one for each stretch between them that holds a stamp or motion.
-func (o *Outliner) outlineTables(kind world.Key, outer outline.Row, into *outline.Outline) {
-	between, stretches := o.places, uint64(0)
-	stretch := func(end int32) {
-		n := 0
-		for n < len(between) && between[n].end <= end {
-			n++
-		}
-		before := between[:n]
-		for between = between[n:]; len(before) > 0 && !before[0].hasValues(); {
-			before = before[1:]
-		}
-		for len(before) > 0 && !before[len(before)-1].hasValues() {
-			before = before[:len(before)-1]
-		}
-		if len(before) > 0 {
-			r := outer
-			r.Key, r.Start, r.End = outline.KeyOf(keyBetween, uint64(kind), stretches), int(before[0].start), int(before[len(before)-1].end)
-			r.Values, stretches = o.valuesOf(before, before[0].start), stretches+1
-			into.Rows = append(into.Rows, r)
-		}
+// stretches makes a row of each stretch outside the tables that holds a stamp or motion.
+type stretches struct {
+	*Outliner
+	left  places
+	kind  world.Key
+	outer outline.Row
+	into  *outline.Outline
+	made  uint64
+}
+
+func (o *Outliner) stretches(kind world.Key, outer outline.Row, into *outline.Outline) stretches {
+	return stretches{Outliner: o, left: o.places, kind: kind, outer: outer, into: into}
+}
+
+func (s *stretches) upTo(end int32) {
+	n := 0
+	for n < len(s.left) && s.left[n].end <= end {
+		n++
 	}
+	before := s.left[:n]
+	for s.left = s.left[n:]; len(before) > 0 && !before[0].hasValues(); {
+		before = before[1:]
+	}
+	for len(before) > 0 && !before[len(before)-1].hasValues() {
+		before = before[:len(before)-1]
+	}
+	if len(before) > 0 {
+		r := s.outer
+		r.Key, r.Start, r.End = outline.KeyOf(keyBetween, uint64(s.kind), s.made), int(before[0].start), int(before[len(before)-1].end)
+		r.Values, s.made = s.valuesOf(before, before[0].start), s.made+1
+		s.into.Rows = append(s.into.Rows, r)
+	}
+}
+
+// outlineTables adds the rows, and the stretches between them.
+func (o *Outliner) outlineTables(kind world.Key, outer outline.Row, into *outline.Outline) {
+	between := o.stretches(kind, outer, into)
 	var last *table
 	var seed uint64
 	var own digest
 	var hasOwn bool
 	for i := range o.rows {
 		r := &o.rows[i]
-		if len(between) > 0 && between[0].end <= r.start {
-			stretch(r.start)
+		if len(between.left) > 0 && between.left[0].end <= r.start {
+			between.upTo(r.start)
 		}
 		id, entities, named := o.rowID(r)
 		if r.table != last {
@@ -168,7 +194,7 @@ func (o *Outliner) outlineTables(kind world.Key, outer outline.Row, into *outlin
 		added.Key, added.Start, added.End = outline.KeyOf(seed, id.value), int(r.start), int(r.end)
 		added.Values, added.Own, added.Traits.ID = o.valuesOf(o.placesOf(r), r.start), named && hasOwn && id == own, id.number()
 	}
-	stretch(int32(len(o.data)))
+	between.upTo(int32(len(o.data)))
 }
 
 // rowID returns a row's id. Without one, its key or its index stands in.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"snaprelay/games/internal/fields"
 	"snaprelay/games/internal/godot/rpc"
 	"snaprelay/games/internal/godot/variant"
 )
@@ -37,7 +38,8 @@ type rule struct {
 	node    nodePattern
 	command rpc.Command
 	split   bool
-	words   tally // of the node and the arguments, outside the rows
+	layout  *fields.Format // of the bytes, if they are described
+	words   tally          // of the node and the arguments, outside the rows
 	// kind is that of the id outside the rows, and ownKind that of own.
 	kind, ownKind entityKind
 }
@@ -65,7 +67,7 @@ func compile(d variant.Dialect, written Rule, p purpose, index int) (*rule, erro
 	if r.signature, err = parseSignature(d, text, r.command); err == nil {
 		r.words.add(&pattern{word: r.node.word}).add(r.args...)
 		r.assignKinds(written.Group)
-		err = r.check()
+		err = cmp.Or(r.check(), r.compileLayout(written.Layout))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%v %q: %w", r.command, text, err)

@@ -53,6 +53,11 @@ func (o *Outliner) placeInSeries(now time.Time, kind world.Key, into *outline.Ou
 		id, _, _ := o.rowID(&o.rows[0])
 		firstRow = outline.KeyOf(uint64(o.rows[0].table.index), id.value)
 	}
+	stamped := o.rule.words[wordStamp] > 0
+	if o.rule.layout != nil {
+		stamp, ticked, first := o.packedMarks()
+		stamps, stamped, firstRow = stamps*31+stamp, stamped || ticked, first
+	}
 	s := o.series[kind]
 	if s == nil {
 		if len(o.series) >= mostSeries {
@@ -62,7 +67,7 @@ func (o *Outliner) placeInSeries(now time.Time, kind world.Key, into *outline.Ou
 		o.series[kind] = s
 	}
 	// Rows that go by their index begin alike in every part, so there only a stamp tells.
-	stamped, others := o.rule.words[wordStamp] > 0, firstRow != s.firstRow
+	others := firstRow != s.firstRow
 	soon := now.Sub(s.heard) < partGap || stamped && others && now.Sub(s.began) < longestSnapshot
 	if len(s.parts) > 0 && stamps == s.stamps && soon && (stamped || others) {
 		s.part = min(s.part+1, mostParts-1)
@@ -77,7 +82,9 @@ func (o *Outliner) placeInSeries(now time.Time, kind world.Key, into *outline.Ou
 		*p = part{rows: rows}
 	}
 	into.Kind, into.Replaceable = uint64(outline.KeyOf(uint64(kind), uint64(s.part))), p.repeats >= steady && o.misfits == 0
-	o.separateParts(s.part, into)
+	if o.rule.layout == nil || !o.rule.layout.Names() {
+		o.separateParts(s.part, into)
+	}
 }
 
 // separateParts keeps the rows that have no id apart from those at the same place in another part.

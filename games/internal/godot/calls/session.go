@@ -87,6 +87,8 @@ func (s *Session) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 func (s *Session) take(now time.Time, m *world.Message) (games.Verdict, error) {
 	r, source, how := s.rule, s.message.Source, intoRows
 	switch {
+	case r.layout != nil:
+		return games.Forward, nil // the table would keep only the last of a snapshot's messages
 	case len(s.path) > longestID:
 		return games.Forward, fmt.Errorf("the path has %d bytes; the limit is %d", len(s.path), longestID)
 	case source != rpc.Server && len(m.Data) > largestPeerState:
