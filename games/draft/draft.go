@@ -65,6 +65,8 @@ type Event struct {
 type Meaning struct {
 	Type   string
 	Method string
+	// Example is a message of that method, written out. The first that is given is shown.
+	Example string
 	// Telling marks a message that another game is unlikely to send by chance.
 	Telling bool
 }

@@ -28,6 +28,24 @@ func Position(s Series) Verdict {
 	return yes("it moves smoothly over %.4g units: %s", s.Span(), flows.Why)
 }
 
+// Axes is Position for numbers that only stand next to each other, so that any of them could be something else.
+// The first and the last must each move like a position. One between them may stay level.
+func Axes(s Series) Verdict {
+	for i := range s.Width {
+		axis := s.Axis(i)
+		steps, inner := axis.moves(), i > 0 && i < s.Width-1
+		if inner && (len(steps) == 0 || flow(steps).Holds && !keepsTime(steps)) {
+			continue
+		}
+		if v := Position(axis); !v.Holds {
+			return v
+		} else if v := Wraps(axis); v.Holds {
+			return no("%s", v.Why)
+		}
+	}
+	return Position(s)
+}
+
 // onlyCounts reports whether every axis that changes is a timer, or the one axis is a counter or a gauge.
 func onlyCounts(s Series) bool {
 	for axis := range s.Width {
@@ -89,10 +107,14 @@ func rateOf(rate Series, steps []step, of string) Verdict {
 
 // Stamp tests whether one number rises with every round, and is the same for all objects in it.
 func Stamp(s Series) Verdict {
+	const together = 0.004 // seconds within which the messages of one round arrive
 	var rises, falls, all, compared, shared int
 	for i, t := range s.Tracks {
 		for j := 1; j < len(t.Points); j++ {
 			step := t.Points[j].Value[0] - t.Points[j-1].Value[0]
+			if step == 0 && t.Points[j].At-t.Points[j-1].At < together {
+				continue
+			}
 			if all++; step < 0 {
 				falls++
 			} else if step > 0 {

@@ -94,8 +94,11 @@ func (s Series) Span() (widest float64) {
 }
 
 // Axis returns one of the numbers.
-func (s Series) Axis(axis int) Series {
-	return s.mapped(1, func(v Vector) Vector { return v[axis : axis+1] })
+func (s Series) Axis(axis int) Series { return s.Part(axis, 1) }
+
+// Part returns some numbers that follow each other.
+func (s Series) Part(first, count int) Series {
+	return s.mapped(count, func(v Vector) Vector { return v[first : first+count] })
 }
 
 func (s Series) mapped(width int, convert func(Vector) Vector) Series {
