@@ -11,8 +11,7 @@ import (
 )
 
 // draftConfig puts a game's own section among those that every config has.
-func draftConfig(h recording.Header, game string, reader draft.Reader, optedIn bool) string {
-	sheet := draft.Sheet{OptedIn: optedIn}
+func draftConfig(h recording.Header, game string, reader draft.Reader, sheet draft.Sheet) (text string, guesses []string) {
 	reader.Draft(&sheet)
 	if sheet.Remark != "" {
 		game += " # " + sheet.Remark
@@ -25,16 +24,14 @@ func draftConfig(h recording.Header, game string, reader draft.Reader, optedIn b
 	}
 	s.line("\nupstream:")
 	s.link("  ", "  ", h.Upstream)
-	s.line("\nlisten:")
-	s.link("  - ", "    ", h.Listen)
-	s.line("    output: native # or frames, which needs relay connect beside each player's game")
+	s.listeners(h, "the fewest bytes")
 	s.line("\n# Without a rate, the relay sends what each player's link is measured to carry.")
 	s.line("# shaping:\n#   rate: 200kB/s # per player, with every header counted")
 	s.line("\n# policy:\n#   radius: 60m # changes the game: objects beyond it stop moving for that player")
 	for _, text := range sheet.Policy {
 		s.line("# %s", text)
 	}
-	return s.String()
+	return s.String(), sheet.Guesses
 }
 
 // passThroughConfig is for a game with no description. Its listeners differ only in their output.
@@ -44,14 +41,18 @@ func passThroughConfig(h recording.Header) string {
 	s.line("# To have the relay choose what to send, describe the game's state: see docs/games/layout.md.")
 	s.line("version: 1\n\ngame: %s\n\nupstream:", conf.NoGame)
 	s.link("  ", "  ", h.Upstream)
+	s.listeners(h, "the same messages, compressed")
+	return s.String()
+}
+
+func (s *page) listeners(h recording.Header, framesGive string) {
 	s.line("\nlisten:")
 	s.link("  - ", "    ", h.Listen)
 	s.line("    output: native # for stock clients")
 	address, port := spareAddress(h)
 	s.line("  - address: %s", draft.Quote(address))
-	s.line("    output: frames # the same messages, compressed. Beside each player's game:")
+	s.line("    output: frames # %s. Beside each player's game:", framesGive)
 	s.line("    # relay connect --relay enet://HOST:%d%s", port, connectFlags(h.Listen))
-	return s.String()
 }
 
 // spareAddress returns the recorder's address with the next port that the host does not have.

@@ -46,12 +46,12 @@ func (c *comparison) see(e recording.Entry) {
 	}
 }
 
-// estimate replays the first players. A problem is why the relay would have disconnected one of them.
-func estimate(src source, s scene) (result Estimate, problem string, err error) {
+// estimate replays the first players, and adds to a trial what that cost and what they got.
+func estimate(src source, s scene, trial *Trial) error {
 	var all []*comparison
 	var end time.Duration
 	playing := map[uint32]*comparison{}
-	_, err = src.each(func(e recording.Entry) error {
+	_, err := src.each(func(e recording.Entry) error {
 		switch c := playing[e.Player]; {
 		case e.Kind == recording.Joined && len(all) < maxReplayed:
 			c = newComparison(s, e)
@@ -77,14 +77,18 @@ func estimate(src source, s scene) (result Estimate, problem string, err error) 
 		direct, native, frames = direct.plus(c.direct.finish()), native.plus(c.native.finish()), frames.plus(c.frames.finish())
 		seconds += max(c.last-c.joined, roundTrip).Seconds()
 		failure = cmp.Or(failure, c.native.err, c.frames.err, c.direct.err)
+		d := &trial.Differences
+		d.Native, d.Frames = cmp.Or(d.Native, c.native.witness.objection()), cmp.Or(d.Frames, c.frames.witness.objection())
 	}
 	if failure != nil {
-		return Estimate{}, "the relay would disconnect a player: " + failure.Error(), err
+		trial.NoEstimate = "the relay would disconnect a player: " + failure.Error()
+		return err
 	}
 	rates := func(direct, native, frames int64) Rates {
 		return Rates{perSecond(direct, seconds), perSecond(native, seconds), perSecond(frames, seconds)}
 	}
-	return Estimate{Players: len(all), Rates: rates(direct.down, native.down, frames.down), Upload: rates(direct.up, native.up, frames.up)}, "", err
+	trial.Estimate = Estimate{Players: len(all), Rates: rates(direct.down, native.down, frames.down), Upload: rates(direct.up, native.up, frames.up)}
+	return err
 }
 
 func perSecond(bytes int64, seconds float64) int {

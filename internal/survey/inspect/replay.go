@@ -34,6 +34,7 @@ func (t traffic) times(factor float64) traffic {
 type replay struct {
 	link         *enet.Rehearsal
 	host, player station
+	witness      *witness // or nil
 
 	moment time.Duration // on the link's clock, of the messages that are being offered
 	extra  traffic       // for the silence that was skipped, less the handshakes
@@ -61,6 +62,9 @@ func (r *replay) offer(e recording.Entry) {
 	switch {
 	case r.err != nil:
 	case e.Kind == recording.FromHost:
+		if r.witness != nil {
+			r.witness.hostSent(r.now(), e.Message)
+		}
 		r.host.offer(e.Message)
 	case e.Kind == recording.FromPlayer:
 		r.player.offer(e.Message)
@@ -90,6 +94,11 @@ func (r *replay) run(span time.Duration) {
 		r.link.Advance(next)
 		hostWake, hostErr := r.host.turn(r.now())
 		playerWake, playerErr := r.player.turn(r.now())
+		for _, m := range r.player.received() {
+			if r.witness != nil {
+				r.witness.clientGot(r.now(), m)
+			}
+		}
 		r.err, next = cmp.Or(hostErr, playerErr), r.link.Due()
 		for _, wake := range []time.Time{hostWake, playerWake} {
 			if !wake.IsZero() {
@@ -104,6 +113,9 @@ func (r *replay) run(span time.Duration) {
 func (r *replay) finish() (total traffic) {
 	if r.wait(roundTrip); r.err == nil {
 		total = r.sent().plus(r.extra)
+	}
+	if r.witness != nil {
+		r.wait(longestDelay)
 	}
 	for _, s := range []station{r.host, r.player} {
 		if s != nil {

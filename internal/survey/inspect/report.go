@@ -42,19 +42,28 @@ type Row struct {
 	Messages int    `json:"messages"`
 	Bytes    int64  `json:"bytes"`
 	Largest  int    `json:"largest"`
+	// Example is one call of a method, for a game that has only numbers for them.
+	Example string `json:"example,omitempty"`
 }
 
 // Trial is what one config makes of the recording.
 type Trial struct {
-	Config   string   `json:"config"`
-	Game     string   `json:"game"`
-	Rate     int      `json:"rate,omitempty"`
-	Fit      *Fit     `json:"fit,omitempty"`
-	Estimate Estimate `json:"estimate,omitzero"`
+	Config      string      `json:"config"`
+	Game        string      `json:"game"`
+	Rate        int         `json:"rate,omitempty"`
+	Fit         *Fit        `json:"fit,omitempty"`
+	Estimate    Estimate    `json:"estimate,omitzero"`
+	Differences Differences `json:"differences,omitzero"`
 	// Remarks are sentences on what the estimate assumes.
 	Remarks []string `json:"remarks,omitempty"`
 	// NoEstimate says why there is none.
 	NoEstimate string `json:"no_estimate,omitempty"`
+}
+
+// Differences say, for each output, how what a client got in the replay fell short of what the host sent, if it did.
+type Differences struct {
+	Native string `json:"native,omitempty"`
+	Frames string `json:"frames,omitempty"`
 }
 
 // Fit sorts the host's messages by what the config's game makes of them.

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/netip"
@@ -19,6 +20,8 @@ type station interface {
 	offer(world.Message)
 	// turn does what can be done now, and returns when more is due, or zero for never.
 	turn(now time.Time) (time.Time, error)
+	// received returns what a player's game got in the last turn.
+	received() []world.Message
 	close()
 }
 
@@ -29,8 +32,9 @@ type stock struct {
 	waiting, arrived   []world.Message
 }
 
-func (s *stock) offer(m world.Message) { s.waiting = append(s.waiting, m) }
-func (s *stock) close()                {}
+func (s *stock) offer(m world.Message)     { s.waiting = append(s.waiting, m) }
+func (s *stock) received() []world.Message { return s.arrived }
+func (s *stock) close()                    {}
 
 func (s *stock) turn(time.Time) (_ time.Time, err error) {
 	for len(s.waiting) > 0 && !errors.Is(s.conn.Send(s.waiting[0]), adapters.ErrFull) {
@@ -51,6 +55,7 @@ type relayed struct {
 
 func (r relayed) offer(m world.Message)                 { r.game.inbox = append(r.game.inbox, m) }
 func (r relayed) turn(now time.Time) (time.Time, error) { return r.loop.Turn(now) }
+func (r relayed) received() []world.Message             { return r.game.take() }
 func (r relayed) close()                                { r.loop.Close() }
 
 // tunnelled is a station whose end of the link is the envelope.
@@ -70,9 +75,10 @@ func (t tunnelled) turn(now time.Time) (time.Time, error) {
 
 // loopback is a connection to a game on the same machine, which costs nothing and takes no time.
 type loopback struct {
-	hello     adapters.Hello
-	inbox     []world.Message
-	delivered uint64
+	hello         adapters.Hello
+	inbox, outbox []world.Message
+	keeps         bool // what it is sent, until that is taken
+	delivered     uint64
 }
 
 func (l *loopback) Hello() adapters.Hello         { return l.hello }
@@ -89,7 +95,16 @@ func (l *loopback) Receive(into []world.Message) ([]world.Message, error) {
 	return into, nil
 }
 
+func (l *loopback) take() (sent []world.Message) {
+	sent, l.outbox = l.outbox, nil
+	return sent
+}
+
 func (l *loopback) Send(m world.Message) error {
+	if l.keeps {
+		m.Data = bytes.Clone(m.Data)
+		l.outbox = append(l.outbox, m)
+	}
 	if m.Delivery == world.Reliable {
 		l.delivered++
 	}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -32,7 +33,9 @@ func (l *ledger) add(m world.Message, is draft.Meaning) {
 	name := is.Type
 	if is.Method != "" {
 		name += " " + is.Method
-		l.methods.add(name, size)
+		row := l.methods.row(name)
+		row.add(size)
+		row.Example = cmp.Or(row.Example, is.Example)
 	}
 	if isReliableFragments(m) {
 		l.fragmented.add(fmt.Sprintf("%s on channel %d", name, m.Channel), size)

@@ -22,7 +22,9 @@ func (r *Row) add(bytes int) {
 // tally counts bytes by name. Names beyond maxRows share a row.
 type tally map[string]*Row
 
-func (t *tally) add(name string, bytes int) {
+func (t *tally) add(name string, bytes int) { t.row(name).add(bytes) }
+
+func (t *tally) row(name string) *Row {
 	if *t == nil {
 		*t = tally{}
 	}
@@ -35,7 +37,7 @@ func (t *tally) add(name string, bytes int) {
 		row = &Row{Name: strings.Clone(name)}
 		(*t)[row.Name] = row
 	}
-	row.add(bytes)
+	return row
 }
 
 // rows returns the largest first.

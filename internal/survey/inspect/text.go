@@ -68,7 +68,7 @@ func (r *Report) direction(s *page, title string, d Direction) {
 			return
 		}
 		s.line("\n  %12s %6s %9s %8s  %s", "rate", "share", "count", "largest", heading)
-		if len(rows) > shownRows {
+		if len(rows) > shownRows && rows[0].Example == "" { // nothing else says which number is which method
 			rest := Row{Name: fmt.Sprintf("(%d more)", len(rows)-shownRows+1)}
 			for _, row := range rows[shownRows-1:] {
 				rest.Messages, rest.Bytes, rest.Largest = rest.Messages+row.Messages, rest.Bytes+row.Bytes, max(rest.Largest, row.Largest)
@@ -77,6 +77,9 @@ func (r *Report) direction(s *page, title string, d Direction) {
 		}
 		for _, row := range rows {
 			s.line("  %12s %5.1f%% %9d %8d  %s", rate(perSecond(row.Bytes, r.PlayerSeconds)), percent(row.Bytes, d.Total.Bytes), row.Messages, row.Largest, printable(row.Name))
+			if row.Example != "" {
+				s.line("%44s%s", "", printable(row.Example))
+			}
 		}
 	}
 	table("CHANNEL", d.Channels)
@@ -123,6 +126,12 @@ func (t Trial) write(s *page) {
 	}
 	s.line("    native %s    %s", share(down.Native, down.Direct), share(up.Native, up.Direct))
 	s.line("    frames %s    %s", share(down.Frames, down.Direct), share(up.Frames, up.Direct))
+	if d := t.Differences.Native; d != "" {
+		s.line("  With output: native, %s.", d)
+	}
+	if d := t.Differences.Frames; d != "" {
+		s.line("  With frames, %s.", d)
+	}
 	for _, remark := range t.Remarks {
 		s.line("  %s", printable(remark))
 	}

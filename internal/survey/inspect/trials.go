@@ -18,52 +18,77 @@ type trials struct {
 }
 
 // run drafts a config, and tries it unless one is given. The reader may be nil.
-func (t trials) run(reader draft.Reader, given *conf.Config) (err error) {
-	r, plain := t.report, passThroughConfig(t.header)
-	r.Draft = plain
-	bold := plain
+func (t trials) run(reader draft.Reader, given *conf.Config) error {
+	r := t.report
+	r.Draft = passThroughConfig(t.header)
+	plain, unfit := conf.Parse("draft", []byte(r.Draft))
+	var lossless Trial
+	var err error
+	if unfit == nil {
+		if lossless, err = t.try("the draft", plain); err != nil {
+			return err
+		}
+	}
+	drafted, bold := &attempt{text: r.Draft, trial: lossless, unfit: unfit}, r.Draft
 	if reader != nil && r.Down.Total.Messages > 0 {
-		r.Draft, bold = draftConfig(t.header, t.game.name, reader, false), draftConfig(t.header, t.game.name, reader, true)
+		if drafted, err = t.sift(reader, lossless.Estimate.Frames); err != nil {
+			return err
+		}
+		r.Draft, lossless.Config = drafted.text, "a pass-through config"
+		bold, _ = draftConfig(t.header, t.game.name, reader, draft.Sheet{OptedIn: true, LeftOut: drafted.leftOut})
 	}
 	if given != nil {
-		err = t.try("your config", given)
-	} else if err = t.tryText("the draft", r.Draft); err == nil && bold != r.Draft {
-		err = t.tryText("the draft with its opt-ins", bold)
+		lossless.Config, err = "a pass-through config", t.add("your config", given)
+	} else if t.addAttempt(drafted); bold != r.Draft {
+		err = t.addText("the draft with its opt-ins", bold)
 	}
 	switch i := slices.IndexFunc(r.Trials, Trial.estimated); {
-	case err != nil:
-		return err
-	case i >= 0 && r.Trials[i].findsState():
-		aside := t
-		aside.report = &Report{Recognised: r.Recognised}
-		if err = aside.tryText("", plain); slices.ContainsFunc(aside.report.Trials, Trial.estimated) {
-			r.PassThrough = &aside.report.Trials[0].Estimate
-		}
-	case i < 0 && (given != nil || r.Draft != plain):
-		err = t.tryText("a pass-through config", plain)
+	case unfit != nil:
+	case i >= 0 && r.Trials[i].findsState() && lossless.estimated():
+		r.PassThrough = &lossless.Estimate
+	case i < 0 && lossless.Config != "the draft":
+		r.Trials = append(r.Trials, lossless)
 	}
 	return err
 }
 
-func (t trials) tryText(name, text string) error {
-	cfg, err := conf.Parse("draft", []byte(text))
-	if err != nil {
-		t.report.Notes = append(t.report.Notes, fmt.Sprintf("%s needs an edit before it can be used: %v", name, err))
-		return nil
+func (t trials) addAttempt(a *attempt) {
+	if a.unfit != nil {
+		t.noteUnfit("the draft", a.unfit)
+	} else {
+		t.report.Trials = append(t.report.Trials, a.trial)
 	}
-	return t.try(name, cfg)
 }
 
-func (t trials) try(name string, cfg *conf.Config) error {
+func (t trials) noteUnfit(name string, why error) {
+	t.report.Notes = append(t.report.Notes, fmt.Sprintf("%s needs an edit before it can be used: %v", name, why))
+}
+
+func (t trials) addText(name, text string) error {
+	cfg, err := conf.Parse("draft", []byte(text))
+	if err != nil {
+		t.noteUnfit(name, err)
+		return nil
+	}
+	return t.add(name, cfg)
+}
+
+func (t trials) add(name string, cfg *conf.Config) error {
+	trial, err := t.try(name, cfg)
+	t.report.Trials = append(t.report.Trials, trial)
+	return err
+}
+
+func (t trials) try(name string, cfg *conf.Config) (Trial, error) {
 	game, _, err := cfg.Game.Build()
 	if err != nil {
-		return err
+		return Trial{}, err
 	}
 	trial := Trial{Config: name, Game: cfg.Game.Name, Rate: listenerFor(cfg, conf.Native).Shaping.Rate}
 	if game != nil {
 		var objects tally
 		if trial.Fit, err = checkFit(t.src, game, cfg, &objects); err != nil {
-			return err
+			return trial, err
 		}
 		if t.game.NewReader == nil {
 			t.report.Down.Objects = objects.rows()
@@ -76,14 +101,11 @@ func (t trials) try(name string, cfg *conf.Config) error {
 		if t.report.Recognised == "" {
 			engine = t.game
 		}
-		s := scene{cfg: cfg, recorded: t.header, flushesEachMessage: engine.FlushesEachMessage}
+		s := scene{cfg: cfg, game: game, recorded: t.header, flushesEachMessage: engine.FlushesEachMessage}
 		trial.Remarks = s.remarks(engine.Title)
-		if trial.Estimate, trial.NoEstimate, err = estimate(t.src, s); err != nil {
-			return err
-		}
+		err = estimate(t.src, s, &trial)
 	}
-	t.report.Trials = append(t.report.Trials, trial)
-	return nil
+	return trial, err
 }
 
 // remarks names what an estimate assumes beyond the config.

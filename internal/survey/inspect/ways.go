@@ -10,6 +10,7 @@ import (
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
 	"snaprelay/frame/compress"
+	"snaprelay/games"
 	"snaprelay/internal/edge/connect"
 	"snaprelay/internal/edge/rebuild"
 	"snaprelay/internal/edge/tunnel"
@@ -22,6 +23,7 @@ import (
 // scene is what the ways from a host to a player have in common.
 type scene struct {
 	cfg                *conf.Config
+	game               games.Game // nil for none
 	recorded           recording.Header
 	flushesEachMessage bool
 }
@@ -54,6 +56,14 @@ func (s scene) stock(conn adapters.Conn) station {
 	return &stock{conn: conn, flushesEachMessage: s.flushesEachMessage}
 }
 
+// witness is nil where the config itself has the relay withhold state.
+func (s scene) witness(l conf.Listener, hello adapters.Hello) *witness {
+	if s.game == nil || l.Shaping.Rate > 0 || l.Policy.Radius > 0 || len(l.Policy.Rules) > 0 {
+		return nil
+	}
+	return newWitness(s.game, hello.Data, l.Policy.ToleranceIn(pipeline.ScaleOf(s.game)), l.Output == conf.Frames)
+}
+
 func (s scene) direct(r *replay, hello adapters.Hello) (err error) {
 	if r.link, err = enet.Rehearse(hello, roundTrip, s.stockPart(), s.stockPart()); err != nil {
 		return err
@@ -75,7 +85,7 @@ func (s scene) native(r *replay, hello adapters.Hello) error {
 		return err
 	}
 	player, relay := r.link.Ends()
-	r.player = s.stock(player)
+	r.player, r.witness = s.stock(player), s.witness(l, hello)
 	return r.startRelay(relay, options)
 }
 
@@ -100,7 +110,8 @@ func (s scene) frames(r *replay, hello adapters.Hello) error {
 	if err != nil {
 		return err
 	}
-	game := &loopback{hello: hello}
+	game := &loopback{hello: hello, keeps: true}
+	r.witness = s.witness(l, hello)
 	loop, err := pipeline.NewStepper(r.now(), game, rebuilt, pipeline.Options{Upstream: "relay", Limits: connect.Limits(), Log: zerolog.Nop()})
 	r.player = tunnelled{relayed{loop, game}, player}
 	err = cmp.Or(err, r.startRelay(relay, options))
