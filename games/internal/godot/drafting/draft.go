@@ -3,6 +3,7 @@ package drafting
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -62,7 +63,7 @@ func (c *Calls) plan() plan {
 		p.states = append(p.states, m)
 		for _, t := range m.subjects {
 			if t.id != nil || !t.isRow && m.idAt >= 0 {
-				if p.groups[t] = fmt.Sprint("kind", len(p.groups)+1); m.doubt == "" {
+				if p.groups[t] = p.newGroup(cmp.Or(t.name, m.nodes)); m.doubt == "" {
 					named = append(named, t)
 				}
 			}
@@ -75,12 +76,13 @@ func (c *Calls) plan() plan {
 	}
 	for _, m := range c.methods {
 		if n, found := findNotice(m, named, c.peers); found && len(p.notices) < maxRules {
-			p.notices = append(p.notices, n)
+			p.notices, p.states = append(p.notices, n), slices.DeleteFunc(p.states, func(state *method) bool { return state == m })
 			for _, t := range n.of {
 				p.join(n.of[0], t)
 			}
 		}
 	}
+	p.dropPartialSpawns(named)
 	names := map[string]bool{}
 	for _, name := range p.groups {
 		names[name] = true
@@ -89,6 +91,27 @@ func (c *Calls) plan() plan {
 		clear(p.groups)
 	}
 	return p
+}
+
+// dropPartialSpawns leaves a group without spawn rules unless they cover it, since a state waits for its spawn.
+func (p *plan) dropPartialSpawns(tables []*table) {
+	for _, t := range tables {
+		isSpawn := func(n notice) bool { return !n.removes && p.groups[n.of[0]] == p.groups[t] }
+		if !announces(slices.DeleteFunc(slices.Clone(p.notices), func(n notice) bool { return !isSpawn(n) }), t) {
+			p.notices = slices.DeleteFunc(p.notices, func(n notice) bool { return isSpawn(n) && !n.namesOwn })
+		}
+	}
+}
+
+var lastWord = regexp.MustCompile(`([A-Za-z]{1,30})[^A-Za-z]*$`)
+
+// newGroup makes a name from a key or a path. Its number keeps it apart from the others, and from YAML's words.
+func (p *plan) newGroup(from string) string {
+	word := "group"
+	if match := lastWord.FindStringSubmatch(from); match != nil {
+		word = strings.ToLower(match[1])
+	}
+	return fmt.Sprint(word, len(p.groups)+1)
 }
 
 func (m *method) hasPosition() bool {
@@ -147,7 +170,7 @@ func (p *plan) draftState(s *draft.Sheet, m *method) {
 func (p *plan) draftNotices(s *draft.Sheet, key, verb string, removes bool) {
 	notices := slices.DeleteFunc(slices.Clone(p.notices), func(n notice) bool { return n.removes != removes })
 	if len(notices) == 0 {
-		s.Line("  # No %s call was seen. If the game has one, add it, or record again while players join and leave.", key)
+		s.Line("  # No %s call was found. If the game has one, add it, or record again while players join and leave.", key)
 		return
 	}
 	s.Section("  ", fmt.Sprintf("%s: # reliable calls that name objects just as their states %s", key, verb), func() {

@@ -59,6 +59,7 @@ func FindMotion(values []Watched, words Vocabulary, beside *Motion) *Motion {
 	if m.rotation != nil {
 		m.take("spin", isAngles, func(s evidence.Series) evidence.Verdict { return evidence.Spin(s, *m.rotation) })
 	}
+	slices.SortFunc(m.Parts, func(a, b Part) int { return a.Values[0] - b.Values[0] })
 	m.free = nil
 	return m
 }

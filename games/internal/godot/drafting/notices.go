@@ -1,6 +1,7 @@
 package drafting
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -37,7 +38,9 @@ func ends(at time.Duration, object life) bool {
 
 // findNotice compares the times of a reliable call with the lives of the objects that its arguments could name.
 func findNotice(m *method, tables []*table, peers map[string]bool) (n notice, found bool) {
-	if m.isState() || m.command != rpc.Call || !all(m.samples, func(c call) bool { return c.reliable }) {
+	// Spawns that follow each other closely can pass for the state of one object.
+	hasObjects := m.isState() && (m.subjects[0].isRow || m.args.id != nil || m.idAt >= 0)
+	if hasObjects || m.command != rpc.Call || !all(m.samples, func(c call) bool { return c.reliable }) {
 		return n, false
 	}
 	n = notice{method: m, words: slices.Repeat([]string{"_"}, m.count)}
@@ -58,7 +61,7 @@ func findNotice(m *method, tables []*table, peers map[string]bool) (n notice, fo
 				continue
 			}
 			n.words[arg], n.namesOwn = "own", true
-		case named:
+		case named, !many && starts && m.isConstantAtStart(arg, of[0]):
 			continue
 		default:
 			n.words[arg], named, n.removes, n.agree, n.ids = listing(m.samples, arg, word), true, !starts, agree, ids
@@ -118,6 +121,42 @@ func (m *method) greets(t *table) bool {
 		}
 	}
 	return true
+}
+
+// isConstantAtStart reports whether an argument has one value, and comes only while all objects begin. Any small number would agree.
+func (m *method) isConstantAtStart(arg int, t *table) bool {
+	first := valuesOf(m.samples[0].args, 0)[arg].id()
+	return len(t.lives) > crowd && all(m.samples, func(s call) bool {
+		return valuesOf(s.args, 0)[arg].id() == first && s.at < t.lives[lifeKey{player: s.player}].first+overtake
+	})
+}
+
+// announces reports whether some notices name nearly all the objects of a table, as far as their samples go.
+func announces(notices []notice, t *table) bool {
+	named, until := map[lifeKey]bool{}, time.Duration(math.MaxInt64)
+	for _, n := range notices {
+		if n.early < n.calls {
+			until = min(until, n.samples[n.early-1].at)
+		}
+		for _, s := range n.samples {
+			for arg, v := range valuesOf(s.args, 0) {
+				for _, id := range idsIn(v) {
+					if n.words[arg] != "_" {
+						named[lifeKey{s.player, id}] = true
+					}
+				}
+			}
+		}
+	}
+	var agree, objects int
+	for key, object := range t.lives {
+		if key.id != "" && object.first < until {
+			if objects++; named[key] {
+				agree++
+			}
+		}
+	}
+	return objects == 0 || mostly(agree, objects)
 }
 
 // differs reports whether no two samples have the same id in an argument.

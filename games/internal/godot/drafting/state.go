@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	// State is sent for each object at least this often. Reliable calls that are slower than slowestReliable may well be shots or orders.
-	slowestPeriod, slowestReliable = time.Second, 110 * time.Millisecond
+	// State is sent for each object at least this often.
+	slowestPeriod = time.Second
+	// Slower reliable calls may well be shots or orders, unless a crowd of objects keeps the same pace.
+	slowestReliable, slowestOfCrowd, crowd = 70 * time.Millisecond, 220 * time.Millisecond, 16
 	// leastBurst is how many updates in a row are a move, and not a salvo.
 	leastBurst = 20
 )
@@ -103,7 +105,7 @@ func (m *method) judge() {
 	switch reliable := mostly(m.reliable, m.calls); {
 	case first.inBursts(m.period):
 		m.doubt = "it comes in bursts"
-	case reliable && m.period > slowestReliable && !first.isRow:
+	case reliable && !first.isRow && m.period > slowestReliable && (m.period > slowestOfCrowd || first.objects() < crowd):
 		m.doubt = "it is reliable, and slower than a frame"
 	case reliable && first.isRow && 100*first.returns > first.rowsSeen && !m.splitsItself():
 		m.doubt = "it is reliable, and lists only some objects each time"
