@@ -34,6 +34,8 @@ func bouncing(id, t float64, _ *rand.Rand) Vector {
 	return Vector{id + math.Abs(math.Mod(2*t, 20)-10), 9.8 / 2 * air * (1.6 - air), 3 * id}
 }
 
+func sweeping(id, t float64) Vector { return Vector{id + 3*math.Cos(t), 3 * math.Sin(t)} }
+
 func tumbling(id, t float64) world.Quat {
 	return turn.About(world.Vec3{0.6, 0, 0.8}, t*(1+id/4)).Mul(turn.About(turn.Y, id))
 }
@@ -61,6 +63,7 @@ var sources = map[string]struct {
 }{
 	"bouncing":           {bouncing, "position"},
 	"slower than frames": {func(id, t float64, r *rand.Rand) Vector { return bouncing(id, math.Floor(t*20)/20, r) }, "position"},
+	"on a stalling host": {func(id, t float64, r *rand.Rand) Vector { return sweeping(id, math.Floor(t*4)/4) }, "position"},
 	"teleporting":        {func(id, t float64, _ *rand.Rand) Vector { return Vector{math.Mod(300*t, 640), 40 * id} }, "position"},
 	"mostly at rest":     {func(id, t float64, _ *rand.Rand) Vector { return Vector{5 * min(max(t, 9), 10), id} }, "position"},
 	"keys": {func(id, t float64, _ *rand.Rand) Vector {

@@ -1,6 +1,9 @@
 package evidence
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const (
 	// leastSteps is how many it takes to judge by.
@@ -8,7 +11,10 @@ const (
 	// leastFlow is the percentage of steps that carry on from the last, in motion. The rest are bounces, turns and teleports.
 	leastFlow = 60
 	// A host may repeat a value for up to longestRepeat while it moves, and send it as seldom as longestPeriod.
-	longestRepeat, longestPeriod = 0.15, 1.1
+	// Whole numbers that stand for longer than shortRepeat are more likely counts, or cells of a grid.
+	shortRepeat, longestRepeat, longestPeriod = 0.1, 0.5, 1.1
+	// mostTicks is how many times longer than its neighbour a step may be, when a busy host catches up.
+	mostTicks = 9
 )
 
 // step is a change of value.
@@ -34,11 +40,15 @@ func (s Series) steps(tremor float64, difference func(to, from Vector) Vector) (
 				continue
 			}
 			now := step{object: t.Object, from: t.Points[since], to: t.Points[i], change: change}
-			if now.seconds() > longestRepeat && (since < i-1 || now.seconds() > longestPeriod) {
+			patience := shortRepeat
+			if slices.ContainsFunc(change, func(x float64) bool { return x != math.Trunc(x) }) {
+				patience = longestRepeat
+			}
+			if now.seconds() > patience && (since < i-1 || now.seconds() > longestPeriod) {
 				now.from, last = t.Points[i-1], nil
 			}
 			if before := last.length(); before > 0 {
-				now.flows = change.dot(last) > 0.5*size*before && size < 5*before && before < 5*size
+				now.flows = change.dot(last) > 0.5*size*before && size < mostTicks*before && before < mostTicks*size
 			}
 			if since, last = i, nil; size < math.MaxFloat32 {
 				steps, last = append(steps, now), change

@@ -11,6 +11,17 @@ import (
 	"snaprelay/world"
 )
 
+func number(n int) []byte     { return wire.AppendInt(nil, int64(n)) }
+func word(text string) []byte { return wire.AppendString(nil, text) }
+
+func array(items ...[]byte) []byte {
+	return append(wire.AppendContainer(nil, wire.Array, len(items)), slices.Concat(items...)...)
+}
+
+func dictionary(pairs ...[]byte) []byte {
+	return append(wire.AppendContainer(nil, wire.Dictionary, len(pairs)/2), slices.Concat(pairs...)...)
+}
+
 var spelledMessages = []struct {
 	wire.Message
 	want string

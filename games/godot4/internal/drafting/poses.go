@@ -46,6 +46,14 @@ func (s *synchronizers) draft(sheet *draft.Sheet) {
 			k.draft(sheet, slices.ContainsFunc(kinds[i+1:], func(later *kind) bool { return later.hasMotion() && later.matches(k.example) }))
 		}
 	})
+	if slices.ContainsFunc(kinds, (*kind).movesOnChange) {
+		sheet.OptIn("  ", "unreliable_deltas: true", `For stock clients on lossy links: "on change" motion goes unreliably until it stops. Frames do not need it.`,
+			"Risk: a script may see such a value late, or out of order with a call.")
+	}
+}
+
+func (k *kind) movesOnChange() bool {
+	return slices.ContainsFunc(k.motion.Parts, func(p calls.Part) bool { return k.places[p.Values[0]].mode == onChange })
 }
 
 func (k *kind) hasMotion() bool { return len(k.motion.Parts) > 0 }

@@ -1,158 +1,195 @@
 package drafting_test
 
 import (
-	"bytes"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"snaprelay/games/draft"
-	wire "snaprelay/games/godot3/internal/godot3wire"
+	"snaprelay/games/internal/godot/variant"
 	"snaprelay/internal/lab/tape"
 	"snaprelay/internal/survey/inspect"
 	"snaprelay/world"
 )
 
-func number(n int) []byte     { return wire.AppendInt(nil, int64(n)) }
-func word(text string) []byte { return wire.AppendString(nil, text) }
+func list(values ...[]byte) [][]byte { return values }
 
-func array(items ...[]byte) []byte {
-	return append(wire.AppendContainer(nil, wire.Array, len(items)), slices.Concat(items...)...)
-}
-
-func dictionary(pairs ...[]byte) []byte {
-	return append(wire.AppendContainer(nil, wire.Dictionary, len(pairs)/2), slices.Concat(pairs...)...)
-}
-
-// orbit returns the position and velocity of an object that goes round in circles.
-func orbit(id, round int) (position, velocity []byte) {
-	sin, cos := math.Sincos(float64(id) + float64(round)/20)
-	return wire.AppendFloats(nil, wire.Vector3, float32(cos), float32(id%10), float32(sin)), wire.AppendFloats(nil, wire.Vector3, float32(-sin), 0, float32(cos))
-}
-
-func call(t *tape.Tape, delivery world.Delivery, node, name string, args ...[]byte) {
-	m := wire.Message{Source: wire.Server, Command: wire.Call, Path: []byte(node), Name: []byte(name), Count: len(args), Rest: slices.Concat(args...)}
-	channel := uint8(2)
-	if delivery == world.Reliable {
-		channel = 1
+func floatsOf(numbers ...float64) (values [][]byte) {
+	for _, x := range numbers {
+		values = append(values, float(x))
 	}
-	t.Send(channel, delivery, m.Append(nil))
+	return values
 }
 
-// madeUpGame sends a round every 50 ms. Object 40 comes in round 30 and goes in round 70.
-type madeUpGame struct {
-	round          func(t *tape.Tape, round int, ids []int)
+// In what is wanted, ' stands for a quote within a rule, and methods have their names.
+var madeUpGames = map[string]struct {
+	play           func(*host)
 	want, unwanted []string
-}
-
-func (g madeUpGame) record(rounds int) []byte {
-	t := tape.New()
-	for round := range rounds {
-		t.Now += 50 * time.Millisecond
-		ids := []int{3, 5, 8}
-		if round >= 30 && round < 70 {
-			ids = append(ids, 40)
-		}
-		g.round(t, round, ids)
-	}
-	return t.Bytes()
-}
-
-var madeUpGames = map[string]madeUpGame{
+}{
 	"nodes with numbers in their names, and velocity first": {
-		round: func(t *tape.Tape, round int, ids []int) {
-			switch round {
+		play: func(h *host) {
+			switch h.round {
 			case 0:
-				call(t, world.Reliable, "Level", "begin", number(1000), number(5), array(number(3), number(5), number(8)))
+				h.call(world.Reliable, "Level", "begin", number(1000), number(5), h.array(number(3), number(5), number(8)))
 			case 30:
-				call(t, world.Reliable, "Level", "enter", word("orc"), number(40))
+				h.call(world.Reliable, "Level", "enter", word("orc"), number(40))
 			case 50:
-				call(t, world.Reliable, "Level", "hurt", number(8))
+				h.call(world.Reliable, "Level", "hurt", number(8))
 			case 70:
-				call(t, world.Reliable, "Level", "perish", number(40))
+				h.call(world.Reliable, "Level", "perish", number(40))
 			}
-			for _, id := range ids {
-				position, velocity := orbit(id, round)
-				call(t, world.Unsequenced, fmt.Sprintf("Level/Mob%d/Body", id), "glide", velocity, position, number(100), number(round))
+			for _, id := range h.ids {
+				h.state(fmt.Sprintf("Level/Mob%d/Body", id), h.vector(h.velocity(id)...), h.at(id), number(100), number(h.round))
 			}
 		},
 		want: []string{
-			`- node: "Level/Mob<id>/Body"`, `call: "glide(velocity, position, _, stamp)"`,
-			`"begin(_, own, [id, ...])"`, `"enter(_, id)"}` + "\n  despawn:", `"perish(id)"`,
+			`  - node: "Level/Mob<id>/Body"`, `  call: "state(velocity, position, _, stamp)"`,
+			`"begin(_, own, [id, ...])"`, `"enter(_, id)"} # 1 of 1 did` + "\n  despawn:", `"perish(id)"`, "units_per_metre: 1 ",
 		},
-		unwanted: []string{"hurt", "split"},
+		unwanted: []string{"hurt(", "split"},
 	},
-	"a world by peer id within a Dictionary": {
-		round: func(t *tape.Tape, round int, ids []int) {
-			var rows [][]byte
-			for _, id := range append(ids, tape.ConnectData) {
-				position, _ := orbit(id, round)
-				rows = append(rows, number(id), dictionary(word("hp"), number(9), word("at"), position, word("facing"), wire.AppendFloats(nil, wire.Quat, 0, 0, 0, 1)))
+	"a Dictionary that mixes keys, a table and peers": {
+		play: func(h *host) {
+			row := func(id int) [][]byte {
+				return list(number(id), h.dictionary(word("hp"), number(9), word("at"), h.at(id), word("facing"), h.vector(h.quaternion(id)...)))
 			}
-			call(t, world.Sequenced, "Net", "world", dictionary(word("t"), wire.AppendReal(nil, float64(round)/20), word("all"), dictionary(rows...)))
+			h.state("Net", h.dictionary(append(row(tape.ConnectData), word("t"), float(h.Now.Seconds()), word("Mobs"), h.dictionary(each(h, row)...))...))
 		},
-		want: []string{draft.Quote(`world({"t": stamp, "all": {peer: {"hp": _, "at": position, "facing": rotation}, ...}})`), "# split: true", "No despawn call"},
+		want: []string{`  call: "state({'t': stamp, 'Mobs': {id: {'at': position, 'facing': rotation}, ...}, peer/net2: {'at': position,`, "# split: true"},
 	},
-	"rows whose id comes last": {
-		round: func(t *tape.Tape, round int, ids []int) {
-			var rows [][]byte
-			for _, id := range ids {
-				position, _ := orbit(id, round)
-				rows = append(rows, array(number(100), position, word(fmt.Sprint("ship", id))))
-			}
-			call(t, world.Unsequenced, "Net", "fleet", array(rows...))
+	"rows whose id comes last, among decoys": {
+		play: func(h *host) {
+			h.state("Net", h.array(each(h, func(id int) [][]byte {
+				t := h.Now.Seconds() + float64(id)
+				input, colour := h.vector(math.Sin(2*t), math.Cos(3*t)), h.vector(math.Mod(t/3, 1), 0.5, 0.2)
+				return list(h.array(input, colour, float(3-math.Mod(t, 3)), float(100-math.Mod(7*t, 30)), h.at(id), word(fmt.Sprint("ship", id))))
+			})...))
 		},
-		want: []string{`"fleet([[_, position, id], ...])"`},
+		want: []string{`  call: "state([[_, _, _, _, position, id], ...])"`},
 	},
 	"a call for each object on one node, among events": {
-		round: func(t *tape.Tape, round int, ids []int) {
-			for _, id := range ids {
-				position, _ := orbit(id, round)
-				call(t, world.Unsequenced, "Net", "place", number(id), position)
+		play: func(h *host) {
+			for _, id := range h.ids {
+				h.state("Net", number(id), h.at(id))
+				h.call(world.Sequenced, "Net", "steer", number(id), h.vector(math.Cos(h.angle(id)), math.Sin(h.angle(id))))
 			}
-			position, _ := orbit(0, round)
-			if round%40 < 4 {
-				call(t, world.Unsequenced, "Net", "shoot", position)
+			if h.round%25 < 6 {
+				h.call(world.Sequenced, "Net", "shoot", h.at(0))
 			}
-			if round%45 == 0 {
-				call(t, world.Unsequenced, "Net", "explode", position)
+			if h.round%3 == 0 {
+				h.call(world.Reliable, "Net", "explode", h.at(h.round*h.round))
 			}
-			call(t, world.Unsequenced, "Net", "footstep", word("gravel"))
 		},
-		want:     []string{`  call: "place(id, position)"`, `# - {node: "Net", call: "shoot(position)"}`, `# - {node: "Net", call: "footstep(_)"}`},
-		unwanted: []string{"explode"},
+		want:     []string{`  call: "state(id, position)"`, `# - {node: "Net", call: "shoot(`, `# - {node: "Net", call: "steer(id, `},
+		unwanted: []string{"explode("},
+	},
+	"packed arrays side by side": {
+		play: func(h *host) {
+			angles := each(h, func(id int) []float64 { return []float64{h.angle(id)} })
+			h.state("Net", h.array(each(h, func(id int) [][]byte { return list(number(id)) })...),
+				h.packed(variant.Vector3Array, each(h, h.position)), h.packed(variant.RealArray, angles))
+		},
+		want: []string{`  call: "state([id, ...], [position, ...], [rotation, ...])"`},
+	},
+	"flat rows of floats": {
+		play: func(h *host) {
+			h.state("Net", h.packed(variant.RealArray, each(h, func(id int) []float64 {
+				return slices.Concat([]float64{float64(id)}, h.position(id), h.quaternion(id), []float64{100})
+			})))
+		},
+		want: []string{`  call: "state([id, x, y, z, qx, qy, qz, qw, _, ...])"`},
+	},
+	"pixels in separate numbers, sent reliably to nodes with names": {
+		play: func(h *host) {
+			for id, name := range []string{"Ann", "Bob", "Cy"} {
+				p, v := h.position(id), h.velocity(id)
+				h.call(world.Reliable, "Players/"+name, "state", floatsOf(75, 30*p[0], 30*p[2], 30*v[0], 30*v[2])...)
+				h.call(world.Reliable, "Players/"+name, "turn", float(h.angle(id)))
+			}
+		},
+		want: []string{`  - node: "Players/<id>"`, `  call: "state(_, x, y, vx, vy)"`, `  call: "turn(rotation)"`, "units_per_metre: 100 "},
+	},
+	"a round dealt out among calls": {
+		play: func(h *host) {
+			for _, id := range h.ids {
+				h.state("Net", number(h.round), h.dictionary(number(id), h.at(id), number(id+100), h.at(id+1)))
+			}
+		},
+		want: []string{`  call: "state(stamp, {id: position, ...})"`, "  split: true # the host itself"},
 	},
 }
 
-func inspected(file []byte, game string) (*inspect.Report, error) {
-	return inspect.Inspect(bytes.NewReader(file), int64(len(file)), inspect.Options{Game: game})
+func spelled(d variant.Dialect, text string) string {
+	for i, name := range methods {
+		if d == variant.Godot4 {
+			text = strings.ReplaceAll(text, name+"(", fmt.Sprintf("#%d(", i))
+		}
+	}
+	return strings.ReplaceAll(text, "'", `\"`)
 }
 
 func TestDraftsFollowTheEvidence(t *testing.T) {
 	for name, game := range madeUpGames {
+		for d, version := range []string{"godot3", "godot4"} {
+			t.Run(version+": "+name, func(t *testing.T) {
+				r, err := inspected(record(variant.Dialect(d), 100, game.play), "")
+				if err != nil || r.Game != version {
+					t.Fatal(r, err)
+				}
+				for _, text := range game.want {
+					if text = spelled(variant.Dialect(d), text); !strings.Contains(r.Draft, text) {
+						t.Errorf("the draft lacks %s", text)
+					}
+				}
+				for _, text := range game.unwanted {
+					if text = spelled(variant.Dialect(d), text); strings.Contains(r.Draft, text) {
+						t.Errorf("the draft has %s", text)
+					}
+				}
+				if checkFits(t, r); t.Failed() {
+					t.Log(r.Draft)
+				}
+			})
+		}
+	}
+}
+
+func checkFits(t *testing.T, r *inspect.Report) {
+	t.Helper()
+	if len(r.Trials) == 0 || strings.Contains(strings.Join(r.Notes, ""), "needs an edit") {
+		t.Fatal(r.TextWithDraft())
+	}
+	if first := r.Trials[0]; first.Fit == nil || first.Fit.State.Messages < 100 || first.Fit.Mismatched.Messages > 0 || first.Differences != (inspect.Differences{}) {
+		t.Errorf("the draft does not read its own recording:\n%s", r.Text())
+	}
+}
+
+func TestTheStateOfRealGamesIsFound(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it replays whole recordings")
+	}
+	for name, want := range map[string]string{
+		"bomber":     `  set: "puppet_pos = position"`,
+		"pong":       `  call: "set_pos_and_motion(position, _)"`,
+		"worldstate": `peer: {\"P\": position`,
+	} {
 		t.Run(name, func(t *testing.T) {
-			r, err := inspected(game.record(100), "")
+			file, err := os.ReadFile("../../../../testdata/recordings/godot3-" + name + ".rec.gz")
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, text := range game.want {
-				if !strings.Contains(r.Draft, text) {
-					t.Errorf("the draft lacks %s", text)
-				}
+			r, err := inspected(file, "")
+			if err != nil {
+				t.Fatal(err)
 			}
-			for _, text := range game.unwanted {
-				if strings.Contains(r.Draft, text) {
-					t.Errorf("the draft has %s", text)
-				}
+			if checkFits(t, r); t.Failed() || !strings.Contains(r.Draft, want) {
+				t.Fatal(r.Draft)
 			}
-			if len(r.Notes) > 0 || len(r.Trials) == 0 || slices.ContainsFunc(r.Trials, func(t inspect.Trial) bool { return t.Fit.State.Messages < 100 || t.Fit.Mismatched.Messages > 0 }) {
-				t.Errorf("the draft does not read its own recording:\n%s", r.Text())
-			}
-			if t.Failed() {
-				t.Log(r.Draft)
+			drafted, lossless := r.Trials[0].Estimate, r.PassThrough.Frames
+			if t.Logf("direct %d B/s, frames %d, lossless %d", drafted.Direct, drafted.Frames, lossless); drafted.Frames > lossless {
+				t.Error("the draft costs more than the lossless path")
 			}
 		})
 	}
@@ -160,10 +197,11 @@ func TestDraftsFollowTheEvidence(t *testing.T) {
 
 func FuzzDraft(f *testing.F) {
 	for _, game := range madeUpGames {
-		f.Add(game.record(8))
+		f.Add(record(variant.Godot3, 8, game.play))
+		f.Add(record(variant.Godot4, 8, game.play))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		for _, game := range inspect.Games() {
+		for _, game := range []string{"godot3", "godot4"} {
 			if r, err := inspected(file, game); err == nil && strings.ContainsAny(r.Text()+r.Draft, "\x1b\r\x00") {
 				t.Fatalf("%q", r.Text()+r.Draft)
 			}
