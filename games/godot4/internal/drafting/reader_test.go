@@ -35,7 +35,7 @@ func TestGodot4IsRecognised(t *testing.T) {
 		t.Fatal(err)
 	}
 	if r.Recognised != "godot4" || named(r.Down.Objects, "synchronizer 0x9").Bytes != 10 ||
-		named(r.Down.Objects, "synchronizer 0x9, peer 5").Bytes != 10 || named(r.Down.Methods, "rpc #2() on node 4").Messages != 1 {
+		named(r.Down.Objects, "synchronizer 0x9, peer 5").Bytes != 10 || named(r.Down.Methods, "rpc #2() on node 4").Example != "#2()" {
 		t.Error(r.Text())
 	}
 }
