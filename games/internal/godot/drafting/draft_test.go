@@ -134,6 +134,9 @@ func TestDraftsFollowTheEvidence(t *testing.T) {
 	for name, game := range madeUpGames {
 		for d, version := range []string{"godot3", "godot4"} {
 			t.Run(version+": "+name, func(t *testing.T) {
+				if testing.Short() && d != len(name)%2 {
+					t.Skip("one version stands for both")
+				}
 				r, err := inspected(record(variant.Dialect(d), 100, game.play), "")
 				if err != nil || r.Game != version {
 					t.Fatal(r, err)
@@ -161,7 +164,10 @@ func checkFits(t *testing.T, r *inspect.Report) {
 	if len(r.Trials) == 0 || strings.Contains(strings.Join(r.Notes, ""), "needs an edit") {
 		t.Fatal(r.TextWithDraft())
 	}
-	if first := r.Trials[0]; first.Fit == nil || first.Fit.State.Messages < 100 || first.Fit.Mismatched.Messages > 0 || first.Differences != (inspect.Differences{}) {
+	// Rounding the motion of a few objects may save less than following them costs. No other check may fail.
+	dearer := strings.Count(r.Draft, "Left out, since frames would cost")
+	if first := r.Trials[0]; strings.Count(r.Draft, "Left out") > dearer || first.Fit.State.Messages < 100 && dearer == 0 ||
+		 first.Fit.Mismatched.Messages > 0 || first.Differences != (inspect.Differences{}) {
 		t.Errorf("the draft does not read its own recording:\n%s", r.Text())
 	}
 }
@@ -187,7 +193,11 @@ func TestTheStateOfRealGamesIsFound(t *testing.T) {
 			if checkFits(t, r); t.Failed() || !strings.Contains(r.Draft, want) {
 				t.Fatal(r.Draft)
 			}
-			drafted, lossless := r.Trials[0].Estimate, r.PassThrough.Frames
+			plain, err := inspected(file, "none")
+			if err != nil {
+				t.Fatal(err)
+			}
+			drafted, lossless := r.Trials[0].Estimate, plain.Trials[0].Estimate.Frames
 			if t.Logf("direct %d B/s, frames %d, lossless %d", drafted.Direct, drafted.Frames, lossless); drafted.Frames > lossless {
 				t.Error("the draft costs more than the lossless path")
 			}

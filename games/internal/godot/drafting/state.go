@@ -152,7 +152,8 @@ func (m *method) nameMotion(tables []*table, beside *Motion) bool {
 			}
 		}
 	}
-	motion := FindMotion(values, Vocabulary{Directions: true, SeparateQuaternions: true}, beside)
+	// A direction in a call of its own is as likely to be input.
+	motion := FindMotion(values, Vocabulary{Directions: beside == nil, SeparateQuaternions: true}, beside)
 	for _, p := range motion.Parts {
 		words := []string{p.Role}
 		if n := len(p.Values); n == len(axisWords["quaternion"]) {
