@@ -34,7 +34,7 @@ func (a *audit) heard(now time.Time) {
 
 func (a *audit) fits(e *poseEntry, m mode) { a.entries[e.index].fitted[m] = true }
 
-func (a *audit) misfits(e *poseEntry, m mode, p *property, kind byte) {
+func (a *audit) misfits(e *poseEntry, m mode, p *property, body []byte) {
 	if a.entries[e.index].misfit != "" {
 		return
 	}
@@ -44,7 +44,7 @@ func (a *audit) misfits(e *poseEntry, m mode, p *property, kind byte) {
 	if p.slot.alone {
 		wanted = "a float"
 	}
-	a.note(e, fmt.Sprintf("takes %s property %d for the %v, but its type is %s; expected %s", modeNames[m], p.index, p.slot.role, typeNames[kind&packedTypeMask], wanted))
+	a.note(e, fmt.Sprintf("takes %s property %d for the %v, but its type is %s; expected %s", modeNames[m], p.index, p.slot.role, typeName(body[p.start:]), wanted))
 }
 
 func (a *audit) lacks(e *poseEntry, count int) {

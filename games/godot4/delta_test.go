@@ -178,3 +178,25 @@ func TestAVelocityHasAToleranceAndEndsAsTheHosts(t *testing.T) {
 		}
 	}
 }
+
+func FuzzDeltas(f *testing.F) {
+	separator, at := []byte("||"), doubles(typeVector2, 3, 2)
+	f.Add(bytes.Join([][]byte{
+		pathOf(1, "a/b/s"), spawnOf(0, 1, "b", 2), deltaOf(2, 1, at), syncOf(1, 2, at...), deltaOf(pathFlag|1, 0x13, at, ofFloats(typeFloat, 1), []byte{0x81}), someCall,
+		sysOf(sysAddPeer, 5), sysOf(sysRelay, 5, deltaOf(pathFlag|1, 1, at)...), despawnOf(1), sysOf(sysRemovePeer, 5),
+	}, separator))
+	f.Fuzz(func(t *testing.T, script []byte) {
+		r := newRig(t, Settings{OwnNode: "{id}", Poses: []Pose{{Always: &everyMotion, OnChange: &everyMotion}}}, 10)
+		for data := range bytes.SplitSeq(script, separator) {
+			m := &world.Message{Data: data}
+			if r.ReadInput(*m); r.Fences(m) {
+				r.Settle(r.now, m)
+			}
+			if _, _ = r.Decode(r.now, m); len(m.Data) > len(data) {
+				t.Fatalf("%x was forwarded as %x", data, m.Data)
+			}
+			r.now = r.now.Add(time.Duration(len(data)%3) * lifetime.Withdraw)
+			r.step()
+		}
+	})
+}

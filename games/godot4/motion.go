@@ -154,7 +154,7 @@ func (s *scanner) judge(p *place, m mode, origin uint32, body []byte) {
 		}
 		f.slot = slots[f.index]
 		if f.shape = f.slot.shapeOf(body[f.start]); !f.isMotion() {
-			s.audit.misfits(p.entry, m, f, body[f.start])
+			s.audit.misfits(p.entry, m, f, body)
 			continue
 		}
 		s.audit.fits(p.entry, m)

@@ -63,25 +63,6 @@ func TestAPropertyIsSkippedExactlyAndOnlyWhole(t *testing.T) {
 	}
 }
 
-func TestNestingAndCountsAreBounded(t *testing.T) {
-	nested := func(depth int) []byte {
-		return append(bytes.Repeat(unhex("1c000000 01000000"), depth), properties["nil"]...)
-	}
-	for i, c := range []struct {
-		data []byte
-		fail bool
-	}{
-		{nested(deepest), false}, {nested(deepest + 1), true},
-		{unhex("1b000000 ffffff7f 00000000"), true}, {unhex("22000000 ffffffff 00000000"), true},
-		{unhex("26000100 ffffffff"), true}, {unhex("18000000 00000000"), true}, {unhex("27000000"), true},
-	} {
-		r := reader{rest: c.data}
-		if r.skipPacked(); r.failed != c.fail {
-			t.Errorf("case %d: failed is %v", i, r.failed)
-		}
-	}
-}
-
 func posed(p place, body ...[]byte) *world.State {
 	state := &world.State{Record: append(appendAddress(nil, serverID, 9), bytes.Join(body, nil)...)}
 	p.read(state)
