@@ -129,7 +129,8 @@ func TestAClientOnALossyLinkEndsWithTheHostsWorld(t *testing.T) {
 			if !slices.EqualFunc(player.reliable, h.reliable, bytes.Equal) {
 				t.Error("the reliable messages differ from the host's")
 			}
-			if n := player.records[boxAddress(boxes-1)]; c.farthest < boxes-1 && n > 0 {
+			// With frames the host's messages stay whole, so a far box is listed and stays where it was.
+			if n := player.records[boxAddress(boxes-1)]; c.farthest < boxes-1 && n > 0 && (c.output == conf.Native || player.wrong(boxes-1, 0.1) == "") {
 				t.Errorf("%d records came from beyond the radius", n)
 			}
 			if n := r.Stats().Lifetime.Counters[world.Undecodable]; n > 0 {

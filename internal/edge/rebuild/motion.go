@@ -12,6 +12,9 @@ import (
 // mostRebuilt is how much one Receive makes before it leaves the rest for the next, since a small packet can stand for megabytes.
 const mostRebuilt = 4 << 20
 
+// motionPatience is just under the wait of the bundles' own acknowledgements, so that one datagram does for both.
+const motionPatience = motion.ClockRate * 19 / 100
+
 var alwaysReady = func() chan struct{} {
 	c := make(chan struct{})
 	close(c)

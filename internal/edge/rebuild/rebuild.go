@@ -23,7 +23,7 @@ type passer interface {
 // Wrap returns the connection that a relay's welcome calls for. firstDrop hears why the first frame is dropped.
 func Wrap(inner adapters.Conn, welcome tunnel.Welcome, firstDrop func(error)) (adapters.Conn, error) {
 	if welcome.Motion {
-		return &motionConn{Conn: inner, decoder: motion.NewDecoder(), acks: acks{patience: motion.ClockRate / acksPerSecond}}, nil
+		return &motionConn{Conn: inner, decoder: motion.NewDecoder(), acks: acks{patience: motionPatience}}, nil
 	}
 	if welcome.Frames == nil {
 		return inner, nil

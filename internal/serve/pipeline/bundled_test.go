@@ -11,6 +11,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
+	"snaprelay/games"
 	"snaprelay/internal/edge/bundle"
 	"snaprelay/internal/edge/rebuild"
 	"snaprelay/internal/edge/tunnel"
@@ -36,6 +37,7 @@ type datagram struct {
 }
 
 func (*bundleEnd) Bundles() bool                { return true }
+func (e *bundleEnd) CarriesMotion() bool        { return e.motion }
 func (*bundleEnd) Hello() adapters.Hello        { return adapters.Hello{Data: 77, Channels: 3} }
 func (e *bundleEnd) Overhead() world.Overhead   { return e.session.Overhead() }
 func (e *bundleEnd) Stats() adapters.Stats      { return e.session.Stats() }
@@ -81,6 +83,7 @@ type bundled struct {
 	raw        []world.Message // from which the client is getting its messages
 	see        func(world.Message)
 
+	motion      bool
 	now, jitter time.Duration
 	loss        float64
 	dice        *rand.Rand
@@ -90,11 +93,19 @@ type bundled struct {
 var epoch = time.Unix(1000, 0)
 
 func newBundled(t *testing.T, config string, compress bool) *bundled {
-	b := &bundled{t: t, dice: rand.New(rand.NewPCG(1, 2)), see: func(world.Message) {}}
+	return newBundledWith(t, config, compress, nil)
+}
+
+// newBundledWith puts a game that outlines its messages in the place of the config's, unless that is nil.
+func newBundledWith(t *testing.T, config string, compress bool, outlining games.Game) *bundled {
+	b := &bundled{t: t, dice: rand.New(rand.NewPCG(1, 2)), see: func(world.Message) {}, motion: outlining != nil}
 	cfg, err := conf.Parse("test.yaml", []byte("upstream: {address: 127.0.0.1:1}\nlisten: {address: 127.0.0.1:2}\n"+config))
 	b.check(err)
 	game, settings, err := cfg.Game.Build()
 	b.check(err)
+	if b.motion {
+		game = outlining
+	}
 	o := pipeline.Options{Game: game, Shaping: cfg.Listen[0].Shaping, Policy: cfg.Listen[0].Policy, Limits: cfg.Limits, Log: zerolog.Nop()}
 	if game != nil {
 		o.Frames = pipeline.FrameSettings(game, o.Policy)
@@ -107,7 +118,7 @@ func newBundled(t *testing.T, config string, compress bool) *bundled {
 	b.relay.peer, b.far.peer = b.far, b.relay
 	host, up := newPipe()
 	b.host = host
-	b.client, err = rebuild.Wrap(b.far, tunnel.Welcome{Game: cfg.Game.Name, Settings: settings, Frames: o.Frames}, b.check)
+	b.client, err = rebuild.Wrap(b.far, tunnel.Welcome{Game: cfg.Game.Name, Settings: settings, Frames: o.Frames, Motion: b.motion}, b.check)
 	b.check(err)
 	b.loop, err = pipeline.NewStepper(epoch, b.relay, up, o)
 	b.check(err)

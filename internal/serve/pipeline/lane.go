@@ -8,7 +8,6 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/games"
 	"snaprelay/games/outline"
-	"snaprelay/internal/edge/tunnel"
 	"snaprelay/policy"
 	"snaprelay/shaping"
 	"snaprelay/world"
@@ -33,7 +32,7 @@ type stateLane interface {
 }
 
 func newStateLane(now time.Time, o Options, client adapters.Conn, totals *Totals) (stateLane, error) {
-	if envelope, ok := adapters.As[*tunnel.Conn](client); ok && envelope.CarriesMotion() {
+	if envelope, ok := adapters.As[interface{ CarriesMotion() bool }](client); ok && envelope.CarriesMotion() {
 		if game, ok := o.Game.(outline.Game); ok {
 			return newOutlined(now, o, game.NewOutliner(), client, totals), nil
 		}

@@ -119,7 +119,9 @@ func (l *outlined) read(now time.Time, m world.Message) passing {
 	fit := !l.rationed && !l.overridden && len(m.Data) <= largestWhole
 	l.meter.fromHost(now, len(m.Data), fit)
 	if fit && l.chooser.whole && l.budget.waiting == 0 {
-		delete(l.lastWords, l.outline.Kind)
+		if word := l.noteWord(state); word != nil {
+			word.asItIs, word.lostBefore = true, l.shaper.Link().Probes.Lost
+		}
 		l.meter.sentWhole(now, len(m.Data))
 		return plain
 	}
