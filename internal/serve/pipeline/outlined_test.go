@@ -190,9 +190,9 @@ func TestReliableStateOnANarrowLinkStaysFreshAndLosesNothingElse(t *testing.T) {
 
 func TestTheLastMessageOfAKindArrivesWhateverWasLostOrLeftOut(t *testing.T) {
 	for _, config := range []string{"", "shaping: {rate: 4kB/s}", "policy: {radius: 10m}"} {
-		for _, each := range []int{1, 100} {
+		for _, each := range []int{1, 80} {
 			t.Run(fmt.Sprintf("%s, %d a message", config, each), func(t *testing.T) {
-				a := newAviary(t, config, 100, each, world.Unsequenced)
+				a := newAviary(t, config, 80, each, world.Unsequenced)
 				a.fly(40)
 				a.loss = 1
 				a.fly(1)
