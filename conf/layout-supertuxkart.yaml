@@ -6,6 +6,7 @@ game:
   layout:
     byte_order: big
     tick_rate: 120
+    client: {unsequenced: true} # as the server sends them
     snapshot:
       channel: 0
       header:

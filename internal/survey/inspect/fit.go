@@ -7,6 +7,7 @@ import (
 
 	"snaprelay/conf"
 	"snaprelay/games"
+	"snaprelay/games/outline"
 	"snaprelay/internal/serve/pipeline"
 	"snaprelay/internal/survey/recording"
 	"snaprelay/world"
@@ -18,6 +19,8 @@ const maxMismatches = 5
 type follower struct {
 	table    *world.Table
 	session  games.Session
+	outliner outline.Outliner // of a game that has one, for the state that only frames can take apart
+	outline  outline.Outline
 	reliable uint64
 	round    *world.Stamp
 	counted  world.Notes[*world.Stamp]
@@ -32,6 +35,9 @@ func checkFit(src source, game games.Game, cfg *conf.Config, objects *tally) (*F
 			joined++
 			table := world.NewTable(cfg.Limits.Objects, policy.Treat())
 			players[e.Player] = &follower{table: table, session: game.Join(table, policy.ToleranceIn(pipeline.ScaleOf(game)))}
+			if outlined, ok := game.(outline.Game); ok {
+				players[e.Player].outliner = outlined.NewOutliner()
+			}
 		}
 		if f := players[e.Player]; f != nil && e.Kind != recording.FromHost {
 			f.overhear(e)
@@ -70,10 +76,19 @@ func (f *follower) decode(now time.Time, m world.Message) (games.Verdict, error)
 	f.reliable++ // as if every message were reliable and arrived at once
 	f.table.Decoding(f.reliable)
 	defer f.table.Delivered(f.reliable)
-	size := len(m.Data)
+	size, outlined := len(m.Data), false
+	var fault error
+	if f.outliner != nil {
+		f.outline.Reset(m)
+		fault = f.outliner.Outline(now, m, &f.outline)
+		outlined = fault == nil && len(f.outline.Rows) > 0
+	}
 	verdict, err := f.session.Decode(now, &m)
-	if verdict == games.Forward && len(m.Data) < size { // the state has been taken out of it
+	if verdict == games.Forward && (outlined || len(m.Data) < size) { // it holds state, or that has been taken out of it
 		verdict = games.PartOfRound
+	}
+	if verdict == games.Forward && err == nil {
+		err = fault
 	}
 	return verdict, err
 }
