@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"snaprelay/games/outline"
 	"snaprelay/policy"
 	"snaprelay/world"
 )
@@ -55,7 +56,9 @@ func Run(t *testing.T, s Subject) {
 		"WhatEndsIsForgotten":         whatEndsIsForgotten,
 	} {
 		t.Run(name+"/native", func(t *testing.T) { story(start(t, s, false)) })
-		t.Run(name+"/frames", func(t *testing.T) { story(start(t, s, true)) })
+		if g, outlined := s.build(t).(outline.Game); !outlined || g.FitsFrames() {
+			t.Run(name+"/frames", func(t *testing.T) { story(start(t, s, true)) })
+		}
 	}
 	if s.Fragile != 0 {
 		t.Run("NothingFollowsAFreedLevel/native", func(t *testing.T) { nothingFollowsAFreedLevel(start(t, s, false)) })

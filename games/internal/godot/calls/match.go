@@ -169,9 +169,17 @@ func (m *matcher) keyIndex(p *pattern, key variant.Variant) int {
 	if len(p.keys) == 0 {
 		return -1
 	}
+	if t := key.Type(); t == variant.String || t == variant.StringName {
+		text := key.Data[variant.ContainerBytes:][:le.Uint32(key.Data[variant.TagBytes:])]
+		for i := range p.keys {
+			if p.keys[i].isText && p.keys[i].text == string(text) {
+				return i
+			}
+		}
+	}
 	if at := placeOf(wordID, key); at.canIdentify(m.data) {
 		for i := range p.keys {
-			if at.is(m.data, &p.keys[i]) {
+			if !p.keys[i].isText && at.digest(m.data) == (digest{value: uint64(p.keys[i].number)}) {
 				return i
 			}
 		}

@@ -113,7 +113,7 @@ func (p *place) integer(data []byte) int64 {
 	return int64(p.number(data, 0))
 }
 
-// ident, digest and is are for a place that canIdentify.
+// ident and digest are for a place that canIdentify.
 func (p *place) ident(data []byte) ident {
 	if p.isText() {
 		return identOfText(p.text(data))
@@ -126,13 +126,6 @@ func (p *place) digest(data []byte) digest {
 		return digestOfText(p.text(data))
 	}
 	return digest{value: uint64(p.integer(data))}
-}
-
-func (p *place) is(data []byte, key *ident) bool {
-	if key.isText {
-		return p.isText() && string(p.text(data)) == key.text
-	}
-	return p.digest(data) == digest{value: uint64(key.number)}
 }
 
 // places are in the order of their bytes.

@@ -70,7 +70,10 @@ func (p *Paths) Node(m *Message) (string, bool) {
 
 // Shorten puts a Call or Set into the short form, if its path has been announced.
 func (p *Paths) Shorten(m *Message) {
-	if s := p.sources[m.Source]; s != nil && m.Path != nil {
+	if m.Path == nil {
+		return
+	}
+	if s := p.sources[m.Source]; s != nil {
 		if id, known := s.byPath[string(m.Path)]; known && id&longForm == 0 {
 			m.PathID, m.Path = id, nil
 		}

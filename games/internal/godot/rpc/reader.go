@@ -37,6 +37,10 @@ func (r *reader) take(field string, n uint64) []byte {
 
 // number reads one of 1, 2 or 4 bytes.
 func (r *reader) number(field string, size uint64) uint32 {
+	if rest := r.data[r.at:]; len(rest) >= 4 && size <= 4 && r.err == nil {
+		r.at += int(size)
+		return le.Uint32(rest) & uint32(uint64(1)<<(8*size)-1)
+	}
 	if b := r.take(field, size); b != nil {
 		return uint32(variant.Signed(b) & (1<<(8*size) - 1))
 	}

@@ -55,6 +55,13 @@ func (v Variant) Dialect() Dialect { return v.dialect }
 
 // Head returns how many bytes come before the value's numbers, text or items.
 func (v Variant) Head() int {
+	if v.form == Plain && v.kind <= Color && v.kind != String {
+		return TagBytes
+	}
+	return v.longHead()
+}
+
+func (v Variant) longHead() int {
 	switch t := v.kind; {
 	case v.form == Compact:
 		return 1
@@ -152,13 +159,18 @@ func (v Variant) PoolInt(i int) int32 { return int32(le.Uint32(v.Data[ContainerB
 // Items returns the elements of an Array, or the keys and values of a Dictionary in turn.
 func (v Variant) Items() List {
 	head := v.Head()
-	return List{data: v.Data[head:], offset: v.Offset + head, dialect: v.dialect}
+	left := int32(le.Uint32(v.Data[head-4:]) & countMask)
+	if v.kind == Dictionary {
+		left *= 2
+	}
+	return List{v.Data[head:], v.Offset + head, left, v.dialect, Plain}
 }
 
 // List is a run of checked Variants.
 type List struct {
 	data    []byte
 	offset  int
+	left    int32
 	dialect Dialect
 	form    Form
 }
@@ -181,12 +193,17 @@ func (l *List) Next() (Variant, bool) {
 		kind, size, form = ByteArray, len(data), Bare
 	case l.form == Compact && compactSize(data[0]) > 0:
 		kind, size, form = Type(data[0]&compactMask), compactSize(data[0]), Compact
+	case l.left == 1:
+		size = len(data)
 	case size == 0 || data[2] != 0:
-		w := walker{data: data, dialect: l.dialect}
-		w.variant(0)
-		size = w.at
+		var left int
+		if size, left = d.skim(data, 0, 1, 0); left > 0 {
+			w := walker{data: data, dialect: l.dialect}
+			w.variant(0)
+			size = w.at
+		}
 	}
-	l.data, l.offset = data[size:], l.offset+size
+	l.data, l.offset, l.left = data[size:], l.offset+size, l.left-1
 	return Variant{data[:size:size], l.offset - size, kind, l.dialect, form}, true
 }
 

@@ -6,6 +6,9 @@ import "fmt"
 const (
 	MaxDepth = 32      // containers within containers
 	MaxCount = 1 << 20 // elements of one container, unless they have a fixed size
+
+	// skimDepth also bounds how often a value is skimmed in vain, once for each container around it.
+	skimDepth = 6
 )
 
 // ToTheEnd is the count of a list that goes on as far as its bytes do.
@@ -14,7 +17,7 @@ const ToTheEnd = -1
 // Parse checks a run of Variants that starts at some offset. What follows them is not looked at.
 // With an error, the list has those before the damaged one.
 func (d Dialect) Parse(data []byte, at, count int, form Form) (List, error) {
-	w, sound := walker{data: data, at: at, dialect: d}, at
+	w, sound, found := walker{data: data, at: at, dialect: d}, at, int32(0)
 	if form == Bare {
 		sound, count = len(data), 0
 	}
@@ -22,14 +25,14 @@ func (d Dialect) Parse(data []byte, at, count int, form Form) (List, error) {
 		if form == Compact && w.at < len(data) && compactSize(data[w.at]) > 0 {
 			w.take("Variant", uint64(compactSize(data[w.at])))
 		} else {
-			w.variant(0)
+			w.variants(1, 0)
 		}
 		if w.err != nil {
 			break
 		}
-		sound = w.at
+		sound, found = w.at, found+1
 	}
-	return List{data[at:sound], at, d, form}, w.err
+	return List{data[at:sound], at, found, d, form}, w.err
 }
 
 // walker steps over encoded values. After its first error it reads zeroes and stays where it is.
@@ -90,13 +93,49 @@ func (w *walker) strings(field string, n int) {
 }
 
 func (w *walker) variants(n, depth int) {
-	for fixed := &dialects[w.dialect].fixed; n > 0 && w.err == nil; n-- {
-		if rest := w.data[w.at:]; len(rest) >= TagBytes && rest[2] == 0 && fixed[rest[0]] != 0 && int(fixed[rest[0]]) <= len(rest) {
-			w.at += int(fixed[rest[0]])
-		} else {
+	for ; n > 0 && w.err == nil; n-- {
+		if w.at, n = dialects[w.dialect].skim(w.data, w.at, n, depth); n > 0 {
 			w.variant(depth)
 		}
 	}
+}
+
+// skim steps quickly over up to n values of the common types. It stops before one that is, or holds, anything else or a mistake.
+func (d *dialect) skim(data []byte, at, n, depth int) (end, left int) {
+	for ; n > 0 && len(data)-at >= TagBytes; n-- {
+		tag := le.Uint32(data[at:])
+		next, t := at+int(d.fixed[uint8(tag)]), d.types[uint8(tag)]
+		switch {
+		case next > at && tag < wideFlag:
+		case len(data)-at < ContainerBytes:
+			return at, n
+		case tag&wideFlag != 0 && (t == Int || t == Real):
+			next += 4
+		default:
+			count := le.Uint32(data[at+TagBytes:])
+			if tag >= wideFlag || count > MaxCount {
+				return at, n
+			}
+			switch next = at + ContainerBytes; {
+			case t == String || t == StringName:
+				next += (int(count) + 3) &^ 3
+			case t != Array && t != Dictionary || depth >= skimDepth:
+				return at, n
+			default:
+				if t == Dictionary {
+					count *= 2
+				}
+				if next, left = d.skim(data, next, int(count), depth+1); left > 0 {
+					return at, n
+				}
+			}
+		}
+		if next > len(data) {
+			break
+		}
+		at = next
+	}
+	return at, n
 }
 
 func (w *walker) variant(depth int) {
