@@ -66,7 +66,8 @@ func (c *motionConn) Receive(into []world.Message) ([]world.Message, error) {
 			rebuilt += len(made.Data)
 		}
 	}
-	if c.acks.frames > 0 && c.acks.due() {
+	// A packet that is coded against an older one is so much larger that a datagram is cheap beside that.
+	if c.acks.frames > 0 && (c.acks.urgent || c.acks.bytes >= worthAnAck) {
 		c.acknowledge()
 		c.Conn.Flush()
 	}
@@ -78,7 +79,7 @@ func (c *motionConn) Receive(into []world.Message) ([]world.Message, error) {
 
 // Flush takes along the acknowledgement that is waiting.
 func (c *motionConn) Flush() {
-	if c.acks.spoke = true; c.acks.frames > 0 {
+	if c.acks.frames > 0 {
 		c.acknowledge()
 	}
 	c.Conn.Flush()
