@@ -16,8 +16,8 @@ func TestOtherPlatformsGiveTheSameBytes(t *testing.T) {
 		t.Skip("it compiles for two more platforms")
 	}
 	run := func(t *testing.T, target []string, flags ...string) {
-		command := exec.CommandContext(t.Context(), "go", append([]string{"test", "-v", "-run", "^TestGoldenVectors$"}, flags...)...)
-		command.Env = append(append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS="), target...)
+		command := exec.CommandContext(t.Context(), "go", append(append([]string{"test", "-v", "-run", "^TestGoldenVectors$"}, flags...), ".", "../motion")...)
+		command.Env = append(append(os.Environ(), "CGO_ENABLED=0"), target...)
 		if out, err := command.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: TestGoldenVectors") {
 			t.Errorf("%v\n%s", err, out)
 		}

@@ -13,7 +13,7 @@ import (
 	"snaprelay/world"
 )
 
-var rewrite = flag.Bool("rewrite", false, "replace the golden vectors, which makes another version of the format")
+var updating = flag.Bool("update", false, "write the golden vectors anew, which changes the format")
 
 const goldenPath = "testdata/packets.jsonl"
 
@@ -65,7 +65,7 @@ func writeGolden(t *testing.T) {
 }
 
 func TestGoldenVectors(t *testing.T) {
-	if *rewrite {
+	if *updating {
 		writeGolden(t)
 	}
 	file, err := os.ReadFile(goldenPath)
