@@ -85,8 +85,15 @@ func TestPrintedLayoutsReadBackTheSame(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	configs := []*Config{named}
-	for _, path := range []string{"layout-cube2.yaml", "layout-cgame.yaml"} {
+	batched, _, err := loadLayoutFile(t, `batch: {channel: 1, others: {fields: {name: t, type: u3, equals: 1}}}
+snapshot:
+  - {channel: 1, reliable: true, record: {name: e, type: u8, role: event, mask: 0x80}, trailer: {name: end, type: u8}}
+  - {channel: 2, record: [{name: k, type: u8}, {name: v, variants: {name: a, type: f16, if: k == 1|2}}]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	configs := []*Config{named, batched}
+	for _, path := range []string{"layout-cube2.yaml", "layout-cgame.yaml", "layout-supertuxkart.yaml"} {
 		c, err := Load(path, Overrides{})
 		if err != nil {
 			t.Fatal(err)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -83,12 +84,18 @@ func TestRecordsOfVaryingShapeAreRebuiltExactly(t *testing.T) {
 func exercise(t *testing.T, s layout.Settings, m world.Message) {
 	p, original := join(t, s), slices.Clone(m.Data)
 	reading, fault := p.game.Check(m)
+	o, refusal := newWatcher(t, p.game).outline(m)
 	verdict, err := p.Decode(p.now, &m)
-	if (err == nil) != (fault == nil) || (verdict != games.Forward) != (reading.Kind == layout.State && fault == nil) || !bytes.Equal(m.Data, original) {
+	state, shaped := reading.Kind == layout.State && fault == nil, verdict != games.Forward
+	if (err == nil) != (fault == nil) || (refusal == nil) != (fault == nil) || !state && (shaped || len(o.Rows) > 0 || !bytes.Equal(m.Data, original)) ||
+		state && p.game.FitsFrames() && !shaped {
 		t.Fatalf("Check says %v, %v; Decode says %v, %v", reading.Kind, fault, verdict, err)
 	}
 	p.Session.(games.Ager).Age(p.now.Add(2e9))
 	written := p.everything()
+	if _, err := p.game.Check(m); state && err != nil {
+		t.Fatalf("% x became % x: %v", original, m.Data, err)
+	}
 	stamp := &world.Stamp{Header: m.Data[:len(m.Data)/2]}
 	sightings := []world.Sighting{{State: world.State{Stamp: stamp, Record: m.Data}}, {State: world.State{Stamp: stamp, Opaque: m.Data[len(m.Data)/2:]}}}
 	nan := float32(math.NaN())
@@ -113,21 +120,26 @@ type sample struct {
 }
 
 func samples(t testing.TB) []sample {
-	return []sample{
+	all := []sample{
 		{example(t, "cgame"), snapshot(1, 1, 2)},
 		{whole(example(t, "cgame")), snapshot(1, 1, 2)},
 		{example(t, "cube2"), slices.Concat(standing, falling, farAndFast)},
 		{parse(t, mixed), unhex("01 0102 01 0000000000000007 03 9003 05 4000 02 aabb 6100")},
 		{parse(t, tiny), unhex("02 0100 0200")},
 		{parse(t, precise), append(unhex("01 ff7f"), make([]byte, 30)...)},
+		{parse(t, eventful), unhex("02 02 0b00 0133000080 0244000000 00")},
 	}
+	for _, name := range slices.Sorted(maps.Keys(formats)) {
+		all = append(all, sample{parse(t, formats[name].layout), unhex(formats[name].data)})
+	}
+	return all
 }
 
 func TestDamagedMessages(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for _, s := range samples(t) {
 		for range 300 {
-			data := slices.Clone(s.data[:len(s.data)-random.IntN(3)*random.IntN(3)])
+			data := slices.Clone(s.data[:max(len(s.data)-random.IntN(3)*random.IntN(3), 1)])
 			data[random.IntN(len(data))] = byte(random.Uint32())
 			exercise(t, s.Settings, world.Message{Data: data, Channel: s.Snapshot.Channel})
 		}
