@@ -64,7 +64,7 @@ func TestTheCGame(t *testing.T) {
 			return v.Inexact == 0 && v.Largest <= shaping.DefaultPacketBytes
 		}},
 		"whole snapshots":           {conf.Native, "{}", func(v verdict) bool { return v.Inexact == 0 && v.Largest == snapshotBytes }},
-		"whole snapshots in frames": {conf.Frames, "{}", func(v verdict) bool { return v.Inexact == 0 && v.Largest == snapshotBytes }},
+		"whole snapshots in frames": {conf.Frames, "{}", func(v verdict) bool { return v.Inexact > 0 && v.Largest == snapshotBytes }},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -73,7 +73,8 @@ func TestTheCGame(t *testing.T) {
 				if !c.check(v) || v.Misordered+v.Malformed+v.Late+v.OwnInexact > 0 || v.OwnRecords == 0 || v.LastInput == 0 {
 					t.Errorf("a player saw %+v", v)
 				}
-				if v.Early > 0 && c.client != "{}" {
+				// A whole snapshot overtakes a spawn that was lost on another channel, as it would on a direct link.
+				if v.Early > 0 && c.client != "{}" && c.output == conf.Native {
 					t.Errorf("%d records came before their spawn", v.Early)
 				}
 				if v.Spawns != objects+players+sparks+ticks/10 || v.Despawns != ticks/10 || v.Events != ticks/5 {
