@@ -160,7 +160,7 @@ func TestRecordsStayAsVersion1OfFramesHasThem(t *testing.T) {
 		p := joined(t, 1, 2)
 		p.state(m)
 		for o := range p.table.All() {
-			_, _ = fmt.Fprintln(sum, o.State.Stamp.Header, o.State.Record, o.State.Opaque, o.State.Has)
+			_, _ = fmt.Fprintf(sum, "%d %d %d %d\n", o.State.Stamp.Header, o.State.Record, o.State.Opaque, o.State.Has)
 		}
 	}
 	if got := fmt.Sprintf("%x", sum.Sum(nil)[:8]); got != "e4be16a94bc286c3" {

@@ -68,9 +68,10 @@ func (r *reader) follow() error {
 }
 
 func (r *reader) choose(rules []*rule) error {
-	m, known := &r.message, false
+	m := &r.message
 	r.paths.Shorten(m)
-	if r.path, known = r.paths.Node(m); !known {
+	path, known := r.paths.Node(m)
+	if r.path = path; !known {
 		if m.Dialect == variant.Godot4 {
 			return nil
 		}
