@@ -36,7 +36,8 @@ func spellList(list variant.List, pairs bool) string {
 
 func spellVariant(v variant.Variant) string {
 	const pathCounts, idBytes = 12, 8
-	body, inner := v.Data[v.Head():], ""
+	var inner string
+	body := v.Data[v.Head():]
 	switch t := v.Type(); {
 	case t == variant.Nil:
 		return v.TypeName()
