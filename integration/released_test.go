@@ -1,7 +1,10 @@
 package integration
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,6 +14,7 @@ import (
 	"snaprelay/integration/internal/arena"
 	"snaprelay/integration/internal/program"
 	"snaprelay/internal/lab/netem"
+	"snaprelay/world"
 )
 
 // acrossReleases is what must work between this relay and the released relay connect, and the reverse.
@@ -45,7 +49,7 @@ func TestTheReleasedEndsWorkWithThese(t *testing.T) {
 	skipIfShort(t, "it builds the released program")
 	t.Parallel()
 	released, current := program.Released(t), program.Go(t, "cmd/relay")
-	for pair, binary := range map[string]struct{ relay, connect string }{
+	for pair, ends := range map[string]struct{ relay, connect string }{
 		"released connect": {current, released},
 		"released relay":   {released, current},
 	} {
@@ -62,8 +66,8 @@ func TestTheReleasedEndsWorkWithThese(t *testing.T) {
 						entrance, public = address, fmt.Sprintf(", public_address: '%s'", path.Addr())
 					}
 					const config = "game: %s\nupstream: {address: '%s'}\nlisten: {address: '%s', transport: %s, output: %s%s}"
-					program.Relay(t, binary.relay, fmt.Sprintf(config, c.game, host.Addr(), address, transport, c.output, public))
-					local := program.Start(t, binary.connect, "connect", "--listen", anyPort, "--relay", scheme+"://"+entrance.String()).Address()
+					program.Relay(t, ends.relay, fmt.Sprintf(config, c.game, host.Addr(), address, transport, c.output, public))
+					local := program.Start(t, ends.connect, "connect", "--listen", anyPort, "--relay", scheme+"://"+entrance.String()).Address()
 					for name, check := range acrossReleases {
 						t.Run(name, func(t *testing.T) { check(t, joinAt(t, local, host)) })
 					}
@@ -81,5 +85,33 @@ func TestTheReleasedEndsWorkWithThese(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+// A released end knows nothing of motion. It gets frames where it can read the rules, and otherwise the native output.
+func TestADescribedGameCrossesReleases(t *testing.T) {
+	skipIfShort(t, "it builds the released program")
+	t.Parallel()
+	released, current := program.Released(t), program.Go(t, "cmd/relay")
+	const id, position = "{name: id, type: u32, role: id}, ", "{name: at, type: f32, count: 3, role: position}"
+	for name, c := range map[string]struct{ relay, connect, record string }{
+		"released connect":              {current, released, id + position},
+		"released connect, newer rules": {current, released, "{name: health, type: f16, count: 2}, " + position},
+		"released relay":                {released, current, id + position},
+		"neither released":              {current, current, id + position},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			host, address := listen(t, enet.Options{}), arena.FreePort(t)
+			const config = "game: {name: layout, layout: {snapshot: {channel: 1, record: [%s]}}}\nupstream: {address: '%s'}\nlisten: {address: '%s', output: frames}"
+			program.Relay(t, c.relay, fmt.Sprintf(config, c.record, host.Addr(), address))
+			p := joinAt(t, program.Start(t, c.connect, "connect", "--listen", anyPort, "--relay", "enet://"+address.String()).Address(), host)
+			snapshot, err := binary.Append([]byte{7, 0, 0, 0}, binary.LittleEndian, world.Vec3{1, 2.5, -3})
+			must(t, err)
+			await(t, "the snapshot arrives", func() bool {
+				p.host.send(world.Message{Data: snapshot, Channel: 1, Delivery: world.Sequenced})
+				return slices.ContainsFunc(p.client.received(), func(m world.Message) bool { return bytes.Equal(m.Data, snapshot) })
+			})
+		})
 	}
 }
