@@ -67,6 +67,14 @@ type Piece struct {
 // HasMotion reports whether any of the piece's numbers is motion.
 func (p *Piece) HasMotion() bool { return p.shape.moving > 0 }
 
+// Numbers returns how many of the message's numbers are motion.
+func (m *Message) Numbers() (n int) {
+	for i := range m.Pieces {
+		n += m.Pieces[i].shape.moving
+	}
+	return n
+}
+
 func (p *Piece) omissible() bool { return p.HasMotion() && !p.own }
 
 var errOutline = errors.New("the rows of an outline overlap, or its values lie outside them")

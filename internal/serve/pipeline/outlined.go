@@ -32,6 +32,7 @@ type outlined struct {
 
 	rationed   bool // the config or an override withholds motion, whatever room there is
 	overridden bool
+	density    density
 	gathering  gathering
 	channels   map[uint8]*channel
 	budget     budget
@@ -116,19 +117,28 @@ func (l *outlined) read(now time.Time, m world.Message) passing {
 		return plain
 	}
 	l.enter(now, state, m.Data)
-	fit := !l.rationed && !l.overridden && len(m.Data) <= largestWhole
-	l.meter.fromHost(now, len(m.Data), fit)
-	if fit && l.chooser.whole && l.budget.waiting == 0 {
+	fit, sparse := !l.rationed && !l.overridden && len(m.Data) <= largestWhole, l.density.sparse(now, state)
+	if !sparse {
+		l.meter.fromHost(now, len(m.Data), fit)
+	}
+	if fit && (sparse && !l.backedUp() || l.chooser.whole && l.budget.waiting == 0) {
 		if word := l.noteWord(state); word != nil {
 			word.asItIs, word.lostBefore = true, l.shaper.Link().Probes.Lost
 		}
-		l.meter.sentWhole(now, len(m.Data))
+		if !sparse {
+			l.meter.sentWhole(now, len(m.Data))
+		}
 		return plain
 	}
-	if fit && l.chooser.comparing {
+	if fit && l.chooser.comparing && !sparse {
 		l.meter.imagine(m)
 	}
 	return passing{Message: world.Message{Channel: m.Channel, Delivery: state.Delivery}, state: state, word: l.noteWord(state)}
+}
+
+// backedUp reports whether more waits for the link than it carries in a moment.
+func (l *outlined) backedUp() bool {
+	return float64(l.shaper.Waiting()) > float64(l.shaper.Rate())*backedUp.Seconds()+float64(l.overhead.Payload)
 }
 
 func (l *outlined) fromPlayer(now time.Time, m world.Message) world.Message {

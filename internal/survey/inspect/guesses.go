@@ -49,6 +49,9 @@ func (a *attempt) faults() (faults [checks]string) {
 // cost is that of frames, or zero if it is not known.
 func (a *attempt) cost() int { return a.trial.Estimate.Frames }
 
+// Costs that differ by one part in sameCost are the same path, with other timing: the relay itself sends sparse state without loss.
+const sameCost = 100
+
 // sifter finds the guesses of a draft that hold up.
 type sifter struct {
 	trials
@@ -70,7 +73,7 @@ func (t trials) sift(reader draft.Reader, lossless int) (*attempt, error) {
 		best = s.admit(bare, best.guesses, bare.faults())
 	}
 	for _, guess := range slices.Backward(best.guesses) {
-		if lossless == 0 || best.cost() <= lossless || s.attempts >= maxAttempts {
+		if lossless == 0 || best.cost() <= lossless+lossless/sameCost || s.attempts >= maxAttempts {
 			break
 		}
 		if best.leftOut[guess] == "" {
