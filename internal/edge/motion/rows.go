@@ -56,6 +56,8 @@ type Piece struct {
 	Outlined int
 	// Moved says that its motion differs from that of the row's last piece.
 	Moved bool
+	// Since is the time since that piece, or zero for the row's first.
+	Since time.Duration
 
 	shape  *shape
 	exact  []byte
@@ -67,13 +69,8 @@ type Piece struct {
 // HasMotion reports whether any of the piece's numbers is motion.
 func (p *Piece) HasMotion() bool { return p.shape.moving > 0 }
 
-// Numbers returns how many of the message's numbers are motion.
-func (m *Message) Numbers() (n int) {
-	for i := range m.Pieces {
-		n += m.Pieces[i].shape.moving
-	}
-	return n
-}
+// Numbers returns how many are.
+func (p *Piece) Numbers() int { return p.shape.moving }
 
 func (p *Piece) omissible() bool { return p.HasMotion() && !p.own }
 
@@ -145,8 +142,10 @@ func (e *Encoder) admit(m world.Message, o *outline.Outline) error {
 
 func (e *Encoder) add(m *Message, outlined *outline.Row, data []byte, index int) {
 	r := e.row(outlined.Key & KeyMask)
+	var since time.Duration
 	if r.Newest != nil && r.Newest != m {
-		r.noteInterval(m.At.Sub(r.Newest.At))
+		since = max(m.At.Sub(r.Newest.At), 1)
+		r.noteInterval(since)
 	}
 	tolerance := e.tolerance
 	if outlined.Own {
@@ -154,7 +153,7 @@ func (e *Encoder) add(m *Message, outlined *outline.Row, data []byte, index int)
 	}
 	last, former := r.piece, r.recipe
 	r.recipe = e.recipeFor(former, outlined.Values, tolerance)
-	p := Piece{Row: r, Outlined: index, mode: modeCoded, own: outlined.Own}
+	p := Piece{Row: r, Outlined: index, Since: since, mode: modeCoded, own: outlined.Own}
 	if last != nil && r.recipe == former && bytes.Equal(r.given, data) {
 		p.shape, p.exact, p.sample = last.shape, last.exact, e.sample(last.shape)
 		copy(p.sample, last.sample)

@@ -28,7 +28,12 @@ func (d *density) sparse(now time.Time, m *motion.Message) bool {
 	} else if now.Sub(d.heard) > burstGap {
 		d.mean, d.burst = d.mean+(d.burst-d.mean)/densityMemory, 0
 	}
-	if d.heard, d.burst = now, d.burst+float64(m.Numbers()); d.burst >= 2*sureNumbers {
+	for i := range m.Pieces {
+		if p := &m.Pieces[i]; p.Since == 0 || p.Since > burstGap { // a host that has stalled sends many rounds at once
+			d.burst += float64(p.Numbers())
+		}
+	}
+	if d.heard = now; d.burst >= 2*sureNumbers {
 		d.mean = max(d.mean, d.burst)
 	}
 	return d.mean < leastNumbers || d.mean < sureNumbers && now.Sub(d.began) < shortVisit
