@@ -18,6 +18,8 @@ const (
 	longestDelay = 3 * time.Second
 	// removalLag is how long after an object's last state a message may remove it.
 	removalLag = 1100 * time.Millisecond
+	// straggling is how long after that message the host's last state may come.
+	straggling = 100 * time.Millisecond
 	// room is for the rounding of floats, and for tolerances that are kept on each axis.
 	room = 2
 )
@@ -183,7 +185,7 @@ func (w *witness) objection() string {
 	}
 	wrong := 0
 	for key, want := range w.host.places {
-		next, _ := slices.BinarySearchFunc(w.removals, want.at, time.Time.Compare)
+		next, _ := slices.BinarySearchFunc(w.removals, want.at.Add(-straggling), time.Time.Compare)
 		removed := next < len(w.removals) && w.removals[next].Sub(want.at) < removalLag
 		if !removed && !w.isNear(w.client.places[key], want) {
 			wrong++

@@ -213,4 +213,7 @@ func DraftUnits(s *draft.Sheet, motions []*Motion) {
 	units, v := evidence.UnitsPerMetre(best)
 	s.Line("  # The tolerance is in metres. Of the position in %dD, %s.", best.Width, v.Why)
 	s.Line("  units_per_metre: %v # too few costs bytes, and too many costs precision", units)
+	if best.Width == 2 {
+		s.Line("  dimensions: 2")
+	}
 }
