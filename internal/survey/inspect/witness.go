@@ -45,7 +45,7 @@ type view struct {
 	places   map[world.Key]place
 }
 
-// place is the last position in a row.
+// place is the last position in a row. Its time is zero if the row has had none.
 type place struct {
 	position [3]float64
 	at       time.Time
@@ -90,7 +90,7 @@ func (v *view) see(now time.Time, m world.Message) (motion []outline.Value, isEv
 				p.position[int(value.Axis)+i], p.at = value.Number(m.Data, i), now
 			}
 		}
-		if !p.at.IsZero() && (len(v.places) < maxRows || !v.places[row.Key].at.IsZero()) {
+		if _, known := v.places[row.Key]; known && !p.at.IsZero() || !known && len(v.places) < maxRows {
 			v.places[row.Key] = p
 		}
 	}
@@ -187,7 +187,10 @@ func (w *witness) objection() string {
 	for key, want := range w.host.places {
 		next, _ := slices.BinarySearchFunc(w.removals, want.at.Add(-straggling), time.Time.Compare)
 		removed := next < len(w.removals) && w.removals[next].Sub(want.at) < removalLag
-		if !removed && !w.isNear(w.client.places[key], want) {
+		// A recorded host does not wait for answers, so a row may overtake the message that says what it holds.
+		got, arrived := w.client.places[key]
+		unread := want.at.IsZero() || arrived && got.at.IsZero()
+		if !removed && !unread && (!arrived || !w.isNear(got, want)) {
 			wrong++
 		}
 	}
