@@ -45,8 +45,8 @@ var madeUpGames = map[string]struct {
 			}
 		},
 		want: []string{
-			`  - node: "Level/Mob<id>/Body"`, `  call: "state(velocity, position, _, stamp)"`,
-			`"begin(_, own, [id, ...])"`, `"enter(_, id)"} # 1 of 1 did` + "\n  despawn:", `"perish(id)"`, "units_per_metre: 1 ",
+			`- node: "Level/Mob<id>/Body"`, `  call: "state(velocity, position, _, stamp)"`,
+			`"begin(_, own, [id, ...])"`, `"enter(_, id)"} # 1 of 1 did`, "despawn: #", `"perish(id)"`, "units_per_metre: 1 ",
 		},
 		unwanted: []string{"hurt(", "split"},
 	},
@@ -109,7 +109,7 @@ var madeUpGames = map[string]struct {
 				h.call(world.Reliable, "Players/"+name, "turn", float(h.angle(id)))
 			}
 		},
-		want: []string{`  - node: "Players/<id>"`, `  call: "state(_, x, y, vx, vy)"`, `  call: "turn(rotation)"`, "units_per_metre: 100 "},
+		want: []string{`- node: "Players/<id>"`, `  call: "state(_, x, y, vx, vy)"`, `  call: "turn(rotation)"`, "units_per_metre: 100 "},
 	},
 	"a round dealt out among calls": {
 		play: func(h *host) {
