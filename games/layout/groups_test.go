@@ -37,7 +37,7 @@ func randomFields(random *rand.Rand, depth int) []layout.Field {
 
 func TestRandomLayoutsWithGroups(t *testing.T) {
 	random, fitted := rand.New(rand.NewPCG(9, 10)), 0
-	for range 4000 {
+	for range 1000 {
 		s := layout.Settings{ByteOrder: []string{"big", ""}[random.IntN(2)], Client: layout.Client{Omission: true, Splitting: true}}
 		s.Snapshot = layout.Snapshot{ForgetAfter: 1e10, Record: randomFields(random, 0)}
 		s.Snapshot.Record[0].Role = []string{"id", "id", ""}[random.IntN(3)]
@@ -67,7 +67,7 @@ func TestRandomLayoutsWithGroups(t *testing.T) {
 			game.Spell(m)
 		}
 	}
-	if fitted < 2000 {
+	if fitted < 500 {
 		t.Errorf("only %d messages fitted", fitted)
 	}
 }

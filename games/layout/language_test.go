@@ -140,6 +140,16 @@ func TestListsCannotMultiplyTheWork(t *testing.T) {
 	}
 }
 
+func TestARecordWithTooManyFieldsDoesNotFit(t *testing.T) {
+	game := join(t, parse(t, `
+snapshot: {channel: 0, record: {name: list, count: rest, fields: [{name: a, type: u4, role: smooth}, {name: b, type: u4}]}}`)).game
+	for size, fits := range map[int]bool{1 << 14: true, 1<<14 + 1: false, 20_000: false} {
+		if o, err := newWatcher(t, game).outline(world.Message{Data: make([]byte, size)}); (err == nil) != fits || fits && len(o.Rows) != size {
+			t.Errorf("%d items: %d rows, %v", size, len(o.Rows), err)
+		}
+	}
+}
+
 func TestMistakesWithinGroupsAndKindsHaveTheirLines(t *testing.T) {
 	_, err := conf.Parse("f", []byte(`upstream: {address: 127.0.0.1:1}
 listen: {address: 127.0.0.1:2}

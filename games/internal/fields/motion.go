@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"encoding/binary"
 	"math"
 
 	"snaprelay/games/internal/turn"
@@ -85,6 +86,13 @@ func narrowed(v [3]float64) world.Vec3 {
 // extract reads a field of motion, and blanks it at some bit of opaque.
 func (c *cell) extract(components []float64, record, opaque []byte, at int) []byte {
 	t, from := c.typ, c.start
+	if t.class == float && t.width == 32 && !t.codec.BigEndian && from%8 == 0 { // the usual case, and worth its own loop
+		for i := range components {
+			components[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(record[from/8+4*i:])))*c.scale + c.offset
+		}
+		clear(opaque[at/8:][:4*len(components)])
+		return opaque
+	}
 	var kept uint64
 	for i := range components {
 		v, size := t.read(record, from, c.end)
@@ -93,19 +101,15 @@ func (c *cell) extract(components []float64, record, opaque []byte, at int) []by
 		}
 		components[i], from = t.toFloat(v)*c.scale+c.offset, from+size
 	}
-	switch size := c.end - c.start; {
-	case t.width == 0:
+	if t.width == 0 {
 		opaque = opaque[:at/8]
 		for range components {
 			opaque = t.append(opaque, kept)
 		}
 		return append(opaque, record[c.end/8:]...)
-	case kept == 0 && (at|size)%8 == 0:
-		clear(opaque[at/8:][:size/8])
-	default:
-		for i := range components {
-			t.set(opaque, at+i*t.width, kept)
-		}
+	}
+	for i := range components {
+		t.set(opaque, at+i*t.width, kept)
 	}
 	return opaque
 }

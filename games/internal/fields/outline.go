@@ -62,8 +62,9 @@ func (r *Reader) Outline(into *outline.Outline, key world.Key, identify func(*ou
 	stride := f.record.width > 0 && (f.record.width|r.headerEnd)%8 == 0
 	for i := range r.Records {
 		record := &r.Records[i]
-		into.Rows = append(into.Rows, outline.Row{Start: record.start / 8, End: record.end / 8, Values: f.record.values})
+		into.Rows = append(into.Rows, outline.Row{})
 		row := &into.Rows[len(into.Rows)-1]
+		row.Start, row.End, row.Values = record.start/8, record.end/8, f.record.values
 		if identify(row, record); !stride {
 			into.Rows = into.Rows[:len(into.Rows)-1]
 			r.outlineList(into, &f.record, *row, record.start, record.end, record.end)

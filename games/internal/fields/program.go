@@ -43,6 +43,7 @@ type step struct {
 	marked        bool
 	mark          uint64
 	source        bool // another step depends on it
+	skip          int  // the bits of a field that is always the same size, and whose value a walk does not need
 
 	group    *list
 	variants bool // only one step of the group is present
@@ -71,11 +72,23 @@ type cell struct {
 	typ        *wireType
 	start, end int
 	value      uint64 // of a single number, or the index of an item
-	closes     bool
+}
+
+// The ends of a group's cells.
+const opens, closes = -1, -2
+
+// set fills a cell in place, which is much faster than copying one that was just made.
+func (c *cell) set(s *step, t *wireType, start, end int, value uint64) {
+	c.step, c.typ, c.start, c.end, c.value = s, t, start, end, value
 }
 
 func (s *step) oneInteger() bool {
 	return s.group == nil && s.count == 1 && s.narrow.integer() && s.wide.integer()
+}
+
+// watched reports whether a walk needs the step's value.
+func (s *step) watched() bool {
+	return s.marked || s.source || s.role != none && s.role != smooth && !s.role.motion()
 }
 
 func (l *list) withRole(roles roleSet) *step {
@@ -96,6 +109,9 @@ func (l *list) seal() {
 		case s.narrow.class == padding && always:
 			fixed, l.ragged, bits = false, false, 0
 		case always:
+			if !s.watched() {
+				s.skip = s.count * s.narrow.width
+			}
 			l.cells = append(l.cells, cell{step: s, typ: &s.narrow, start: bits, end: bits + s.count*s.narrow.width})
 			fixed, bits = fixed && s.narrow.width > 0 && !s.role.delimits(), bits+s.count*s.narrow.width
 		default:
@@ -110,7 +126,7 @@ func (l *list) seal() {
 	smoothed := 0
 	for i := range l.cells {
 		c := &l.cells[i]
-		if c.marked || c.source || c.role != none && c.role <= Prefab || c.role == event {
+		if c.watched() {
 			l.watched = append(l.watched, *c)
 		}
 		l.values = c.appendValues(l.values, 0, &smoothed)

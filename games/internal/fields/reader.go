@@ -103,11 +103,13 @@ func (r *Reader) body(open bool) (int, error) {
 		} else if end == at {
 			return -1, &Mismatch{f.recordName(n), at / 8, "none of its fields is present"}
 		}
-		record := Record{ID: uint64(n), Event: r.event, start: at, end: end}
+		r.Records = append(r.Records, Record{})
+		record := &r.Records[n]
+		record.ID, record.Event, record.start, record.end = uint64(n), r.event, at, end
 		if id := &r.found[ID]; id.step != nil {
 			record.ID, record.Named = id.value, true
 		}
-		r.Records, r.Event, at = append(r.Records, record), r.Event || r.event, end
+		r.Event, at = r.Event || r.event, end
 	}
 	if counted && uint64(len(r.Records)) != count.value {
 		return -1, r.misstated(count.step, fmt.Sprintf("the message holds %d records", len(r.Records)))

@@ -56,7 +56,10 @@ func (w *walker) walk(l *list, start, limit int) (end, newLimit int) {
 	}
 	end = start
 	for _, s := range l.steps {
-		if !w.meets(s.when) {
+		if s.skip > 0 && s.skip <= limit-end && w.cells < maxTraced {
+			w.keep(s, &s.narrow, end, end+s.skip, 0)
+			end += s.skip
+		} else if !w.meets(s.when) {
 			w.values[s.index] = 0
 		} else if end, limit = w.step(s, start, end, limit); end < 0 {
 			break
@@ -77,29 +80,30 @@ func (w *walker) whole(l *list, start, limit int) int {
 // glance reads what matters of a list of fixed width.
 func (w *walker) glance(l *list, start int) bool {
 	for i := range l.watched {
-		c := l.watched[i]
-		c.start, c.end = c.start+start, c.end+start
-		if c.value = c.typ.get(w.data, c.start); !w.note(&c) {
+		if c := &l.watched[i]; !w.note(c.step, c.typ, start+c.start, start+c.end, c.typ.get(w.data, start+c.start)) {
 			return false
 		}
 	}
-	return true
+	w.cells += len(l.cells) // as a trace of the same record will count them
+	return w.cells <= maxTraced
 }
 
 // note takes in a field's value, and reports whether it may have that.
-func (w *walker) note(c *cell) bool {
-	w.values[c.index] = c.value
-	if c.role == event {
-		w.event = w.event || c.value&c.mask != 0
-	} else if c.role != none && c.role <= Prefab && !c.nested {
-		w.found[c.role] = *c
+func (w *walker) note(s *step, t *wireType, start, end int, value uint64) bool {
+	w.values[s.index] = value
+	if s.role == event {
+		w.event = w.event || value&s.mask != 0
+	} else if s.role != none && s.role <= Prefab && !s.nested {
+		w.found[s.role].set(s, t, start, end, value)
 	}
-	return !c.marked || c.value == c.mark
+	return !s.marked || value == s.mark
 }
 
-func (w *walker) keep(c cell) bool {
+// keep counts a cell, and adds it to the trace if there is one. It reports whether the record may have so many.
+func (w *walker) keep(s *step, t *wireType, start, end int, value uint64) bool {
 	if w.cells++; w.tracing {
-		w.trace = append(w.trace, c)
+		w.trace = append(w.trace, cell{})
+		w.trace[len(w.trace)-1].set(s, t, start, end, value)
 	}
 	return w.cells <= maxTraced
 }
@@ -129,9 +133,9 @@ func (w *walker) step(s *step, origin, at, limit int) (end, newLimit int) {
 	switch c.end = at + size; {
 	case size < 0:
 		return w.fail(c, limit, size)
-	case !w.note(&c):
+	case !w.note(s, c.typ, at, c.end, c.value):
 		return w.fail(c, limit, unexpected)
-	case !w.keep(c):
+	case !w.keep(s, c.typ, at, c.end, c.value):
 		return w.fail(c, limit, overfull)
 	case s.role.delimits():
 		last := int64(c.lengthFrom(origin)) + int64(min(c.value, 1<<40)) + int64(s.offset)
@@ -177,7 +181,7 @@ func (w *walker) group(s *step, count, at, limit int) (end, newLimit int) {
 		if w.values[s.index] = c.value; s.repeated {
 			w.items++
 		}
-		if !w.keep(c) || w.items > MaxCount {
+		if !w.keep(s, nil, at, opens, c.value) || w.items > MaxCount {
 			return w.fail(c, limit, overfull)
 		}
 		if !s.variants {
@@ -190,7 +194,7 @@ func (w *walker) group(s *step, count, at, limit int) (end, newLimit int) {
 		if at < 0 {
 			break
 		}
-		if w.keep(cell{step: s, start: at, closes: true}); at == c.start {
+		if w.keep(s, nil, at, closes, 0); at == c.start {
 			break // the others are as empty
 		}
 	}

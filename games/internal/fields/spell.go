@@ -32,7 +32,7 @@ func (r *Reader) spell(cells []cell) string {
 	for i := range cells {
 		switch c := &cells[i]; {
 		case c.variants && !c.repeated:
-		case c.closes:
+		case c.end == closes:
 			text.WriteString("}")
 			gap = " "
 		case c.typ == nil:

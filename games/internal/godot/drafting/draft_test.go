@@ -167,7 +167,7 @@ func checkFits(t *testing.T, r *inspect.Report) {
 	// Rounding the motion of a few objects may save less than following them costs. No other check may fail.
 	dearer := strings.Count(r.Draft, "Left out, since frames would cost")
 	if first := r.Trials[0]; strings.Count(r.Draft, "Left out") > dearer || first.Fit.State.Messages < 100 && dearer == 0 ||
-		 first.Fit.Mismatched.Messages > 0 || first.Differences != (inspect.Differences{}) {
+		first.Fit.Mismatched.Messages > 0 || first.Differences != (inspect.Differences{}) {
 		t.Errorf("the draft does not read its own recording:\n%s", r.Text())
 	}
 }
