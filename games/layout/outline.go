@@ -136,7 +136,7 @@ func (r *round) follow(now time.Time, read *reader) {
 	if tick.known && leader.known {
 		gap = markedRoundGap
 	}
-	if !r.heard.IsZero() && now.Sub(r.heard) < gap && tick == r.tick && !(leader.known && leader == r.leader) && r.place < mostParts {
+	if !r.heard.IsZero() && now.Sub(r.heard) < gap && tick == r.tick && (!leader.known || leader != r.leader) && r.place < mostParts {
 		r.place++
 	} else {
 		r.tick, r.leader, r.place, r.parted = tick, leader, 0, r.place > 0
