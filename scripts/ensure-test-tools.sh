@@ -15,9 +15,10 @@ if [ "$(uname -m)" = x86_64 ]; then
 	has x86_64-w64-mingw32-gcc || set -- "$@" gcc-mingw-w64-x86-64-win32
 fi
 has cc || set -- "$@" gcc libc6-dev
+has c++ || set -- "$@" g++
 [ -e /usr/include/enet/enet.h ] || set -- "$@" libenet-dev
 [ -e /usr/include/mbedtls/ssl.h ] || set -- "$@" libmbedtls-dev
 [ $# -eq 0 ] || apt_install "$@"
 
 # Status 69 has been explained, and makes the tests skip.
-[ -n "${GODOT4:-}" ] || "$(dirname "$0")/unstable.sh" --fetch || [ $? -eq 69 ]
+"$(dirname "$0")/unstable.sh" --fetch || [ $? -eq 69 ]
