@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -52,7 +53,7 @@ func (v Verdict) Right(players int) bool {
 // Draft records a player and a visitor, and returns the config file that relay inspect drafts.
 func Draft(t testing.TB, game Game) string {
 	t.Helper()
-	program.Go(t, "cmd/relay") // before any engine's patience starts to run
+	binary := program.Go(t, "cmd/relay") // before any engine's patience starts to run
 	recording, config := filepath.Join(t.TempDir(), "game.rec"), filepath.Join(t.TempDir(), "relay.yaml")
 	server, host := game.Serve(t, 1, 600)
 	relay := Relay(t, "record", "--upstream", host.String(), "--listen", anyPort, "--out", recording)
@@ -63,7 +64,10 @@ func Draft(t testing.TB, game Game) string {
 	Stop(t, relay)
 	player.Wait()
 	server.Signal(os.Kill)
-	Relay(t, "inspect", recording, "--draft", config).ExpectSuccess()
+	// It only computes, so a busy machine may take any time over it.
+	if report, err := exec.CommandContext(t.Context(), binary, "inspect", recording, "--draft", config).CombinedOutput(); err != nil {
+		t.Fatalf("relay inspect: %v\n%s", err, report)
+	}
 	return config
 }
 
