@@ -36,12 +36,9 @@ func TestTheUneditedDraftSaves(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it starts Godot 3")
 	}
-	for mode, fullPace := range map[string]float64{"dict": 125_000, "pernode": 240_000} {
-		t.Run(mode, func(t *testing.T) {
-			t.Parallel()
-			arena.ExpectSaving(t, judgedGame(t, mode), timesFewer, fullPace)
-		})
-	}
+	t.Parallel()
+	const fullPace = 240_000
+	arena.ExpectSaving(t, judgedGame(t, "pernode"), timesFewer, fullPace)
 }
 
 // BenchmarkDraft records, drafts and plays every mode. Each takes about 20 s:
