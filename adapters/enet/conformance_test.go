@@ -30,6 +30,7 @@ func TestConformance(t *testing.T) {
 				t.Skip("it waits for resends")
 			}
 			adaptertest.Run(t, adaptertest.Transport{
+				OwnMTU: true,
 				Listen: func(t *testing.T) (adapters.Listener, adapters.Dialer) {
 					listener, err := enet.Listen("127.0.0.1:0", c.options)
 					if err != nil {

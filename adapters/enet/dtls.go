@@ -40,7 +40,7 @@ func (l *listener) secure(plain *udp.Socket) error {
 	if !l.options.secured() {
 		return nil
 	}
-	certificate, err := certs.Load(l.options.TLS.CertFile, l.options.TLS.KeyFile)
+	certificate, err := certs.Load(l.options.TLS.CertFile, l.options.TLS.KeyFile, l.options.Log)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,6 @@ import (
 // it makes no difference which of them runs first at the same instant.
 type conn struct {
 	hello    adapters.Hello
-	remote   netip.AddrPort
 	overhead world.Overhead
 	nagle    time.Duration
 	ready    chan struct{}
@@ -47,7 +46,6 @@ func newConn(inner adapters.Conn, o Options, forget func(*conn)) *conn {
 	o = o.complete()
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &conn{
-		remote:  inner.Remote(),
 		nagle:   o.Nagle,
 		ready:   make(chan struct{}, 1),
 		timer:   time.NewTimer(0),
@@ -72,7 +70,7 @@ func (c *conn) readShape() {
 }
 
 func (c *conn) Hello() adapters.Hello    { return c.hello }
-func (c *conn) Remote() netip.AddrPort   { return c.remote }
+func (c *conn) Remote() netip.AddrPort   { return c.inner.Remote() }
 func (c *conn) Overhead() world.Overhead { return c.overhead }
 func (c *conn) Ready() <-chan struct{}   { return c.ready }
 

@@ -62,3 +62,10 @@ func (n negotiator) AddDistance(d time.Duration) {
 	defer n.mu.Unlock()
 	n.below.AddDistance(d)
 }
+
+// OnMove passes on the changes of address of a carrier that outlives them.
+func (c *conn) OnMove(allow func() error) {
+	if m, ok := c.inner.(interface{ OnMove(func() error) }); ok {
+		m.OnMove(allow)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	pion "github.com/pion/webrtc/v4"
@@ -27,13 +28,14 @@ const (
 type conn struct {
 	options  Options
 	hello    adapters.Hello
-	remote   netip.AddrPort
 	overhead world.Overhead
 	peer     *pion.PeerConnection
 	layout   []dialect.Channel
 	channels []*pion.DataChannel // as in layout
 	share    *share
 	release  func() // frees what the dialer holds for this connection
+
+	allowMove atomic.Pointer[func() error]
 
 	ready  chan struct{}
 	opened chan struct{}   // one signal per data channel
@@ -54,7 +56,7 @@ type conn struct {
 }
 
 func (c *conn) Hello() adapters.Hello    { return c.hello }
-func (c *conn) Remote() netip.AddrPort   { return c.remote }
+func (c *conn) Remote() netip.AddrPort   { return c.share.route.remote() }
 func (c *conn) Overhead() world.Overhead { return c.overhead }
 func (c *conn) Ready() <-chan struct{}   { return c.ready }
 

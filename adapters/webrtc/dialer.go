@@ -85,7 +85,7 @@ func (d *dialer) dial(ctx context.Context, hello adapters.Hello) (*conn, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := newSocket(opened)
+	s := newSocket(&port{Socket: opened, roaming: true})
 	// ICE needs a local candidate for each IP version. The listener never sees them, and the system picks the route.
 	local := []netip.AddrPort{
 		netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), s.bound.Port()),
@@ -101,6 +101,7 @@ func (d *dialer) dial(ctx context.Context, hello adapters.Hello) (*conn, error) 
 		c.release()
 		return nil, err
 	}
+	go c.keepInTouch(false)
 	return c, nil
 }
 

@@ -49,6 +49,8 @@ const (
 	probeBytes     = recordHeader + 2
 	// framedPayload leaves room in the datagram for the largest header and a probe.
 	framedPayload = datagramPacket - fragmentHeader - probeBytes
+	// largestENetDatagram is the size past which ENet makes a message reliable whatever its MTU.
+	largestENetDatagram = 4096
 )
 
 var be = binary.BigEndian
@@ -99,6 +101,8 @@ func (f *framing) pad(packet []byte) []byte {
 	return appendHeader(packet, kindPadding, make([]byte, max(missing-recordHeader, 0)), 0)
 }
 
+func (f *framing) filler() []byte { return f.pad(nil) }
+
 func appendHeader(to []byte, k kind, fields []byte, dataBytes int) []byte {
 	return append(be.AppendUint16(append(to, byte(k)), uint16(len(fields)+dataBytes)), fields...)
 }
@@ -110,7 +114,7 @@ func addRecord(b *batch, k kind, fields, data []byte) {
 
 func (f *framing) pack(b *batch, m world.Message) {
 	large := len(m.Data) > framedPayload
-	if m.Delivery == world.Reliable || large && !m.StaysUnreliable {
+	if m.Delivery == world.Reliable || len(m.Data) > largestENetDatagram && !m.StaysUnreliable {
 		f.packReliable(b, m)
 		return
 	}

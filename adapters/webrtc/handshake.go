@@ -54,7 +54,7 @@ func (l *listener) admit(r *http.Request, offer string, b blueprint) (*dialect.H
 	}
 	failed, client := make(chan struct{}), r.RemoteAddr
 	l.workers.Go(func() {
-		if !l.serve(c, b.wrap, seat, client) {
+		if !l.serve(c, b, seat, client) {
 			close(failed)
 		}
 	})
@@ -82,7 +82,7 @@ func (c *conn) answer(ctx context.Context, offer string) (string, error) {
 }
 
 // serve holds a connection's slots for as long as it needs them, and reports whether it opened.
-func (l *listener) serve(c *conn, wrap func(*conn) adapters.Conn, seat *reservation, client string) (opened bool) {
+func (l *listener) serve(c *conn, b blueprint, seat *reservation, client string) (opened bool) {
 	defer l.vacate(&l.peers)
 	defer c.free()
 
@@ -99,10 +99,11 @@ func (l *listener) serve(c *conn, wrap func(*conn) adapters.Conn, seat *reservat
 		}
 		return false
 	}
-	l.workers.Go(c.keepAsking)
+	l.workers.Go(func() { c.keepInTouch(true) })
+	defer l.remember(b.session, c)()
 	var accepted adapters.Conn = c
-	if wrap != nil {
-		accepted = wrap(c)
+	if b.wrap != nil {
+		accepted = b.wrap(c)
 	}
 	select {
 	case l.accepted <- accepted:

@@ -37,6 +37,8 @@ type listener struct {
 	accepted chan adapters.Conn
 	warnings warnings
 	junk     junkRequests
+	pair     *certs.Pair // nil without HTTPS
+	sessions sync.Map    // of *session, by its secret
 
 	life    context.Context
 	stop    context.CancelFunc
@@ -57,7 +59,7 @@ func Listen(address string, o Options) (adapters.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.socket = newSocket(opened)
+	l.socket = newSocket(&port{Socket: opened})
 	if bound := l.socket.bound.Addr(); l.public.IsValid() && l.public.Addr().Is4() != bound.Is4() && bound != netip.IPv6Unspecified() {
 		return nil, errors.Join(fmt.Errorf("public address %s and %s are of different IP versions", o.PublicAddress, address), tcp.Close(), l.socket.mux.Close())
 	}
@@ -67,6 +69,9 @@ func Listen(address string, o Options) (adapters.Listener, error) {
 	}
 	l.life, l.stop = context.WithCancel(context.Background())
 	l.workers.Go(func() { _ = l.http.Serve(tcp) })
+	if l.pair != nil {
+		l.workers.Go(func() { l.pair.Follow(l.life, nil) })
+	}
 	return l, nil
 }
 
@@ -98,11 +103,10 @@ func newListener(o Options) (l *listener, err error) {
 	}
 	l.junk.watch(l.http, l.routes(), &l.warnings)
 	if o.CertFile != "" || o.KeyFile != "" {
-		certificate, err := certs.Load(o.CertFile, o.KeyFile)
-		if err != nil {
+		if l.pair, err = certs.Load(o.CertFile, o.KeyFile, o.Log); err != nil {
 			return nil, err
 		}
-		l.http.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}}
+		l.http.TLSConfig = &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return l.pair.Current(), nil }}
 	}
 	return l, nil
 }

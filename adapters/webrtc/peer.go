@@ -25,9 +25,7 @@ const (
 	// windowFloor is the least that SCTP's congestion window can be. The two
 	// lanes' windows stay under it together, so pion sends whatever it is given at
 	// once, and loss on the reliable lane never delays the other.
-	windowFloor = 256 << 10
-	// resendCeiling bounds SCTP's retransmission timeout, and with it the silence after an outage.
-	resendCeiling   = 300 * time.Millisecond
+	windowFloor     = 256 << 10
 	handshakeResend = 200 * time.Millisecond
 )
 
@@ -44,6 +42,7 @@ type blueprint struct {
 	share   *share
 	lite    bool
 	servers []pion.ICEServer
+	session string // the secret with which the client may restart ICE
 
 	// For a dialect: the largest packet to receive, the pace of sending, and what Accept returns.
 	largestIn int
@@ -58,13 +57,20 @@ func (b blueprint) peerConnection() (*pion.PeerConnection, error) {
 	settings.SetNetworkTypes([]pion.NetworkType{pion.NetworkTypeUDP4, pion.NetworkTypeUDP6})
 	settings.SetIncludeLoopbackCandidate(true)
 	settings.SetICEMulticastDNSMode(ice.MulticastDNSModeDisabled)
-	settings.SetICETimeouts(b.options.Timeout/2, b.options.Timeout/2, b.options.keepalive())
+	settings.SetICETimeouts(0, 0, b.options.keepalive()) // pion would count only the silence of the pair that it has chosen
+	if b.lite {
+		settings.SetICEBindingRequestHandler(b.share.route.onCheck)
+	}
 	settings.SetPrflxAcceptanceMinWait(0)
 	settings.SetDTLSRetransmissionInterval(handshakeResend)
 	// Every WebRTC endpoint has AES-GCM (RFC 8827), and Overhead and the pacer count on its sizes.
 	settings.SetDTLSCipherSuites(dtls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256, dtls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256)
 	settings.SetSCTPMinCwnd(windowFloor)
+	settings.SetSCTPRTOMin(resendFloor)
 	settings.SetSCTPRTOMax(resendCeiling)
+	if b.wrap != nil {
+		settings.SetSCTPRTOMax(plainResendCeiling)
+	}
 	settings.SetSCTPMaxMessageSize(uint32(cmp.Or(b.largestIn, largestPacket)))
 	api := pion.NewAPI(pion.WithSettingEngine(settings), pion.WithMediaEngine(&pion.MediaEngine{}), pion.WithInterceptorRegistry(&interceptor.Registry{}))
 	return api.NewPeerConnection(pion.Configuration{ICEServers: b.servers})
@@ -80,6 +86,7 @@ func (b blueprint) build() (*conn, error) {
 		options: b.options, hello: b.hello, peer: peer, share: b.share, prober: newProber(b.options.Probe),
 		ready: make(chan struct{}, 1), freed: make(chan struct{}),
 	}
+	b.share.route.challenges, b.share.route.moves = make(chan challenge, 1), c.moved
 	c.drained = sync.NewCond(&c.mu)
 	c.codec = b.codec(b.hello.Channels, b.options.MaxMessageBytes, c.prober)
 	c.layout, c.allowance.Pace = c.codec.dataChannels(), b.pace
@@ -102,11 +109,6 @@ func (b blueprint) build() (*conn, error) {
 		other.OnClose(func() { time.AfterFunc(linger, func() { c.fail(errDropped) }) })
 	}
 	peer.OnDataChannel(func(*pion.DataChannel) { c.fail(errors.New("the other end opened a data channel that was not agreed")) })
-	peer.OnICEConnectionStateChange(func(state pion.ICEConnectionState) {
-		if state == pion.ICEConnectionStateFailed {
-			c.fail(errSilent)
-		}
-	})
 	return c, nil
 }
 
@@ -144,9 +146,9 @@ func (c *conn) establish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.remote = netip.AddrPortFrom(ip.Unmap(), pair.Remote.Port)
+	c.share.route.open(netip.AddrPortFrom(ip.Unmap(), pair.Remote.Port), time.Now())
 	c.overhead = c.codec.overhead()
-	c.overhead.Datagram += udpAndIPHeaders(c.remote)
+	c.overhead.Datagram += udpAndIPHeaders(c.Remote())
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -17,6 +17,7 @@ const pathsKept = 1 << 14
 // so the port remembers which local address each has dialled, and answers from there.
 type port struct {
 	*udp.Socket
+	roaming bool // leaves the source to the system, for a dialer whose interface may go away
 
 	mu            sync.Mutex
 	recent, older map[netip.AddrPort]udp.Path
@@ -24,7 +25,7 @@ type port struct {
 
 func (p *port) ReadFromAddrPort(buffer []byte) (int, netip.AddrPort, error) {
 	n, path, err := p.Read(buffer)
-	if err == nil {
+	if err == nil && !p.roaming {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.remember(path)

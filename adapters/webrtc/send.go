@@ -28,6 +28,7 @@ const (
 // sender is the sending half of a conn.
 type sender struct {
 	allowance    allowance
+	nudger       nudger
 	batch        batch
 	queue        []packet // flushed, and waiting for the reliable window
 	queueBytes   int
@@ -178,12 +179,10 @@ func (c *conn) advance() {
 	}
 	c.drainQueue()
 
-	var finished [lanes]uint64
-	for l := range lanes {
-		finished[l] = c.written[l] - min(c.written[l], uint64(c.buffered(l)))
-	}
+	c.armNudger()
+
 	before := c.progress
-	c.progress = c.codec.progress(finished, time.Now())
+	c.progress = c.codec.progress(c.finished(), time.Now())
 	if c.progress.delivered > before.delivered || c.closing && c.progress.awaited == 0 {
 		c.signal()
 	}

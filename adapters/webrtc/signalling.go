@@ -1,6 +1,7 @@
 package webrtc
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,7 +31,8 @@ type connectRequest struct {
 }
 
 type connectResponse struct {
-	SDP string `json:"sdp"`
+	SDP     string `json:"sdp"`
+	Session string `json:"session"`
 }
 
 // endpoint is a handler that may leave the response to its refusal.
@@ -41,6 +43,8 @@ func (l *listener) routes() http.Handler {
 	routes.Handle("POST "+connectPath, l.guard(l.connect))
 	routes.Handle("GET "+connectPath, l.guard(l.describe))
 	routes.Handle("OPTIONS "+connectPath, l.guard(preflight))
+	routes.Handle("POST "+reconnectPath, l.guard(l.reconnect))
+	routes.Handle("OPTIONS "+reconnectPath, l.guard(preflight))
 	for _, d := range l.options.Dialects {
 		l.routeDialect(routes, d)
 	}
@@ -79,7 +83,8 @@ func (l *listener) authorize(w http.ResponseWriter, r *http.Request) *refusal {
 		}
 		w.Header().Set("Access-Control-Allow-Origin", origin)
 	}
-	if len(l.options.TokenSecret) == 0 || r.Method == http.MethodOptions {
+	// A player who has joined stays, and its session stands for a token that may have expired.
+	if len(l.options.TokenSecret) == 0 || r.Method == http.MethodOptions || r.URL.Path == reconnectPath {
 		return nil
 	}
 	token, inHeader := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
@@ -146,9 +151,10 @@ func (l *listener) connect(w http.ResponseWriter, r *http.Request) *refusal {
 	if err := checkHello(hello); err != nil {
 		return &refusal{http.StatusBadRequest, err.Error()}
 	}
-	h, refused := l.admit(r, request.SDP, blueprint{hello: hello, codec: newFraming})
+	session := rand.Text()
+	h, refused := l.admit(r, request.SDP, blueprint{hello: hello, codec: newFraming, session: session})
 	if refused == nil {
-		respond(w, connectResponse{SDP: h.Answer})
+		respond(w, connectResponse{SDP: h.Answer, Session: session})
 	}
 	return refused
 }

@@ -3,6 +3,7 @@ package webrtc
 import (
 	"net"
 	"net/netip"
+	"sync"
 	"sync/atomic"
 
 	"snaprelay/adapters/internal/udp"
@@ -22,8 +23,8 @@ type socket struct {
 	junk  atomic.Uint64 // datagrams that belong to no connection
 }
 
-func newSocket(opened *udp.Socket) *socket {
-	s := &socket{port: &port{Socket: opened}, bound: opened.Addr()}
+func newSocket(p *port) *socket {
+	s := &socket{port: p, bound: p.Addr()}
 	s.mux = ice.NewUDPMuxDefault(ice.UDPMuxParams{
 		UDPConn:           s.port,
 		Logger:            badSTUN{silent.NewLogger("mux"), &s.junk},
@@ -36,12 +37,24 @@ func newSocket(opened *udp.Socket) *socket {
 // gathers, and counts the bytes that the connection puts on the wire.
 type share struct {
 	*socket
+	wire  atomic.Uint64
+	pacer pacer
+	route route
+
+	mu         sync.Mutex
 	candidates []netip.AddrPort
-	wire       atomic.Uint64
-	pacer      pacer
+}
+
+// advertise sets the candidates that the next restart of ICE gathers.
+func (s *share) advertise(candidates []netip.AddrPort) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.candidates = candidates
 }
 
 func (s *share) GetListenAddresses() (addresses []net.Addr) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, candidate := range s.candidates {
 		addresses = append(addresses, net.UDPAddrFromAddrPort(candidate))
 	}
@@ -56,7 +69,7 @@ func (s *share) GetConn(ufrag string, candidate net.Addr) (net.PacketConn, error
 	if err != nil {
 		return nil, err
 	}
-	return paced{meter{conn, &s.wire}, &s.pacer}, nil
+	return paced{routed{conn, s}, &s.pacer}, nil
 }
 
 func (s *share) RemoveConnByUfrag(ufrag string) { s.mux.RemoveConnByUfrag(ufrag) }
@@ -64,14 +77,13 @@ func (s *share) RemoveConnByUfrag(ufrag string) { s.mux.RemoveConnByUfrag(ufrag)
 // Close leaves the socket to its owner.
 func (*share) Close() error { return nil }
 
-type meter struct {
-	net.PacketConn
-	wire *atomic.Uint64
+func (s *share) count(datagram []byte, to netip.AddrPort) {
+	s.wire.Add(uint64(len(datagram) + udpAndIPHeaders(to)))
 }
 
-func (m meter) WriteTo(datagram []byte, to net.Addr) (int, error) {
-	m.wire.Add(uint64(len(datagram) + udpAndIPHeaders(addrPortOf(to))))
-	return m.PacketConn.WriteTo(datagram, to)
+func (s *share) write(datagram []byte, to netip.AddrPort) {
+	s.count(datagram, to)
+	_, _ = s.port.WriteToAddrPort(datagram, to) // a failure is one more lost datagram
 }
 
 func udpAndIPHeaders(to netip.AddrPort) int {

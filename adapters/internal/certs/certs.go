@@ -25,15 +25,6 @@ func Key(d *keys.Document, needed func() bool, certFile, keyFile *string) keys.K
 	})
 }
 
-// Load reads a certificate chain and its key.
-func Load(certFile, keyFile string) (tls.Certificate, error) {
-	certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
-	if err != nil {
-		return certificate, fmt.Errorf("loading the TLS certificate and key: %w", err)
-	}
-	return certificate, nil
-}
-
 // Pool reads the certificates to trust.
 func Pool(file string) (*x509.CertPool, error) {
 	certificates, err := os.ReadFile(file)

@@ -50,8 +50,8 @@ func (c *Conn) wrapFor(send func(world.Message) error, kind byte, m world.Messag
 	m.Data = w.envelope
 
 	actual := overhead.Cost(len(m.Data))
-	// Bundles never change a message's mode.
-	if (stays || large && c.bundles != nil) && len(m.Data) > overhead.Payload {
+	// The carrier would make it reliable, where the game's own ENet, with more room in a datagram, did not.
+	if large && len(m.Data) > overhead.Payload {
 		actual, err = c.sendChunks(m, &w.scratch)
 	} else {
 		err = send(m)

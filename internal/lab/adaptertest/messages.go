@@ -27,7 +27,7 @@ func checkChannels(s *session, from, to *end) {
 }
 
 // sendUntilReceived repeats a message that may be lost, and returns the first
-// to arrive that has its size and channel.
+// to arrive that has its data and channel.
 func (s *session) sendUntilReceived(from *end, m world.Message) world.Message {
 	s.Helper()
 	to, found := from.other, -1
@@ -36,7 +36,7 @@ func (s *session) sendUntilReceived(from *end, m world.Message) world.Message {
 		from.Flush()
 	}, func() bool {
 		found = slices.IndexFunc(to.received, func(got world.Message) bool {
-			return got.Channel == m.Channel && len(got.Data) == len(m.Data)
+			return got.Channel == m.Channel && bytes.Equal(got.Data, m.Data)
 		})
 		return found >= 0
 	})
@@ -125,24 +125,6 @@ func checkSizes(s *session, from, _ *end) {
 		messages = append(messages, world.Message{Data: numbered(i, s.largest(size)), Channel: 1})
 	}
 	s.exchange(from, messages...)
-}
-
-// checkLargeUnreliable leaves the mode on arrival open: ENet changes it, and others need not.
-func checkLargeUnreliable(s *session, from, _ *end) {
-	size := s.largest(3 * from.Overhead().Payload)
-	for _, mode := range []world.Delivery{world.Sequenced, world.Unsequenced} {
-		for _, stays := range []bool{false, true} {
-			size--
-			m := world.Message{Data: numbered(size, size), Delivery: mode, StaysUnreliable: stays}
-			got := s.sendUntilReceived(from, m)
-			if !bytes.Equal(got.Data, m.Data) {
-				s.Errorf("%d bytes in mode %d arrived damaged", size, mode)
-			}
-			if stays && got.Delivery == world.Reliable {
-				s.Errorf("a message in mode %d became reliable despite StaysUnreliable", mode)
-			}
-		}
-	}
 }
 
 func checkUnsendable(s *session, from, _ *end) {

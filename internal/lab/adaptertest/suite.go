@@ -23,6 +23,8 @@ type Transport struct {
 	RoundTrip time.Duration
 	// UnflushedRate is for a transport that sends without waiting for Flush: how fast, in bytes a second.
 	UnflushedRate int
+	// OwnMTU is for ENet itself, which splits messages at the MTU that it was given.
+	OwnMTU bool
 	// Lossy says that the link drops datagrams.
 	Lossy bool
 	// Probes says that the listening side's connections send probes.
@@ -42,7 +44,7 @@ func Run(t *testing.T, transport Transport) {
 		{"DeliveryModes", checkDeliveryModes},
 		{"Ordering", checkOrdering},
 		{"Sizes", checkSizes},
-		{"LargeUnreliable", checkLargeUnreliable},
+		{"EverySizeAndMode", checkEverySizeAndMode},
 		{"Unsendable", checkUnsendable},
 		{"ReceiveAppends", checkReceiveAppends},
 		{"Backlog", checkBacklog},

@@ -26,6 +26,9 @@ type Proxy struct {
 	running            sync.WaitGroup
 	deliver            delivery
 
+	clientsMu sync.Mutex
+	clients   map[netip.AddrPort]*client
+
 	filterMu sync.Mutex
 	filter   func(toClient bool, datagram []byte) bool
 }
@@ -40,7 +43,7 @@ type direction struct {
 }
 
 type client struct {
-	upstream           *net.UDPConn
+	upstream           atomic.Pointer[net.UDPConn]
 	toTarget, toClient lane
 }
 
@@ -57,7 +60,7 @@ func newProxy(target netip.AddrPort, toTarget, toClient Link, seed uint64, deliv
 	if err != nil {
 		return nil, fmt.Errorf("link proxy: %w", err)
 	}
-	p := &Proxy{front: front, target: target, seed: seed, deliver: deliver}
+	p := &Proxy{front: front, target: target, seed: seed, deliver: deliver, clients: map[netip.AddrPort]*client{}}
 	p.Set(toTarget, toClient)
 	p.running.Go(p.serveClients)
 	return p, nil
@@ -95,7 +98,6 @@ func (p *Proxy) Close() {
 }
 
 func (p *Proxy) serveClients() {
-	clients := map[netip.AddrPort]*client{}
 	buffer := make([]byte, maxDatagram)
 	for {
 		n, from, err := p.front.ReadFromUDPAddrPort(buffer)
@@ -105,19 +107,43 @@ func (p *Proxy) serveClients() {
 		if err != nil {
 			continue
 		}
-		c := clients[from]
-		if c == nil {
-			if c, err = p.connect(from, uint64(len(clients))); err != nil {
-				continue // an unreachable target looks like loss, and the next datagram tries again
-			}
-			clients[from] = c
+		// An unreachable target looks like loss, and the next datagram tries again.
+		if c, err := p.clientAt(from); err == nil {
+			p.offer(&p.toTarget, &c.toTarget, buffer[:n])
 		}
-		p.offer(&p.toTarget, &c.toTarget, buffer[:n])
 	}
-	for _, c := range clients {
+	p.clientsMu.Lock()
+	defer p.clientsMu.Unlock()
+	for _, c := range p.clients {
 		c.toTarget.discard()
-		_ = c.upstream.Close()
+		_ = c.upstream.Load().Close()
 	}
+	clear(p.clients)
+}
+
+func (p *Proxy) clientAt(from netip.AddrPort) (c *client, err error) {
+	p.clientsMu.Lock()
+	defer p.clientsMu.Unlock()
+	if c = p.clients[from]; c == nil {
+		if c, err = p.connect(from, uint64(len(p.clients))); err == nil {
+			p.clients[from] = c
+		}
+	}
+	return c, err
+}
+
+// Rebind gives each present client a new port on a local address, as a NAT may. What is sent to the old one is lost.
+func (p *Proxy) Rebind(local netip.Addr) error {
+	p.clientsMu.Lock()
+	defer p.clientsMu.Unlock()
+	for _, c := range p.clients {
+		fresh, err := enlarged(net.DialUDP("udp", &net.UDPAddr{IP: local.AsSlice()}, net.UDPAddrFromAddrPort(p.target)))
+		if err != nil {
+			return fmt.Errorf("link proxy: %w", err)
+		}
+		_ = c.upstream.Swap(fresh).Close()
+	}
+	return nil
 }
 
 func (p *Proxy) connect(from netip.AddrPort, index uint64) (*client, error) {
@@ -125,10 +151,10 @@ func (p *Proxy) connect(from netip.AddrPort, index uint64) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
+	var c *client
 	// A failed write is one more lost datagram.
-	write := func(datagram []byte) { _, _ = upstream.Write(datagram) }
-	c := &client{
-		upstream: upstream,
+	write := func(datagram []byte) { _, _ = c.upstream.Load().Write(datagram) }
+	c = &client{
 		toTarget: lane{
 			model: memory.NewModel(Link{}, p.seed, 2*index),
 			write: func(datagram []byte) { p.deliver(datagram, write) },
@@ -138,6 +164,7 @@ func (p *Proxy) connect(from netip.AddrPort, index uint64) (*client, error) {
 			write: func(datagram []byte) { _, _ = p.front.WriteToUDPAddrPort(datagram, from) },
 		},
 	}
+	c.upstream.Store(upstream)
 	p.running.Go(func() { p.serveTarget(c) })
 	return c, nil
 }
@@ -146,8 +173,9 @@ func (p *Proxy) serveTarget(c *client) {
 	defer c.toClient.discard()
 	buffer := make([]byte, maxDatagram)
 	for {
-		n, err := c.upstream.Read(buffer)
-		if errors.Is(err, net.ErrClosed) {
+		upstream := c.upstream.Load()
+		n, err := upstream.Read(buffer)
+		if errors.Is(err, net.ErrClosed) && upstream == c.upstream.Load() {
 			return
 		}
 		if err == nil { // a target that is down is reported as an error, and may come back

@@ -58,8 +58,8 @@ func newGate() gate {
 	return g
 }
 
-// enter counts a connection until leave, and returns why it may not stay, if so.
-func (g *gate) enter(now time.Time, address netip.Addr, limits conf.Limits) Refusal {
+// count adds a connection to an address.
+func (g *gate) count(now time.Time, address netip.Addr, limits conf.Limits) *visitor {
 	v, burst := g.visitors[adapters.Household(address)], max(limits.PlayersPerAddress, limits.ConnectionRate)
 	if v == nil {
 		g.sweep(now)
@@ -69,7 +69,21 @@ func (g *gate) enter(now time.Time, address netip.Addr, limits conf.Limits) Refu
 	v.connections++
 	v.attempts.SetLimitAt(now, rate.Limit(limits.ConnectionRate))
 	v.attempts.SetBurstAt(now, burst)
-	switch {
+	return v
+}
+
+// move counts a connection at another address, and reports whether it is one too many there.
+func (g *gate) move(now time.Time, from, to netip.Addr, limits conf.Limits) (crowded bool) {
+	if adapters.Household(from) == adapters.Household(to) {
+		return false
+	}
+	g.leave(from)
+	return g.count(now, to, limits).connections > limits.PlayersPerAddress
+}
+
+// enter counts a connection until leave, and returns why it may not stay, if so.
+func (g *gate) enter(now time.Time, address netip.Addr, limits conf.Limits) Refusal {
+	switch v := g.count(now, address, limits); {
 	case !v.attempts.AllowN(now, 1):
 		return TooFast
 	case v.connections > limits.PlayersPerAddress:

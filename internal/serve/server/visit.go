@@ -58,6 +58,7 @@ func (s *Server) serve(p *port, conn adapters.Conn) {
 		v.refuse()
 		return
 	}
+	v.follow(conn, player.ID)
 	player.Run(s.life)
 	s.dismiss(player)
 }

@@ -4,18 +4,20 @@ import (
 	"context"
 	"crypto/tls"
 	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/pion/dtls/v3"
 
+	"snaprelay/adapters/internal/certs"
 	"snaprelay/adapters/internal/udp"
 )
 
 // ServerConfig describes a listening socket.
 type ServerConfig struct {
-	Certificate tls.Certificate
+	Certificate *certs.Pair
 	// MaxAssociations counts those whose handshake is finished.
 	MaxAssociations int
 	// Patience is how long a handshake may take, and then how long its client may take to connect.
@@ -60,21 +62,28 @@ type visitor struct {
 // NewServer takes over a socket.
 func NewServer(socket *udp.Socket, config ServerConfig) (*Server, error) {
 	s := &Server{config: config, socket: socket, started: time.Now(), pending: map[netip.AddrPort]*visitor{}}
-	for _, o := range append(commonOptions(), dtls.WithCertificates(config.Certificate)) {
+	for _, o := range commonOptions() {
 		s.options = append(s.options, o)
 	}
-	trial, err := s.associate(udp.Path{}) // so that a certificate that pion cannot use fails here
-	if err != nil {
+	if err := s.try(config.Certificate.Current()); err != nil {
 		return nil, err
 	}
-	trial.end()
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s, nil
 }
 
-func (s *Server) associate(path udp.Path) (association, error) {
+// try finds out whether pion can use a certificate.
+func (s *Server) try(certificate *tls.Certificate) error {
+	trial, err := s.associate(udp.Path{}, certificate)
+	if err == nil {
+		trial.end()
+	}
+	return err
+}
+
+func (s *Server) associate(path udp.Path, certificate *tls.Certificate) (association, error) {
 	p := newPipe(s.socket, path)
-	conn, err := dtls.ServerWithOptions(p, p.remote, s.options...)
+	conn, err := dtls.ServerWithOptions(p, p.remote, append(slices.Clip(s.options), dtls.WithCertificates(*certificate))...)
 	return association{p, conn}, err
 }
 
@@ -91,6 +100,7 @@ func (s *Server) Serve(handle func([]udp.Datagram), _ func()) {
 	var sweeper sync.WaitGroup
 	defer sweeper.Wait()
 	sweeper.Go(s.sweep)
+	sweeper.Go(func() { s.config.Certificate.Follow(s.ctx, s.try) })
 	s.socket.Serve(func(datagrams []udp.Datagram) {
 		for _, d := range datagrams {
 			if !isRecord(d.Data) || !s.route(d, handle) {
@@ -127,7 +137,7 @@ func (s *Server) admit(d udp.Datagram, handle func([]udp.Datagram)) *visitor {
 	if s.ctx.Err() != nil || !s.roomForHandshake(d.Path.Remote) {
 		return nil
 	}
-	a, err := s.associate(d.Path)
+	a, err := s.associate(d.Path, s.config.Certificate.Current())
 	if err != nil {
 		return nil
 	}

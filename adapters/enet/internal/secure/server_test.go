@@ -11,6 +11,8 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
+	"github.com/rs/zerolog"
+
 	"snaprelay/adapters/internal/certs"
 	"snaprelay/adapters/internal/udp"
 	"snaprelay/internal/lab/selfsigned"
@@ -42,7 +44,7 @@ type echoServer struct {
 
 func newEchoServer(t testing.TB, patience, linger time.Duration) *echoServer {
 	files := selfsigned.For(t, "a")
-	certificate, err := certs.Load(files.Cert, files.Key)
+	certificate, err := certs.Load(files.Cert, files.Key, zerolog.Nop())
 	must(t, err)
 	socket, err := udp.Listen("127.0.0.1:0")
 	must(t, err)
