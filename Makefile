@@ -44,7 +44,7 @@ wasm: ## Build the browser's decoder of frames
 	scripts/wasm.sh
 
 clean: ## Remove what was built
-	rm -rf bin dist web/frames.wasm web/built/frames.wasm.gz web/built/go.js
+	rm -rf bin dist web/*.wasm web/built/*.wasm.* web/built/go.js
 
 help: ## Print this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile

@@ -38,6 +38,7 @@ echo "js/wasm build"
 # shellcheck disable=SC2086 # a list of patterns
 CGO_ENABLED=0 GOOS=js GOARCH=wasm go build $portable
 CGO_ENABLED=0 GOOS=js GOARCH=wasm go vet ./cmd/wasm
+CGO_ENABLED=0 GOOS=js GOARCH=wasm go vet -tags lean ./cmd/wasm
 
 echo "golangci-lint"
 [ -n "${GOLANGCI_LINT:-}" ] || [ -x "$linter" ] || install_linter

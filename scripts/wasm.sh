@@ -1,15 +1,28 @@
 #!/bin/sh
 # Builds the browser client's decoder of frames: scripts/wasm.sh [DIRECTORY], by default into web/.
-# frames.wasm is for the npm package, and built/ is what the relay embeds.
+# The modules there are for the npm package, and built/ is what the relay embeds.
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
 mkdir -p "${1:-$root/web}/built"
 cd "${1:-$root/web}"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 
-CGO_ENABLED=0 GOOS=js GOARCH=wasm go build -C "$root" -trimpath -buildvcs=false -ldflags '-s -w' -o "$PWD/frames.wasm" ./cmd/wasm
+link() {
+	CGO_ENABLED=0 GOOS=js GOARCH=wasm go build -C "$root" -tags "$1" -trimpath -buildvcs=false -ldflags '-s -w' -o "$scratch/$1" ./cmd/wasm
+}
 
-# The temporary names are hidden, so that a build of the relay never embeds half a file.
-gzip -9 -n <frames.wasm >built/.frames.wasm.gz
+CGO_ENABLED=0 GOOS='' GOARCH='' go build -C "$root" -trimpath -buildvcs=false -o "$scratch/pack" ./cmd/wasm/internal/pack
+link lean
+# Brotli takes as long as all the rest.
+"$scratch/pack" "$scratch/lean" built/frames.wasm.br &
+brotli=$!
+"$scratch/pack" "$scratch/lean" frames.wasm built/frames.wasm.gz
+link full
+"$scratch/pack" "$scratch/full" frames-full.wasm built/frames-full.wasm.gz
+wait "$brotli"
+
+# The temporary name is hidden, so that a build of the relay never embeds half a file.
 {
 	echo "export default function runtime(globalThis) {"
 	cat "$(go env GOROOT)/lib/wasm/wasm_exec.js"
@@ -17,5 +30,4 @@ gzip -9 -n <frames.wasm >built/.frames.wasm.gz
 	echo "return new Go();"
 	echo "}"
 } >built/.go.js
-mv built/.frames.wasm.gz built/frames.wasm.gz
 mv built/.go.js built/go.js

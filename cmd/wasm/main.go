@@ -3,6 +3,8 @@
 // Command wasm is relay connect for a page: it unwraps the envelope and
 // rebuilds the game's messages from frames. web/src/program.js runs one instance
 // for each connection, and describes the calls that go each way.
+//
+// The build tag lean makes frames.wasm, which leaves out all that can be done without. frames-full.wasm has every game.
 package main
 
 import (
@@ -16,7 +18,7 @@ import (
 )
 
 // revision numbers the calls between this program and program.js.
-const revision = 3
+const revision = 4
 
 func main() {
 	program := js.ValueOf(map[string]any{"revision": revision, "marker": tunnel.Marker})

@@ -52,6 +52,10 @@ func (s *session) run(hello adapters.Hello, maxMessage int) {
 	}
 	// Bundles would otherwise go on resending, and their timer would keep this instance alive.
 	s.carrier.end()
+	if errors.Is(err, rebuild.ErrGameLeftOut) {
+		s.page.call("lacksGame")
+		return
+	}
 	s.page.call("ended", reasonOf(err))
 }
 

@@ -35,12 +35,21 @@ listen:
 var moduleIsCurrent = sync.OnceValue(func() bool {
 	scratch := must(os.MkdirTemp("", "wasm"))
 	defer os.RemoveAll(scratch)
+	// The script does not compress again what is already there.
+	if err := os.CopyFS(filepath.Join(scratch, "built"), os.DirFS("../../web/built")); err != nil {
+		panic(err)
+	}
 	build := exec.Command("../../scripts/wasm.sh", scratch)
 	build.Stderr = os.Stderr
 	must(build.Output())
-	served := httptest.NewRecorder()
-	web.Handler(true).ServeHTTP(served, httptest.NewRequest(http.MethodGet, "/frames.wasm", nil))
-	return bytes.Equal(served.Body.Bytes(), must(os.ReadFile(filepath.Join(scratch, "built/frames.wasm.gz"))))
+	for _, name := range []string{"frames.wasm", "frames-full.wasm"} {
+		served := httptest.NewRecorder()
+		web.Handler(true).ServeHTTP(served, httptest.NewRequest(http.MethodGet, "/"+name, nil))
+		if !bytes.Equal(served.Body.Bytes(), must(os.ReadFile(filepath.Join(scratch, "built", name+".gz")))) {
+			return false
+		}
+	}
+	return true
 })
 
 // needModule skips a test that go test alone cannot run, or fails it if CI is set.

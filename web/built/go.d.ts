@@ -6,3 +6,6 @@ export default function runtime(scope: object): {
   /** Resolves if the program exits. */
   run(instance: WebAssembly.Instance): Promise<void>;
 };
+
+/** The URL of the modules that belong with this file. Only a relay adds it, as it serves the file. */
+export const folder: string | undefined;

@@ -41,7 +41,7 @@ export async function connect(url, { data = 0, channels = 1, token, signal, time
   try {
     const [iceServers, output] = await Promise.all([signalling.iceServers(), signalling.output()]);
     // It loads first, because the relay waits only so long for a greeting.
-    const program = output === "frames" ? await startProgram(wasm ?? new URL("../frames.wasm", import.meta.url), giveUp) : undefined;
+    const program = output === "frames" ? await startProgram(wasm, giveUp) : undefined;
     peer = new RTCPeerConnection({ iceServers });
     const lanes = {
       reliable: peer.createDataChannel("reliable", { negotiated: true, id: 0 }),
@@ -49,7 +49,7 @@ export async function connect(url, { data = 0, channels = 1, token, signal, time
     };
     const framing = new Framing(channels, maxMessageBytes + (program ? ENVELOPE_ROOM : 0));
     const carrier = new ChannelLink(peer, lanes, framing, program && BUNDLES_BUFFER);
-    const frames = program && new FramesLink(carrier, program);
+    const frames = program && new FramesLink(carrier, program, () => startProgram(wasm, giveUp, true));
     const connection = new Connection(frames ?? carrier, channels);
     const offer = await peer.createOffer();
     await peer.setLocalDescription(offer);

@@ -8,6 +8,9 @@ import { ConnectError } from "./signalling.js";
 /** @import {Ending, Link} from "./link.js" */
 /** @import {Program} from "./program.js" */
 
+/** What may arrive before the program has joined, counting each message as 64 bytes more. */
+const MOST_EARLY_BYTES = 32 << 20;
+
 /** A Link that carries the game's own messages, over one that carries frames. */
 export class FramesLink {
   /** @type {Link["onmessage"]} */
@@ -18,6 +21,11 @@ export class FramesLink {
   setDivisor;
   #carrier;
   #program;
+  #startFull;
+  /** What has arrived, for as long as the full program may have to take over. @type {Parameters<Program["arrive"]>[] | undefined} */
+  #early = [];
+  #earlyBytes = 0;
+  #greet = () => {};
   #running = true;
   #flushDue = false;
   /** Set once it is closing. @type {number | undefined} */
@@ -27,25 +35,38 @@ export class FramesLink {
   /** @type {{resolve: () => void, reject: (error: Error) => void} | undefined} */
   #joining;
 
-  /** @param {Link} carrier @param {Program} program */
-  constructor(carrier, program) {
+  /** @param {Link} carrier @param {Program} program @param {() => Promise<Program>} startFull */
+  constructor(carrier, program, startFull) {
     this.#carrier = carrier;
     this.#program = program;
+    this.#startFull = startFull;
     carrier.onmessage = ({ data, channel, delivery }) => {
-      if (this.#running) program.arrive(data, channel, DELIVERIES.indexOf(delivery));
+      if (!this.#running) return;
+      if (this.#early && (this.#earlyBytes += data.length + 64) > MOST_EARLY_BYTES) return this.fail("too much arrived while the decoder of frames was loading");
+      this.#early?.push([data, channel, DELIVERIES.indexOf(delivery)]);
+      this.#program.arrive(data, channel, DELIVERIES.indexOf(delivery));
     };
     // Microtasks keep the order, and keep anything from calling the program while it runs.
     carrier.onend = (ending) => {
       this.#ending = ending;
-      queueMicrotask(() => this.#running && program.end());
+      queueMicrotask(() => this.#running && this.#program.end());
     };
+    this.#serve(program, false);
+  }
+
+  /** @param {Program} program @param {boolean} greeted whether the relay already has the greeting, which is the first thing written */
+  #serve(program, greeted) {
+    const carrier = this.#carrier;
     program.page = {
       write: (data, channel, index) => {
+        if (greeted) return void (greeted = false);
         // Bundles and acknowledgements have not passed the Connection's check for room.
         if (DELIVERIES[index] === "reliable" || carrier.hasRoom(0, "unsequenced")) carrier.send(data, channel, DELIVERIES[index]);
       },
       close: (data) => carrier.close(data),
+      lacksGame: () => queueMicrotask(() => this.#handOver()),
       joined: (takesDivisors) => {
+        this.#early = undefined;
         if (takesDivisors) {
           this.setDivisor = (id, divisor) => {
             this.#flushSoon();
@@ -63,6 +84,19 @@ export class FramesLink {
     };
   }
 
+  /** Takes the full program through all that the first has seen, so the relay and the host notice nothing but a wait. */
+  async #handOver() {
+    try {
+      this.#program = await this.#startFull();
+    } catch (error) {
+      return this.#program.page?.ended(/** @type {Error} */ (error).message);
+    }
+    this.#serve(this.#program, true);
+    for (const message of this.#early ?? []) this.#program.arrive(...message);
+    this.#greet();
+    if (this.#ending) this.#program.end();
+  }
+
   /**
    * Greets the relay, once the carrier is open.
    * @param {number} data @param {number} channels @param {number} maxMessageBytes @param {AbortSignal} giveUp
@@ -74,7 +108,8 @@ export class FramesLink {
     try {
       await new Promise((resolve, reject) => {
         this.#joining = { resolve: () => resolve(undefined), reject };
-        this.#program.join(data, channels, maxMessageBytes);
+        this.#greet = () => this.#program.join(data, channels, maxMessageBytes);
+        this.#greet();
       });
     } finally {
       giveUp.removeEventListener("abort", abandon);

@@ -25,23 +25,28 @@ import { ConnectError, refusalIn } from "./signalling.js";
  * @property {Pass} write a message for the relay
  * @property {(data: number) => void} close
  * @property {(takesDivisors: boolean) => void} joined
+ * @property {() => void} lacksGame in place of `joined`: it has written only its greeting, and the full program must take over
  * @property {Pass} deliver one of the game's messages
  * @property {(reason: string) => void} dropped the first frame that does not decode
  * @property {(reason: string) => void} ended with no reason if it only follows from `end`
  */
 
-const REVISION = 3;
+const REVISION = 4;
 
 /**
  * Starts an instance of its own for one connection.
- * @param {string | URL} url @param {AbortSignal} signal
+ * @param {string | URL | undefined} wasm where frames.wasm is, if not in the package
+ * @param {AbortSignal} signal
+ * @param {boolean} [full] whether to load frames-full.wasm, which lies beside it
  * @returns {Promise<Program>}
  */
-export async function startProgram(url, signal) {
-  const bytes = await download(url, signal);
-  const { default: runtime } = await import("../built/go.js").catch((cause) => {
+export async function startProgram(wasm, signal, full = false) {
+  const { default: runtime, folder } = await import("../built/go.js").catch(async (cause) => {
+    await download(locate(wasm, undefined, full), signal); // a relay says there why it has neither
     throw new ConnectError("the client's built/go.js cannot be loaded: `make build` and `npm pack` produce it", { cause });
   });
+  const url = locate(wasm, folder, full);
+  const bytes = await download(url, signal);
   /** @type {{program?: Program} & Record<string, unknown>} */
   const scope = { Array, Date, Object, TextDecoder, TextEncoder, Uint8Array, crypto, performance };
   const go = runtime(scope);
@@ -55,6 +60,15 @@ export async function startProgram(url, signal) {
     throw new ConnectError(`${url} does not belong to this version of the client: use the frames.wasm that came with it`);
   }
   return scope.program;
+}
+
+/** @param {string | URL | undefined} wasm @param {string | undefined} folder @param {boolean} full */
+function locate(wasm, folder, full) {
+  const name = full ? "frames-full.wasm" : "frames.wasm";
+  if (wasm) return full ? new URL(name, new URL(wasm, globalThis.document?.baseURI ?? location.href)) : wasm;
+  if (folder) return new URL(name, folder);
+  // A bundler follows only URLs that are spelt out.
+  return full ? new URL("../frames-full.wasm", import.meta.url) : new URL("../frames.wasm", import.meta.url);
 }
 
 /** @param {string | URL} url @param {AbortSignal} signal */

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 
 	"snaprelay/frame"
-	"snaprelay/games/catalog"
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/world"
 )
@@ -18,8 +17,7 @@ const (
 
 // TakesDivisors reports whether a player can name an object. In some games the keys are the relay's own invention.
 func TakesDivisors(welcome tunnel.Welcome) bool {
-	game, ok := catalog.Find(welcome.Game).(interface{ KeysAreIDs() bool })
-	return (welcome.Frames != nil || welcome.Motion) && ok && game.KeysAreIDs()
+	return (welcome.Frames != nil || welcome.Motion) && keysAreIDs(welcome.Game)
 }
 
 // Divisor returns the message with which a player asks for an object on only one

@@ -3,16 +3,19 @@
 package rebuild
 
 import (
+	"errors"
 	"fmt"
 
 	"snaprelay/adapters"
 	"snaprelay/frame"
 	"snaprelay/games"
-	"snaprelay/games/catalog"
 	"snaprelay/internal/edge/motion"
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/world"
 )
+
+// ErrGameLeftOut comes only from a build with the tag lean, when the welcome needs a game that it lacks.
+var ErrGameLeftOut = errors.New("this build cannot rebuild the relay's game")
 
 // passer is a games.Rebuilder that must hear of the messages of state that reach the client without it.
 type passer interface {
@@ -28,7 +31,7 @@ func Wrap(inner adapters.Conn, welcome tunnel.Welcome, firstDrop func(error)) (a
 	if welcome.Frames == nil {
 		return inner, nil
 	}
-	game, err := catalog.New(welcome.Game, welcome.Settings)
+	game, err := newGame(welcome.Game, welcome.Settings)
 	if err != nil {
 		return nil, err
 	}

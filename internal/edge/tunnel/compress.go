@@ -54,7 +54,7 @@ func (w Welcome) Compressing(method string, dictionary []byte) (_ Welcome, err e
 	}
 	switch w.sample = content; method {
 	case Zstd:
-		w.compressor, err = newZstd(dictionary, len(content) < len(dictionary))
+		w.compressor, err = newZstd(dictionary, content)
 	case S2:
 		w.compressor = newS2(content)
 	default:
@@ -65,30 +65,24 @@ func (w Welcome) Compressing(method string, dictionary []byte) (_ Welcome, err e
 
 // zstdCompressor makes zstd frames without their magic number, which would cost a short message its gain.
 type zstdCompressor struct {
-	encoder *zstd.Encoder
+	zstdEncoder
 	decoder *zstd.Decoder
 }
 
-func newZstd(dictionary []byte, trained bool) (compressor, error) {
-	encoding := []zstd.EOption{zstd.WithEncoderCRC(false), zstd.WithWindowSize(2 * compress.MaxDictionaryBytes), zstd.WithLowerEncoderMem(true)}
+func newZstd(dictionary, content []byte) (compressor, error) {
 	decoding := []zstd.DOption{zstd.WithDecoderMaxMemory(mostExpanded), zstd.WithDecoderConcurrency(0)}
-	if trained {
-		encoding, decoding = append(encoding, zstd.WithEncoderDict(dictionary)), append(decoding, zstd.WithDecoderDicts(dictionary))
+	if len(content) < len(dictionary) {
+		decoding = append(decoding, zstd.WithDecoderDicts(dictionary))
 	} else if len(dictionary) > 0 {
-		encoding, decoding = append(encoding, zstd.WithEncoderDictRaw(0, dictionary)), append(decoding, zstd.WithDecoderDictRaw(0, dictionary))
+		decoding = append(decoding, zstd.WithDecoderDictRaw(0, dictionary))
 	}
 	// Without a stream, neither starts a goroutine or needs closing.
-	encoder, err := zstd.NewWriter(nil, encoding...)
+	encoder, err := newZstdEncoder(dictionary, content)
 	if err != nil {
 		return nil, err
 	}
 	decoder, err := zstd.NewReader(nil, decoding...)
 	return zstdCompressor{encoder, decoder}, err
-}
-
-func (z zstdCompressor) compress(scratch, plain []byte) []byte {
-	whole := z.encoder.EncodeAll(plain, scratch[:0])
-	return append(whole[:0], whole[len(zstdMagic):]...)
 }
 
 func (z zstdCompressor) expand(packed []byte) ([]byte, error) {

@@ -199,22 +199,20 @@ func readGreeting(greeting []byte, into any, sender, reader string) error {
 	var stated struct {
 		Version int `json:"version"`
 	}
-	if err := json.Unmarshal(greeting, &stated); err != nil {
+	if err := unmarshal(greeting, &stated); err != nil {
 		return fmt.Errorf("the greeting of %s cannot be read: %.100w", sender, err)
 	}
 	if stated.Version != Version {
 		return fmt.Errorf("%s speaks protocol version %d and %s version %d: upgrade the older one", sender, stated.Version, reader, Version)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(greeting))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
+	if err := unmarshalKnown(greeting, into); err != nil {
 		return fmt.Errorf("%s has settings that %s does not know, so upgrade %[2]s: %.100w", sender, reader, err)
 	}
 	return nil
 }
 
 func (c *Conn) greet(kind byte, greeting any, trailer string) error {
-	body, err := json.Marshal(greeting)
+	body, err := marshal(greeting)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package tunnel
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -117,7 +116,7 @@ func (c *Conn) readTerms(body []byte) error {
 		return errors.New("the other end's terms are too long")
 	}
 	var t terms
-	if err := json.Unmarshal(body, &t); err != nil {
+	if err := unmarshal(body, &t); err != nil {
 		return fmt.Errorf("the other end's terms cannot be read: %.100w", err)
 	}
 	if c.hear(t); c.stage == welcomed {

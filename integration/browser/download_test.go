@@ -1,0 +1,59 @@
+package browser
+
+import (
+	"encoding/binary"
+	"fmt"
+	"path"
+	"testing"
+
+	"snaprelay/integration/internal/program"
+	"snaprelay/internal/lab/chromium"
+)
+
+type download struct {
+	Name                          string
+	EncodedBodySize, TransferSize int
+}
+
+func downloads(page *chromium.Page) []download {
+	return chromium.Call[[]download](page, `() => performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".wasm")).map((entry) => entry.toJSON())`)
+}
+
+func TestAPlayerDownloadsUnderAMegabyteAndOnlyOnce(t *testing.T) {
+	t.Parallel()
+	needModule(t)
+	listener := listenAsHost(t)
+	relay := startRelay(t, listener.Addr(), counters)
+	page := openPlayer(t, relay)
+	for range 2 {
+		succeed(t, page, "join", urlOf(relay), options{})
+		listener.script(t)
+		succeed(t, page, "() => connection.close().then(() => '')")
+	}
+	got := downloads(page)
+	t.Log(got)
+	if len(got) != 2 || got[0].EncodedBodySize == 0 || got[0].EncodedBodySize >= 1_000_000 || got[1].TransferSize != 0 {
+		t.Errorf("two joins made the downloads %+v, want one of under 1 MB and one from the cache", got)
+	}
+}
+
+func TestTheFullModuleTakesOverForAReleasedRelaysLayout(t *testing.T) {
+	t.Parallel()
+	needModule(t)
+	listener := listenAsHost(t)
+	_, released := program.Relay(t, program.Released(t), fmt.Sprintf("upstream: {address: %q}\n%s", listener.Addr(), counters))
+	page := openPlayer(t, startRelay(t, listenAsHost(t).Addr(), counters))
+	succeed(t, page, "join", fmt.Sprintf("http://%s/", released), options{"channels": 2, "timeout": 60_000})
+	host := listener.script(t)
+	if got := downloads(page); len(got) != 2 || path.Base(got[1].Name) != "frames-full.wasm" {
+		t.Errorf("the page downloaded %+v", got)
+	}
+
+	snapshot := message{append(binary.LittleEndian.AppendUint64([]byte{1}, 77), 5), 0, "sequenced"}
+	host.send(snapshot)
+	expectMessages(t, "the page", pageReceives(page, 1), snapshot)
+	input := message{[]byte("input"), 1, "reliable"}
+	succeed(t, page, "(messages) => send(messages)", []message{input})
+	got, _ := host.receive(1)
+	expectMessages(t, "the host", got, input)
+}
