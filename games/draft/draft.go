@@ -40,6 +40,13 @@ type Reader interface {
 	Draft(*Sheet)
 }
 
+// Inferrer is a Reader for traffic that is no known game's. An entry whose settings can describe any game has the method Inferrer() Inferrer.
+type Inferrer interface {
+	Reader
+	// Findings says what Study made of the recording, in clauses. Draft may be called only if it found state.
+	Findings() (findings []string, found bool)
+}
+
 // Kind says what happened.
 type Kind uint8
 

@@ -25,11 +25,8 @@ func cuts(pool []message, stride int) []cut {
 	}
 	left, _ := residue(pool, stride)
 	pool = filter(pool, func(m message) bool { return len(m.data)%stride == left })
-	lengths := make([]float64, len(pool))
-	for i, m := range pool {
-		lengths[i] = float64(len(m.data))
-	}
-	typical := int(quantile(lengths, 0.75))
+	sizes := lengths(pool)
+	typical := int(quantile(sizes, 0.75))
 	long := spread(filter(pool, func(m message) bool { return len(m.data) >= typical }), 48)
 	front, back := recordLikeness(long, stride, min(mostAround, typical))
 	for _, n := range counters(pool, min(mostAround, typical-stride)) {
@@ -54,7 +51,7 @@ func cuts(pool []message, stride int) []cut {
 			}
 			if counted && count.end() <= 8*header {
 				c.score += 12
-				if lengths[0] != lengths[len(lengths)-1] {
+				if sizes[0] != sizes[len(sizes)-1] {
 					c.score += 100
 				}
 			}
@@ -73,7 +70,7 @@ func cuts(pool []message, stride int) []cut {
 		}
 	}
 	slices.SortStableFunc(all, byScore)
-	return all[:min(len(all), 2)]
+	return filter(all[:min(len(all), 3)], func(c cut) bool { return c.score > all[0].score-8 })
 }
 
 // soleRecord cuts messages that each describe one object. Their first byte may be a type.

@@ -125,21 +125,16 @@ func (r *reading) chooseKeys(stream []message, taken *claims, numbers []Field) {
 		agrees := func(m message) bool { return offset >= len(m.data) || m.data[offset] == value }
 		r.messages, others = filter(r.messages, agrees), filter(others, agrees)
 	}
-	for _, mayBeHigh := range []bool{false, true} {
-		for offset := 0; offset < min(r.header, 16) && len(others) > 0; offset++ {
-			value, share := commonest(r.messages, offset)
-			has := func(m message) bool { return offset < len(m.data) && m.data[offset] == value }
-			if !taken.free(8*offset, 8*offset+8) || share < 0.9 || windows(filter(r.messages, has)) < windows(r.messages) {
-				continue
-			}
-			high := isHighByte(offset, numbers)
-			if high && (!mayBeHigh || len(r.Header) > 0) {
-				continue
-			}
-			// After the first key, only a subtype will do, which tells all the rest apart.
-			if told := len(others) - len(filter(others, has)); told == len(others) || len(r.Header) == 0 && 2*told >= len(others) {
-				key(offset, value, fmt.Sprintf("it tells the snapshots from %d other messages", told))
-			}
+	// A type comes before whatever else differs, so the first such byte is taken. After it only a subtype will do, which tells all the rest apart.
+	for offset := 0; offset < min(r.header, 16) && len(others) > 0; offset++ {
+		value, share := commonest(r.messages, offset)
+		has := func(m message) bool { return offset < len(m.data) && m.data[offset] == value }
+		if !taken.free(8*offset, 8*offset+8) || share < 0.9 || windows(filter(r.messages, has)) < windows(r.messages) {
+			continue
+		}
+		told, keys := len(others)-len(filter(others, has)), len(r.Header)
+		if keys == 0 && 4*told >= len(others) || keys == 1 && told == len(others) && r.Header[0].End() == 8*offset && !isHighByte(offset, numbers) {
+			key(offset, value, fmt.Sprintf("it tells the snapshots from %d other messages", told))
 		}
 	}
 	if value, share := commonest(r.messages, 0); len(r.Header) == 0 && taken.free(0, 8) && share == 1 && value != 0 && !isHighByte(0, numbers) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"snaprelay/games/outline"
 )
@@ -28,6 +29,8 @@ type Format struct {
 	// Header and Record hold what was understood, in the order of the wire. All else is exact.
 	Header, Record []Field
 	World          World
+	// Steady says that the snapshots are all of much one size, as those are that list every object.
+	Steady bool
 	// Evidence is for the format as a whole, in sentences.
 	Evidence []string
 }
@@ -66,6 +69,21 @@ func (f *Format) Fits(data []byte) bool {
 	})
 }
 
+// SharesWorld reports whether another format can stand in one layout with this: in its byte order, and with its tolerance.
+func (f *Format) SharesWorld(first *Format) bool {
+	return f.BigEndian == first.BigEndian && f.World.UnitsPerMetre >= first.World.UnitsPerMetre
+}
+
+func (f *Format) String() string {
+	var roles []string
+	for _, field := range f.Record {
+		if field.Role != "smooth" {
+			roles = append(roles, field.Role)
+		}
+	}
+	return fmt.Sprintf("%d-byte records (%s) after a header of %d", f.Stride, strings.Join(roles, ", "), f.HeaderSize)
+}
+
 // Infer returns the kinds of snapshot in the sample, the largest first. With none, the error says what it did find.
 func (s *Sample) Infer() (formats []*Format, err error) {
 	studied, held := s.split()
@@ -82,7 +100,7 @@ func (s *Sample) Infer() (formats []*Format, err error) {
 		f, failure := inferKind(pool, studied, held)
 		if failure != nil {
 			err = cmp.Or(err, failure)
-		} else if len(formats) == 0 || f.keyed() && formats[0].keyed() && f.BigEndian == formats[0].BigEndian {
+		} else if len(formats) == 0 || f.keyed() && formats[0].keyed() && f.SharesWorld(formats[0]) {
 			formats = append(formats, f)
 		}
 	}
@@ -111,16 +129,24 @@ func pools(messages []message) (groups [][]message) {
 	return append(groups, slices.Clone(messages))
 }
 
-// inferKind tries the likely ways to cut a pool's messages into records, and keeps the first that shows motion.
+// inferKind tries the likely ways to cut a pool's messages into records, and keeps that which shows the most motion.
 func inferKind(pool, studied, held []message) (*Format, error) {
 	var failure error
 	for _, stride := range strides(pool) {
+		var best *reading
 		for _, c := range cuts(pool, stride) {
-			r, err := read(c, studied)
-			if err == nil {
-				return &r.Format, r.check(held)
+			if best != nil && !best.mayBeCutShort() {
+				break
 			}
-			failure = cmp.Or(failure, err)
+			r, err := read(c, studied)
+			if err != nil {
+				failure = cmp.Or(failure, err)
+			} else if best == nil || r.roundedBits() > best.roundedBits() {
+				best = r
+			}
+		}
+		if best != nil {
+			return &best.Format, best.check(held)
 		}
 	}
 	return nil, cmp.Or(failure, errors.New("the messages are not made of records of one size"))

@@ -113,6 +113,21 @@ func (r *reading) addSmooth(all []*series) {
 	}
 }
 
+func (r *reading) roundedBits() (bits int) {
+	for _, f := range r.Record {
+		if f.Rounded() {
+			bits += f.End() - f.At
+		}
+	}
+	return bits
+}
+
+// mayBeCutShort reports whether a number of motion could lie across the record's ends.
+func (r *reading) mayBeCutShort() bool {
+	first, last := r.Record[0], r.Record[len(r.Record)-1]
+	return !(first.At == 0 && (first.Rounded() || first.Role == "id") || last.End() == 8*r.stride && last.Rounded())
+}
+
 // check tries the format on the messages that were held back, and takes its role from a field that fails there.
 func (r *reading) check(held []message) error {
 	found := fmt.Sprintf("%d messages have records of %d bytes with a position", len(r.messages), r.stride)
@@ -130,7 +145,9 @@ func (r *reading) check(held []message) error {
 	if !slices.ContainsFunc(r.Record, func(f Field) bool { return f.Role == "position" || f.Role == "x" }) {
 		return fmt.Errorf("%s, but it does not move like one in the messages that were held back", found)
 	}
-	r.Evidence = append(r.Evidence, fmt.Sprintf("The bytes repeat their pattern every %d. Inferred from %d messages, and checked on %d others.", r.stride, len(r.messages), len(c.messages)))
+	sizes := lengths(r.messages)
+	r.Steady = quantile(sizes, 0.1) > 0.9*quantile(sizes, 0.9)
+	r.Evidence = append(r.Evidence, fmt.Sprintf("The messages repeat their pattern every %d bytes. Inferred from %d messages, and checked on %d others.", r.stride, len(r.messages), len(c.messages)))
 	if r.id.bits == 0 {
 		r.Evidence = append(r.Evidence, "No field follows an object as well as its record's index does.")
 	}

@@ -93,6 +93,14 @@ func size(messages []message) (bytes int) {
 	return bytes
 }
 
+func lengths(messages []message) []float64 {
+	sizes := make([]float64, len(messages))
+	for i, m := range messages {
+		sizes[i] = float64(len(m.data))
+	}
+	return sizes
+}
+
 // spread returns at most n of some items, evenly spaced.
 func spread[T any](items []T, n int) []T {
 	if len(items) <= n {

@@ -40,6 +40,9 @@ func strides(pool []message) (likely []int) {
 	}
 	slices.SortStableFunc(likely, func(a, b int) int { return cmp.Compare(excess[b], excess[a]) })
 	likely = likely[:min(len(likely), 2)]
+	if len(likely) == 1 && excess[2*likely[0]] > excess[likely[0]] {
+		likely = append(likely, 2*likely[0]) // a record's halves may be alike
+	}
 	if length, share := residue(pool, largestMessage+1); share > 0.9 && length >= leastStride && length <= mostStride {
 		likely = append(likely, 0)
 	}

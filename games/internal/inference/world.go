@@ -15,6 +15,8 @@ type World struct {
 	// Up is an axis such as y or -z, and Gravity is in units a second squared. They are set only if things fall.
 	Up      string
 	Gravity float64
+	// Known says that the units are no mere guess, and Integers that the position's scale holds them.
+	Known, Integers bool
 	// Why gives the evidence for the units, or says that there is none.
 	Why string
 }
@@ -86,7 +88,7 @@ func findWorld(axes []*series) (w World, scale float64) {
 		// Games often make gravity up to three times too strong, and no world is much smaller than two metres.
 		safe := roundDown(w.Gravity / (3 * earthGravity))
 		if round, is := nearRound(w.Gravity / earthGravity); is && round <= span/2 && round != 2 {
-			perMetre, w.Why = round, fmt.Sprintf("%s, as on Earth with %g to a metre", w.Why, round)
+			perMetre, w.Known, w.Why = round, true, fmt.Sprintf("%s, as on Earth with %g to a metre", w.Why, round)
 		} else if w.Why += ", which gives the units only roughly"; w.Gravity < earthGravity/3 || safe > perMetre {
 			perMetre = min(safe, roundDown(span/2))
 		}
@@ -95,7 +97,7 @@ func findWorld(axes []*series) (w World, scale float64) {
 		w.UnitsPerMetre = perMetre
 		return w, 0
 	}
-	w.UnitsPerMetre, w.Gravity = 1, w.Gravity/perMetre
+	w.UnitsPerMetre, w.Gravity, w.Integers = 1, w.Gravity/perMetre, true
 	return w, 1 / perMetre
 }
 
