@@ -76,6 +76,7 @@ func (c *inspectCommand) Run() error {
 	if c.Dump {
 		return c.dump(file, info.Size(), options)
 	}
+	options.Progress = progressTo(os.Stderr, 2*time.Second)
 	report, err := inspect.Inspect(file, info.Size(), options)
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
@@ -84,6 +85,17 @@ func (c *inspectCommand) Run() error {
 		return err
 	}
 	return c.saveDraft(report.Draft)
+}
+
+// progressTo writes a line now and then, so a quick run prints none.
+func progressTo(w io.Writer, every time.Duration) inspect.Progress {
+	last := time.Now()
+	return func(step string, share float64) {
+		if time.Since(last) >= every {
+			last = time.Now()
+			fmt.Fprintf(w, "relay: %s: %.0f%% read\n", step, 100*share)
+		}
+	}
 }
 
 func (c *inspectCommand) dump(file io.ReaderAt, size int64, options inspect.Options) error {

@@ -47,10 +47,10 @@ func (n number) unevenness(messages []message) float64 {
 	var rising, lowChanges tally
 	n.pairs(messages[:min(len(messages), 400)], func(from, to message) {
 		rise := n.rise(from, to)
-		if rise != 0 || to.at-from.at > sameRound {
+		if to.at-from.at > sameRound {
 			rising.add(rise > 0)
-			lowChanges.add(uint8(n.raw(from.data)) != uint8(n.raw(to.data)))
 		}
+		lowChanges.add(uint8(n.raw(from.data)) != uint8(n.raw(to.data)))
 		if rise > 0 || rise < 0 {
 			rises = append(rises, rise)
 		}

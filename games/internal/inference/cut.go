@@ -29,13 +29,7 @@ func cuts(pool []message, stride int) []cut {
 	typical := int(quantile(sizes, 0.75))
 	long := spread(filter(pool, func(m message) bool { return len(m.data) >= typical }), 48)
 	front, back := recordLikeness(long, stride, min(mostAround, typical))
-	for _, n := range counters(pool, min(mostAround, typical-stride)) {
-		if !counts(pool, number{n.at + 8*stride, n.bits, n.storage, n.big}) {
-			for i := n.at / 8; i < n.end()/8; i++ {
-				front[i] = -4
-			}
-		}
-	}
+	markCounters(pool, stride, front, back)
 	var all []cut
 	for around := left; around <= min(mostAround, typical-stride); around += stride {
 		fitting := filter(pool, func(m message) bool { return len(m.data) >= around })
@@ -71,6 +65,33 @@ func cuts(pool []message, stride int) []cut {
 	}
 	slices.SortStableFunc(all, byScore)
 	return filter(all[:min(len(all), 3)], func(c cut) bool { return c.score > all[0].score-8 })
+}
+
+// markCounters counts it strongly against a byte if it is part of a tick, unless the neighbouring record has one there too.
+func markCounters(pool []message, stride int, front, back []float64) {
+	const against, tail = -10, 8
+	pool = filter(pool, func(m message) bool { return len(m.data) >= stride+tail })
+	for _, n := range counters(pool, len(front)) {
+		if !counts(pool, number{n.at + 8*stride, n.bits, n.storage, n.big}) {
+			for i := n.at / 8; i < n.end()/8; i++ {
+				front[i] = against
+			}
+		}
+	}
+	ends := func(bytes int) []message {
+		all := slices.Clone(pool)
+		for i, m := range all {
+			all[i].data = m.data[len(m.data)-bytes:]
+		}
+		return all
+	}
+	for _, n := range counters(ends(tail), tail) {
+		if !counts(ends(stride+tail), n) {
+			for i := tail - n.end()/8; i < min(tail-n.at/8, len(back)); i++ {
+				back[i] = against
+			}
+		}
+	}
 }
 
 // soleRecord cuts messages that each describe one object. Their first byte may be a type.

@@ -25,6 +25,10 @@ func (p *place) note(score float64, reason string) {
 	}
 }
 
+func (p *place) falls() bool {
+	return slices.ContainsFunc(p.axes, func(s *series) bool { return s.fall.found() })
+}
+
 func adjacent(axes ...*series) bool {
 	for i := 1; i < len(axes); i++ {
 		if axes[i].at != axes[i-1].end() || axes[i].bits != axes[0].bits {
@@ -56,6 +60,11 @@ func (r *reading) findPosition(all []*series) *place {
 	axes = axes[:min(len(axes), mostAxes)]
 	for _, s := range axes {
 		s.fall = findFall(r.table, s)
+		own := changesOf([]*series{s}, 0)(r.table)[0]
+		for _, other := range axes {
+			_, agree := follow(r.table, own, other.number)
+			other.isRate = other.isRate || agree.all >= leastSteps && agree.share() > 0.6
+		}
 	}
 	var places []*place
 	for i, a := range axes {
@@ -75,9 +84,9 @@ func (r *reading) findPosition(all []*series) *place {
 		}
 	}
 	// Beside numbers that come to rest here and there, as a body's do, those that never rest need more to show.
-	if resting := filter(axes, func(s *series) bool { return s.rests() && !s.homes && !s.oneWay }); len(resting) >= 2 {
+	if resting := filter(axes, func(s *series) bool { return s.rests() && !s.homes && !s.oneWay && !s.isRate }); len(resting) >= 2 {
 		for _, p := range places {
-			if !together(p.axes...).rests() {
+			if !together(p.axes...).rests() && !p.falls() {
 				p.note(-4, "")
 			}
 		}
@@ -138,7 +147,7 @@ func isThirdAxis(a, b, c *series) bool {
 		return false
 	case c.fall.found() && (beside || bond != independent):
 		return true
-	case !between && (c.oneWay || c.homes || c.isGauge()):
+	case !between && (c.oneWay || c.homes && !beside || c.isGauge() || c.isRate):
 		return false
 	default:
 		// With nothing at rest to go by, it must stand in line and be much like the others.
@@ -174,7 +183,7 @@ func (r *reading) weigh(a, b, third *series) *place {
 			p.note(-1, "")
 		}
 	}
-	if slices.ContainsFunc(p.axes, func(s *series) bool { return s.fall.found() }) {
+	if p.falls() {
 		p.note(2, "it falls")
 	}
 	for _, s := range []*series{a, b} {
@@ -184,6 +193,9 @@ func (r *reading) weigh(a, b, third *series) *place {
 		if s.oneWay {
 			p.note(-2, "")
 		}
+	}
+	if a.isRate && b.isRate {
+		p.note(-6, "")
 	}
 	if a.isFloat() && max(a.reach(), b.reach()) <= math.Pi+0.01 {
 		p.note(-1.5, "") // as angles do

@@ -21,6 +21,7 @@ type series struct {
 	flow      tally   // of its clear steps, those that carry on from the last
 	oneWay    bool    // it flows only up or only down, as a timer or a distance covered does
 	homes     bool    // it comes to rest at one value, as a speed or a gauge does
+	isRate    bool    // it is the change of another number, as a velocity is
 	fall      fall
 }
 
@@ -41,8 +42,10 @@ func newSeries(t *table, n number) *series {
 		switch step := s.step(t, i); {
 		case t.follows[i] == 0:
 		case step == 0:
-			s.still.set(i)
-			rests = append(rests, v)
+			if s.staysPut(t, i) {
+				s.still.set(i)
+				rests = append(rests, v)
+			}
 		case math.Abs(step) > max(s.pace/20, 1.5*n.quantum(v)):
 			if s.moves.set(i); t.follows[i] < 2 {
 				continue
@@ -77,6 +80,19 @@ func (s *series) step(t *table, i int) float64 {
 		return 0
 	}
 	return s.values[i] - s.values[i-1]
+}
+
+// staysPut reports whether the number has been as it is for a while. A coarse one repeats itself as it moves.
+func (s *series) staysPut(t *table, i int) bool {
+	const while = 0.24
+	for j := i; s.values[j] == s.values[i]; j-- {
+		if t.times[i]-t.times[j] >= while {
+			return true
+		} else if t.follows[j] == 0 {
+			break
+		}
+	}
+	return false
 }
 
 func (s *series) span() float64  { return s.high - s.low }

@@ -60,7 +60,7 @@ func findFall(t *table, s *series) fall {
 				most = near(a, 0.05)
 			}
 		}
-		if n := len(most); n >= 2*leastSteps && 5*n >= 2*len(steady) && 4*len(near(-most[n/2], 0.1)) < n {
+		if n := len(most); n >= 2*leastSteps && 4*n >= len(steady) && 4*len(near(-most[n/2], 0.1)) < n {
 			return fall{most[n/2], n}
 		}
 	}

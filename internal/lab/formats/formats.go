@@ -63,6 +63,7 @@ type maker struct {
 	*rand.Rand
 	*Format
 	axes []int // of the trace, in the order of the wire
+	flat bool  // nothing leaves the floor
 }
 
 func (m maker) chance(percent int) bool { return m.IntN(100) < percent }
@@ -87,6 +88,7 @@ func New(seed uint64) *Format {
 	m.Channel, m.BigEndian, m.Rate = uint8(m.IntN(3)), m.chance(35), pick(m, 10, 15, 20, 20, 30, 60)
 	m.bodies = pick(m, 16, 40, 100, 1000, 1000)
 	m.axes = pick(m, []int{0, 1, 2}, []int{0, 1, 2}, []int{0, 1, 2}, []int{0, 2, 1}, []int{0, 2})
+	m.flat = m.chance(10)
 	groups := slices.Concat(m.position(), m.rotation(), m.velocity())
 	for range m.IntN(5) {
 		groups = append(groups, m.decoy())

@@ -36,9 +36,8 @@ func (m maker) position() (groups [][]Part) {
 	if bits >= 32 && m.chance(25) {
 		origin = [3]float64{400 * m.Float64(), 20 * m.Float64(), -400 * m.Float64()}
 	}
-	flat := m.chance(10)
 	parts := m.vector("position", Position, storage, bits, len(m.axes), m.PerMetre, func(at moment, i int) float64 {
-		if flat && m.axes[i] == 1 {
+		if m.flat && m.axes[i] == 1 {
 			return 0.5
 		}
 		return origin[m.axes[i]] + float64(at.Position[m.axes[i]])
@@ -58,7 +57,12 @@ func (m maker) velocity() (groups [][]Part) {
 		storage, bits, scale = outline.Signed, 16, 256
 	}
 	if m.chance(35) {
-		groups = append(groups, m.vector("velocity", Motion, storage, bits, len(m.axes), scale, func(at moment, i int) float64 { return float64(at.Velocity[m.axes[i]]) }))
+		groups = append(groups, m.vector("velocity", Motion, storage, bits, len(m.axes), scale, func(at moment, i int) float64 {
+			if m.flat && m.axes[i] == 1 {
+				return 0
+			}
+			return float64(at.Velocity[m.axes[i]])
+		}))
 	}
 	if m.chance(15) {
 		groups = append(groups, m.vector("spin", Motion, storage, bits, 3, scale, func(at moment, i int) float64 { return float64(at.Spin[i]) }))

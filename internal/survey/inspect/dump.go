@@ -55,7 +55,7 @@ func (l Line) Text() string {
 
 // Dump gives write each entry that passes the filter. The note, fit for a terminal, says why there were none or why they end early.
 func Dump(file io.ReaderAt, size int64, o Options, f Filter, write func(Line) error) (note string, err error) {
-	src := source{file, size}
+	src := source{file: file, size: size}
 	spell, err := spellerFor(src, o)
 	if err != nil {
 		return "", err

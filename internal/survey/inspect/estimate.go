@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// maxReplayed is how many players stand for all of them, and maxReplayedBytes how much of each one's traffic.
+	// maxReplayed is how many players stand for all of them, and maxReplayedBytes how much of their traffic together.
 	maxReplayed      = 8
-	maxReplayedBytes = 32 << 20
+	maxReplayedBytes = 8 << 20
 	// Messages that are closer than shortestStep were sent together, for up to longestBurst.
 	longestBurst = 4 * time.Millisecond
 )
@@ -20,7 +20,6 @@ type comparison struct {
 	direct, native, frames *replay
 
 	joined, burst, last time.Duration
-	bytes               int
 }
 
 func newComparison(s scene, joined recording.Entry) *comparison {
@@ -39,7 +38,7 @@ func (c *comparison) see(e recording.Entry) {
 	if e.At-c.last > shortestStep || e.At-c.burst > longestBurst {
 		pause, c.burst = e.At-c.burst, e.At
 	}
-	c.last, c.bytes = e.At, c.bytes+len(e.Message.Data)
+	c.last = e.At
 	for _, r := range c.ways() {
 		r.wait(pause)
 		r.offer(e)
@@ -50,6 +49,7 @@ func (c *comparison) see(e recording.Entry) {
 func estimate(src source, s scene, trial *Trial) error {
 	var all []*comparison
 	var end time.Duration
+	bytes := 0
 	playing := map[uint32]*comparison{}
 	_, err := src.each(func(e recording.Entry) error {
 		switch c := playing[e.Player]; {
@@ -57,9 +57,13 @@ func estimate(src source, s scene, trial *Trial) error {
 			c = newComparison(s, e)
 			all, playing[e.Player] = append(all, c), c
 		case c != nil:
-			if c.see(e); isParting(e) || c.bytes > maxReplayedBytes {
+			if bytes > maxReplayedBytes && e.At-end > shortestStep || bytes > 2*maxReplayedBytes {
+				return errEnough
+			}
+			if c.see(e); isParting(e) {
 				delete(playing, e.Player)
 			}
+			bytes += len(e.Message.Data)
 		case len(playing) == 0 && len(all) == maxReplayed:
 			return errEnough
 		}

@@ -22,25 +22,30 @@ type Options struct {
 	Game string
 	// Config is checked against the traffic, and its saving is estimated. Nil means the draft.
 	Config *conf.Config
+	// Progress may be nil.
+	Progress Progress
 }
 
 // Inspect reads a recording several times over, holding little of it at once.
 func Inspect(file io.ReaderAt, size int64, o Options) (*Report, error) {
-	src := source{file, size}
+	src := source{file, size, o.Progress}
 	recognised, err := recognise(src)
 	if err != nil {
 		return nil, err
 	}
 	report := &Report{Recognised: recognised, Game: o.gameFor(recognised)}
 	d := drafterOf(report.Game)
+	if recognised == "" && o.Game == "" && o.Config == nil {
+		d = inferrer()
+	}
 	var reader draft.Reader
 	if d.NewReader != nil {
 		reader = d.NewReader()
-		if err := study(src, reader); err != nil {
+		if err := study(src.doing("studying the messages"), reader); err != nil {
 			return nil, err
 		}
 	}
-	header, err := survey(src, reader, report)
+	header, err := survey(src.doing("counting the bytes"), reader, report)
 	if err != nil {
 		return nil, err
 	}
@@ -63,8 +68,9 @@ func (o Options) gameFor(recognised string) string {
 
 // source is a recording that can be read from its start any number of times.
 type source struct {
-	file io.ReaderAt
-	size int64
+	file     io.ReaderAt
+	size     int64
+	progress Progress
 }
 
 // errEnough ends a pass early.

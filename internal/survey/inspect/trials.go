@@ -15,6 +15,8 @@ type trials struct {
 	header recording.Header
 	game   drafter // that the messages are read as
 	report *Report
+	// inferring allows for some messages that only look like snapshots. They pass untouched.
+	inferring bool
 }
 
 // run drafts a config, and tries it unless one is given. The reader may be nil.
@@ -30,7 +32,14 @@ func (t trials) run(reader draft.Reader, given *conf.Config) error {
 		}
 	}
 	drafted, bold := &attempt{text: r.Draft, trial: lossless, unfit: unfit}, r.Draft
-	if reader != nil && r.Down.Total.Messages > 0 {
+	if inferrer, infers := reader.(draft.Inferrer); infers {
+		a, err := t.inferred(inferrer, lossless)
+		if err != nil {
+			return err
+		} else if a != nil {
+			drafted, r.Draft, bold, lossless.Config = a, a.text, a.text, "a pass-through config"
+		}
+	} else if reader != nil && r.Down.Total.Messages > 0 {
 		if drafted, err = t.sift(reader, lossless.Estimate.Frames); err != nil {
 			return err
 		}
@@ -61,7 +70,7 @@ func (t trials) addAttempt(a *attempt) {
 }
 
 func (t trials) noteUnfit(name string, why error) {
-	t.report.Notes = append(t.report.Notes, fmt.Sprintf("%s needs an edit before it can be used: %v", name, why))
+	t.note("%s needs an edit before it can be used: %v", name, why)
 }
 
 func (t trials) addText(name, text string) error {
@@ -87,13 +96,15 @@ func (t trials) try(name string, cfg *conf.Config) (Trial, error) {
 	trial := Trial{Config: name, Game: cfg.Game.Name, Rate: listenerFor(cfg, conf.Native).Shaping.Rate}
 	if game != nil {
 		var objects tally
-		if trial.Fit, err = checkFit(t.src, game, cfg, &objects); err != nil {
+		if trial.Fit, err = checkFit(t.src.doing("reading it as game: "+cfg.Game.Name), game, cfg, &objects); err != nil {
 			return trial, err
 		}
-		if t.game.NewReader == nil {
+		if t.game.Title == "" {
 			t.report.Down.Objects = objects.rows()
 		}
-		trial.NoEstimate = trial.Fit.objection(cfg.Game.Name == t.report.Recognised)
+		if !t.inferring || !trial.Fit.mostlyFits() {
+			trial.NoEstimate = trial.Fit.objection(cfg.Game.Name == t.report.Recognised)
+		}
 	}
 	if trial.estimated() {
 		// However the messages are read, they were sent by the game that they look like.
@@ -103,7 +114,7 @@ func (t trials) try(name string, cfg *conf.Config) (Trial, error) {
 		}
 		s := scene{cfg: cfg, game: game, recorded: t.header, flushesEachMessage: engine.FlushesEachMessage}
 		trial.Remarks = s.remarks(engine.Title)
-		err = estimate(t.src, s, &trial)
+		err = estimate(t.src.doing("replaying it with game: "+cfg.Game.Name), s, &trial)
 	}
 	return trial, err
 }
@@ -129,6 +140,8 @@ func (f *Fit) objection(recognised bool) string {
 	}
 	return ""
 }
+
+func (f *Fit) mostlyFits() bool { return f.State.Bytes > 10*f.Mismatched.Bytes }
 
 func (t Trial) estimated() bool  { return t.NoEstimate == "" }
 func (t Trial) findsState() bool { return t.Fit != nil && t.Fit.State.Messages > 0 }
