@@ -96,7 +96,12 @@ func (r *reading) readHeader(stream []message) error {
 	}
 	for _, f := range found {
 		if n := (number{f.At, int(f.Bits), f.Storage, f.BigEndian}); !n.isFloat() {
-			wide := n.widened(headers, func(at, end int) bool { return taken.free(at, n.at) && taken.free(n.end(), end) })
+			wide := n.widened(headers, &taken, func(wide number) bool {
+				if f.Role == "tick" {
+					return wide.unevenness(r.messages) <= n.unevenness(r.messages)
+				}
+				return !slices.ContainsFunc(headers, func(h []byte) bool { return wide.raw(h) != n.raw(h) })
+			})
 			f.At, f.Bits = wide.at, uint8(wide.bits)
 			taken.take(wide.at, wide.end())
 		}
@@ -109,8 +114,8 @@ func (r *reading) readHeader(stream []message) error {
 	return nil
 }
 
-// chooseKeys picks the bytes that tell the snapshots from the stream's other messages. If there are
-// none of those, it takes only the first byte, where games keep a type, and only if that is part of no number.
+// chooseKeys picks the bytes that tell the snapshots from the stream's other messages. If there are none of those, a count
+// is enough to know a snapshot by. Without that either it takes the first byte, where games keep a type, unless that is part of a number.
 func (r *reading) chooseKeys(stream []message, taken *claims, numbers []Field) {
 	isMember := map[*byte]bool{}
 	for _, m := range r.messages {
@@ -137,17 +142,20 @@ func (r *reading) chooseKeys(stream []message, taken *claims, numbers []Field) {
 			key(offset, value, fmt.Sprintf("it tells the snapshots from %d other messages", told))
 		}
 	}
-	if value, share := commonest(r.messages, 0); len(r.Header) == 0 && taken.free(0, 8) && share == 1 && value != 0 && !isHighByte(0, numbers) {
+	counted := slices.ContainsFunc(numbers, func(f Field) bool { return f.Role == "count" })
+	if value, share := commonest(r.messages, 0); !counted && len(r.Header) == 0 && taken.free(0, 8) && share == 1 && value != 0 && !isHighByte(0, numbers) {
 		key(0, value, "every snapshot starts with it, as with a type")
 	}
 }
 
-// isHighByte reports whether a byte would belong to one of some integers, were that 32 bits wide.
+// isHighByte reports whether a byte would belong to one of some integers, were that 16 or 32 bits wide.
 func isHighByte(offset int, numbers []Field) bool {
 	return slices.ContainsFunc(numbers, func(f Field) bool {
-		wide := number{f.At, int(f.Bits), f.Storage, f.BigEndian}
-		wide = wide.grown(max(0, 4-wide.bits/8))
-		return wide.at >= 0 && wide.overlaps(unsignedAt(offset, 1, false))
+		n := number{f.At, int(f.Bits), f.Storage, f.BigEndian}
+		return slices.ContainsFunc([]int{2, 4}, func(bytes int) bool {
+			wide := n.grown(max(0, bytes-n.bits/8))
+			return wide.at >= 0 && wide.overlaps(unsignedAt(offset, 1, false))
+		})
 	})
 }
 

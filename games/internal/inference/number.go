@@ -72,14 +72,14 @@ func (n number) grown(bytes int) number {
 	return n
 }
 
-// widened lets an integer take in high bytes that are free and always zero, up to 32 bits: they only happened not to change.
-func (n number) widened(rows [][]byte, free func(at, end int) bool) number {
+// widened lets an integer take in free high bytes, up to 32 bits, if the last is mostly zero and it is still sound: they only happened to matter little.
+func (n number) widened(rows [][]byte, taken *claims, sound func(wide number) bool) number {
 	for _, bits := range []int{32, 16} {
 		wide := n.grown((bits - n.bits) / 8)
-		if bits <= n.bits || !free(wide.at, wide.end()) {
+		if bits <= n.bits || !taken.free(wide.at, n.at) || !taken.free(n.end(), wide.end()) {
 			continue
 		}
-		if len(filter(rows, func(row []byte) bool { return wide.raw(row) != n.raw(row) })) == 0 {
+		if 4*len(filter(rows, func(row []byte) bool { return wide.raw(row)>>(bits-8) != 0 })) <= len(rows) && sound(wide) {
 			return wide
 		}
 	}

@@ -83,8 +83,8 @@ func (r *reading) findPosition(all []*series) *place {
 			}
 		}
 	}
-	// Beside numbers that come to rest here and there, as a body's do, those that never rest need more to show.
-	if resting := filter(axes, func(s *series) bool { return s.rests() && !s.homes && !s.oneWay && !s.isRate }); len(resting) >= 2 {
+	// Beside a rotation that rests, or numbers that do so here and there, those that never rest need more to show.
+	if resting := filter(axes, func(s *series) bool { return s.rests() && !s.homes && !s.oneWay && !s.isRate }); len(resting) >= 2 || r.turning.rests() {
 		for _, p := range places {
 			if !together(p.axes...).rests() && !p.falls() {
 				p.note(-4, "")

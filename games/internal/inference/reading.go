@@ -63,7 +63,7 @@ func (r *reading) readRecord(s *segmenter) error {
 	r.findRotation()
 	all := s.series(&r.taken)
 	p := r.findPosition(all)
-	if p == nil || !p.axes[0].isFloat() && (len(p.axes) < 3 || !adjacent(p.axes...)) {
+	if p == nil || p.score < 6 || !p.axes[0].isFloat() && (len(p.axes) < 3 || !adjacent(p.axes...)) {
 		s.packed = true
 		packed := s.series(&r.taken)
 		if other := r.findPosition(packed); other != nil && (p == nil || other.score > p.score) {
@@ -92,7 +92,7 @@ func (r *reading) readRecord(s *segmenter) error {
 	if r.id.bits > 0 {
 		id := r.id.number
 		id.big = r.BigEndian
-		id = id.widened(r.table.rows, func(at, end int) bool { return r.taken.free(at, id.at) && r.taken.free(id.end(), end) })
+		id = id.widened(r.table.rows, &r.taken, r.table.neverChanges)
 		r.Record = append(r.Record, id.field(1, "id", r.id.why))
 	}
 	sortFields(r.Record)

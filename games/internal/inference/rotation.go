@@ -3,6 +3,7 @@ package inference
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"snaprelay/world"
 )
@@ -65,8 +66,9 @@ func (r *reading) unitAt(n number, count int) (f Field, is bool) {
 			return f, false
 		}
 	}
-	// A vector beside a number that is always zero has the same length with it. Only a turn about one axis leaves two at zero.
-	if !(flat == "" || count == 4 && len(flat) == 2 || count == 3 && flat == "y") || flow.all < leastSteps || flow.share() < 0.4 {
+	// A vector beside a number that is always zero has the same length with it. So only a turn about one axis may leave an end at zero.
+	flatEnd := strings.ContainsAny(flat, "x"+"xyzw"[count-1:count])
+	if flatEnd && (count < 4 || len(flat) != 2) || flow.all < leastSteps || flow.share() < 0.4 {
 		return f, false
 	}
 	keeps := n.keepsLength(t.rows, count, length)

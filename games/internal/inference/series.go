@@ -61,14 +61,15 @@ func newSeries(t *table, n number) *series {
 	return s
 }
 
-// tighter returns the series of an integer with or without a sign, whichever keeps its values closer together.
+// tighter returns the series of an integer with or without a sign, whichever keeps its values closer to the middle of its range.
 func tighter(t *table, n number) *series {
 	if !n.isFloat() {
 		width := func(storage outline.Storage) float64 {
 			values := (&table{rows: t.some}).column(number{n.at, n.bits, storage, n.big})
-			return slices.Max(values) - slices.Min(values)
+			middle := number{bits: n.bits, storage: storage}.middle()
+			return max(slices.Max(values)-middle, middle-slices.Min(values))
 		}
-		if width(outline.Unsigned) < 0.95*width(outline.Signed) {
+		if width(outline.Unsigned) < 0.5*width(outline.Signed) {
 			n.storage = outline.Unsigned
 		}
 	}

@@ -100,3 +100,13 @@ func (t *table) column(n number) []float64 {
 
 // seconds is the time since the row before, which must be of the same stretch.
 func (t *table) seconds(i int) float64 { return t.times[i] - t.times[i-1] }
+
+// neverChanges reports whether a number stays the same throughout each stretch.
+func (t *table) neverChanges(n number) bool {
+	for i, row := range t.rows {
+		if t.follows[i] > 0 && n.raw(row) != n.raw(t.rows[i-1]) {
+			return false
+		}
+	}
+	return true
+}

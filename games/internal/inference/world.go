@@ -104,7 +104,7 @@ func findWorld(axes []*series) (w World, scale float64) {
 // nearRound returns the power of two or of ten that a number is within a few hundredths of.
 func nearRound(x float64) (float64, bool) {
 	ten, two := math.Pow(10, math.Round(math.Log10(x))), math.Exp2(math.Round(math.Log2(x)))
-	if math.Abs(x/two-1) < math.Abs(x/ten-1) {
+	if math.Abs(x/two-1) < math.Abs(x/ten-1)-0.01 {
 		ten = two
 	}
 	return ten, math.Abs(x/ten-1) < 0.04
@@ -119,4 +119,16 @@ func roundDown(x float64) float64 {
 		}
 	}
 	return power
+}
+
+// InUnits returns the format for a game whose units are known from elsewhere. Floats are taken to be in those units already.
+func (f *Format) InUnits(perMetre float64) *Format {
+	scaled := *f
+	scaled.Record = slices.Clone(f.Record)
+	for i := range scaled.Record {
+		if field := &scaled.Record[i]; f.World.Integers && slices.Contains([]string{"position", "x", "y", "z", "velocity", "vx", "vy", "vz"}, field.Role) {
+			field.Scale, field.Offset = field.Scale*perMetre, field.Offset*perMetre
+		}
+	}
+	return &scaled
 }

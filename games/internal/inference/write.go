@@ -105,8 +105,8 @@ func fraction(x float64) string {
 	return fmt.Sprintf("%.8g", x)
 }
 
-// Keys returns the game's units, up and gravity in lines of YAML, and says what to set where the units are not known.
-func (w World) Keys() []string {
+// Units returns the key for the game's units in lines of YAML, and says what to set where they are not known.
+func (w World) Units() []string {
 	lines := []string{"# " + w.Why + "."}
 	switch {
 	case w.Known:
@@ -116,7 +116,12 @@ func (w World) Keys() []string {
 	default:
 		lines = append(lines, fmt.Sprintf("# Set units_per_metre to the game's own. As it stands, the tolerance of 1mm is %g units.", w.UnitsPerMetre/1000))
 	}
-	lines = append(lines, fmt.Sprintf("units_per_metre: %s", strconv.FormatFloat(w.UnitsPerMetre, 'g', 6, 64)))
+	return append(lines, fmt.Sprintf("units_per_metre: %.6g", w.UnitsPerMetre))
+}
+
+// Keys is Units, with up and gravity if things fall.
+func (w World) Keys() []string {
+	lines := w.Units()
 	if w.Up != "" {
 		lines = append(lines, "up: "+w.Up, fmt.Sprintf("gravity: %.4g", w.Gravity))
 	}

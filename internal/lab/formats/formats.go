@@ -48,6 +48,8 @@ type Format struct {
 	Rate                    int
 	PerMetre                float64
 	Header, Record, Trailer []Part
+	// MovingAxes counts those of the position.
+	MovingAxes int
 
 	seed uint64
 	// What the host does with records that have an id.
@@ -89,6 +91,9 @@ func New(seed uint64) *Format {
 	m.bodies = pick(m, 16, 40, 100, 1000, 1000)
 	m.axes = pick(m, []int{0, 1, 2}, []int{0, 1, 2}, []int{0, 1, 2}, []int{0, 2, 1}, []int{0, 2})
 	m.flat = m.chance(10)
+	if m.MovingAxes = len(m.axes); m.flat {
+		m.MovingAxes = 2
+	}
 	groups := slices.Concat(m.position(), m.rotation(), m.velocity())
 	for range m.IntN(5) {
 		groups = append(groups, m.decoy())
@@ -192,6 +197,17 @@ func Size(parts []Part) int {
 	}
 	last := parts[len(parts)-1]
 	return (last.At + int(last.Bits)) / 8
+}
+
+// PartAt returns the part that holds some bit of a snapshot of some size.
+func (f *Format) PartAt(size, bit int) *Part {
+	parts := f.Header
+	if end := 8 * (size - Size(f.Trailer)); bit >= end {
+		parts, bit = f.Trailer, bit-end
+	} else if start := 8 * Size(f.Header); bit >= start {
+		parts, bit = f.Record, (bit-start)%(8*Size(f.Record))
+	}
+	return &parts[slices.IndexFunc(parts, func(p Part) bool { return bit < p.At+int(p.Bits) })]
 }
 
 func (f *Format) String() string {

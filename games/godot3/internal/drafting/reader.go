@@ -28,7 +28,7 @@ func (r reader) Read(e draft.Event, object func(string, int)) draft.Meaning {
 }
 
 func (r reader) Draft(s *draft.Sheet) {
-	calls.DraftUnits(s, r.Motions())
+	r.DraftUnits(s, r.Motions())
 	if !r.Calls.Draft(s) {
 		s.Line("  # No call or property is repeated as state would be, so everything will pass through.")
 	}

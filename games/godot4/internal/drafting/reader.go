@@ -42,7 +42,7 @@ func (r *reader) Study(recording iter.Seq[draft.Event]) {
 }
 
 func (r *reader) Draft(s *draft.Sheet) {
-	calls.DraftUnits(s, append(r.synchronizers.motions(), r.calls.Motions()...))
+	r.calls.DraftUnits(s, append(r.synchronizers.motions(), r.calls.Motions()...))
 	r.synchronizers.draft(s)
 	if !r.calls.Draft(s) {
 		s.Line("  # No call is repeated as state would be, so all calls will pass through.")

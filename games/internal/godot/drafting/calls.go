@@ -46,7 +46,8 @@ type Calls struct {
 	byKey    map[methodKey]*method
 	kept     int // bytes of samples
 	numbers  evidence.Budget
-	lives    int // that are kept
+	lives    int     // that are kept
+	units    float64 // to a metre, as last drafted
 }
 
 // methodKey tells apart calls that need a rule each.
@@ -108,6 +109,7 @@ func (c *Calls) Study(recording iter.Seq[draft.Event]) {
 	for _, m := range c.methods {
 		m.findShape(c.peers, &c.numbers)
 	}
+	c.findPacked()
 	c.each(recording, func(m *rpc.Message, one call) {
 		if known := c.byKey[c.keyOf(m, one.node)]; known != nil && known.args != nil {
 			known.observe(one, &c.lives)

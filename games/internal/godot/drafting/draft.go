@@ -21,6 +21,7 @@ const (
 // plan is the rules for one recording.
 type plan struct {
 	peers   map[string]bool
+	units   float64
 	states  []*method
 	notices []notice
 	// groups is shared by the tables whose ids are one series. It is empty if all are.
@@ -54,7 +55,7 @@ func (c *Calls) Draft(s *draft.Sheet) bool {
 }
 
 func (c *Calls) plan() plan {
-	p := plan{peers: c.peers, groups: map[*table]string{}}
+	p := plan{peers: c.peers, units: cmp.Or(c.units, 1), groups: map[*table]string{}}
 	var named []*table
 	for _, m := range c.methods {
 		if !m.isState() || len(p.states) == maxRules {
@@ -144,11 +145,20 @@ func (p *plan) draftState(s *draft.Sheet, m *method) {
 	if mostly(m.reliable, m.calls) {
 		how = " reliably"
 	}
-	s.Line("%s# Sent%s every %v, for %d object(s).", indent, how, m.period.Round(time.Millisecond), objects)
+	if m.layout() == nil {
+		how += fmt.Sprintf(" every %v, for %d object(s)", m.period.Round(time.Millisecond), objects)
+	} else {
+		how += fmt.Sprintf(" every %v", m.period.Round(time.Millisecond))
+	}
+	s.Line("%s# Sent%s.", indent, how)
 	for _, why := range m.why {
 		s.Line("%s# %s", indent, why)
 	}
 	keys := m.keys(node, pattern(m.args.items), group)
+	if m.doubt != "" && m.layout() != nil {
+		s.Line("%s# No rule is drafted for %s, since %s.", indent, Flow(keys...), m.doubt)
+		return
+	}
 	if m.doubt != "" {
 		s.OptIn(indent, "- "+Flow(keys...), fmt.Sprintf("This may be an event, since %s. Risk: of two that come close together, the first is dropped.", m.doubt))
 		return
@@ -156,6 +166,9 @@ func (p *plan) draftState(s *draft.Sheet, m *method) {
 	lines := []string{"- " + keys[0]}
 	for _, key := range keys[1:] {
 		lines = append(lines, "  "+key)
+	}
+	if f := m.layout(); f != nil {
+		lines = append(lines, layoutLines(f, p.units)...)
 	}
 	if m.splitsItself() {
 		lines = append(lines, "  split: true # the host itself deals each round's rows out among several calls")

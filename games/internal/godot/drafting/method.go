@@ -33,6 +33,7 @@ type method struct {
 	idName wildcard
 	args   *table
 	clock  *evidence.Sample // of all the arguments' numbers
+	packed *packed
 
 	rounds                    map[lifeKey]life // by player and node
 	calls, reliable, followUp int              // the last are those that came together with another on their node
@@ -151,7 +152,9 @@ func (t *table) onlyIDs() bool { return len(t.items) == 1 && t.id == t.items[0] 
 
 // observe shows the tables a call.
 func (m *method) observe(c call, livesKept *int) {
-	m.args.readCall(c.args)
+	if m.args.readCall(c.args); m.packed != nil {
+		m.packed.observe(c)
+	}
 	if names := strings.Split(c.node, "/"); m.idAt >= 0 && m.idAt < len(names) {
 		m.args.lines[0].id = m.idName.idIn(names[m.idAt])
 	}

@@ -199,8 +199,8 @@ func (m *Motion) findRotation(words Vocabulary) {
 	}
 }
 
-// DraftUnits writes the scale that the best-seen position shows. One in 3D counts first, since a 2D one may then be a cursor.
-func DraftUnits(s *draft.Sheet, motions []*Motion) {
+// DraftUnits comes before Draft. It writes the scale that the best-seen position shows. One in 3D counts first, since a 2D one may then be a cursor.
+func (c *Calls) DraftUnits(s *draft.Sheet, motions []*Motion) {
 	var best evidence.Series
 	for _, m := range motions {
 		if p := m.position; p != nil && cmp.Or(cmp.Compare(p.Width, best.Width), cmp.Compare(len(p.Tracks), len(best.Tracks))) > 0 {
@@ -208,9 +208,15 @@ func DraftUnits(s *draft.Sheet, motions []*Motion) {
 		}
 	}
 	if best.Width == 0 {
+		if i := slices.IndexFunc(c.methods, func(m *method) bool { return m.layout() != nil }); i >= 0 {
+			for _, text := range c.methods[i].layout().World.Units() {
+				s.Line("  %s", text)
+			}
+		}
 		return
 	}
 	units, v := evidence.UnitsPerMetre(best)
+	c.units = units
 	s.Line("  # The tolerance is in metres. Of the position in %dD, %s.", best.Width, v.Why)
 	s.Line("  units_per_metre: %v # too few costs bytes, and too many costs precision", units)
 	if best.Width == 2 {

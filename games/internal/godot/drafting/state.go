@@ -46,7 +46,7 @@ func (c *Calls) judge() {
 		return len(m.motions) == 0 || m.motions[0].position == nil || m.subjects[0].isRow || m.doubt != ""
 	})
 	for _, m := range c.methods {
-		if !m.isState() || m.subjects[0].isRow {
+		if !m.isState() || m.subjects[0].isRow || m.layout() != nil {
 			continue
 		}
 		// One object's state may be spread over several properties or calls.
@@ -101,8 +101,12 @@ func (m *method) judge() {
 			m.subjects = append(m.subjects, t) // nothing in it moves, but its rows can be followed
 		}
 	}
+	m.judgePacked()
 	m.findStamp()
 	switch reliable := mostly(m.reliable, m.calls); {
+	case reliable && m.layout() != nil && !m.layout().Steady:
+		m.doubt = "it is reliable, and lists only some objects each time"
+	case m.layout() != nil:
 	case first.inBursts(m.period):
 		m.doubt = "it comes in bursts"
 	case reliable && !first.isRow && m.period > slowestReliable && (m.period > slowestOfCrowd || first.objects() < crowd):
