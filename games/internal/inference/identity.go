@@ -70,18 +70,24 @@ func (c cut) unique(id identity, messages []message) bool {
 
 // continuity is the share of bytes that are as they were in the object's last row.
 func (c cut) continuity(id identity, messages []message) float64 {
-	last := map[uint64][]byte{}
+	type sighting struct {
+		row []byte
+		at  float64
+	}
+	last := map[uint64]sighting{}
 	same, all := 0, 1
 	for _, m := range messages {
 		for i := range c.records(m) {
 			row := c.row(m, i)
 			key := id.of(row, i)
-			for j, b := range last[key] {
-				if b == row[j] {
-					same++
+			if before := last[key]; m.at-before.at <= longestStep {
+				for j, b := range before.row {
+					if b == row[j] {
+						same++
+					}
 				}
 			}
-			last[key], all = row, all+len(row)
+			last[key], all = sighting{row, m.at}, all+len(row)
 		}
 	}
 	return float64(same) / float64(all)

@@ -90,6 +90,7 @@ func (s *Sample) Infer() (formats []*Format, err error) {
 	if len(studied) < leastMessages {
 		return nil, fmt.Errorf("there are only %d messages to judge by", len(studied))
 	}
+	failedBytes := 0
 	for _, pool := range pools(studied) {
 		pool = slices.DeleteFunc(pool, func(m message) bool {
 			return slices.ContainsFunc(formats, func(f *Format) bool { return f.Fits(m.data) })
@@ -99,7 +100,9 @@ func (s *Sample) Infer() (formats []*Format, err error) {
 		}
 		f, failure := inferKind(pool, studied, held)
 		if failure != nil {
-			err = cmp.Or(err, failure)
+			if err == nil || size(pool) > 2*failedBytes {
+				err, failedBytes = failure, size(pool)
+			}
 		} else if len(formats) == 0 || f.keyed() && formats[0].keyed() && f.SharesWorld(formats[0]) {
 			formats = append(formats, f)
 		}
@@ -129,25 +132,35 @@ func pools(messages []message) (groups [][]message) {
 	return append(groups, slices.Clone(messages))
 }
 
-// inferKind tries the likely ways to cut a pool's messages into records, and keeps that which shows the most motion.
+// inferKind tries the likely strides, and keeps the first that shows motion.
 func inferKind(pool, studied, held []message) (*Format, error) {
 	var failure error
 	for _, stride := range strides(pool) {
-		var best *reading
-		for _, c := range cuts(pool, stride) {
-			if best != nil && !best.mayBeCutShort() {
-				break
-			}
-			r, err := read(c, studied)
-			if err != nil {
-				failure = cmp.Or(failure, err)
-			} else if best == nil || r.roundedBits() > best.roundedBits() {
-				best = r
+		r, err := readBest(cuts(pool, stride), studied)
+		if failure = cmp.Or(failure, err); r == nil {
+			continue
+		}
+		if part := r.axisSpacing(); part >= leastStride && r.stride%part == 0 {
+			// These may be one axis of several objects.
+			if smaller, _ := readBest(cuts(pool, part), studied); smaller != nil {
+				r = smaller
 			}
 		}
-		if best != nil {
-			return &best.Format, best.check(held)
-		}
+		return &r.Format, r.check(held)
 	}
 	return nil, cmp.Or(failure, errors.New("the messages are not made of records of one size"))
+}
+
+// readBest returns the reading that shows the most motion, or else the first failure, if there were cuts.
+func readBest(cuts []cut, studied []message) (best *reading, failure error) {
+	for _, c := range cuts {
+		if best != nil && !best.mayBeCutShort() {
+			break
+		}
+		r, err := read(c, studied)
+		if failure = cmp.Or(failure, err); err == nil && (best == nil || r.roundedBits() > best.roundedBits()) {
+			best = r
+		}
+	}
+	return best, failure
 }

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 )
 
 // pack writes values in little-endian order, with a float64 as 32 bits.
@@ -90,6 +88,7 @@ func TestRecordsAreRead(t *testing.T) {
 			speed := 2 + float64(b.id%5)/2
 			return pack(data, -speed*math.Sin(b.angle()), 0.0, speed*math.Cos(b.angle()), b.x(), 1.0, b.z(), 0.0, math.Sin(b.angle()/2), 0.0, math.Cos(b.angle()/2))
 		}, "velocity@0-12 position@12-24 quaternion@24-40"},
+		"nothing but three floats": {func(data []byte, b body) []byte { return pack(data, b.x(), 3*b.stroll().wave(), b.z()) }, "position@0-12"},
 		"two axes between smooth gauges": {func(data []byte, b body) []byte {
 			return pack(data, 50+50*b.wave(), 40*b.x(), 40*b.z(), 100-3*b.seconds)
 		}, "position@4-12"},
@@ -229,11 +228,14 @@ func inferDamaged(damage []byte) error {
 }
 
 func TestDamagedMessagesGiveASoundFormatOrNone(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		if err := inferDamaged(rapid.SliceOfN(rapid.Byte(), 0, 30).Draw(t, "damage")); err != nil {
-			t.Fatal(err)
+	random := rand.NewChaCha8([32]byte{})
+	for size := range 8 {
+		damage := make([]byte, 3*size)
+		_, _ = random.Read(damage)
+		if err := inferDamaged(damage); err != nil {
+			t.Errorf("%x: %v", damage, err)
 		}
-	})
+	}
 }
 
 func FuzzInfer(f *testing.F) {

@@ -2,32 +2,12 @@ package inference
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 )
 
 // mostAxes bounds the numbers that are tried together.
 const mostAxes = 24
-
-// place is some numbers that may be a position, with the case for it.
-type place struct {
-	axes     []*series // in the order of the wire
-	score    float64
-	reasons  []string
-	velocity []Field
-}
-
-func (p *place) note(score float64, reason string) {
-	if p.score += score; reason != "" {
-		p.reasons = append(p.reasons, reason)
-	}
-}
-
-func (p *place) falls() bool {
-	return slices.ContainsFunc(p.axes, func(s *series) bool { return s.fall.found() })
-}
 
 func adjacent(axes ...*series) bool {
 	for i := 1; i < len(axes); i++ {
@@ -73,11 +53,12 @@ func (r *reading) findPosition(all []*series) *place {
 				continue
 			}
 			places = append(places, r.weigh(a, b, nil))
-			if middle := r.levelBetween(a, b); middle != nil {
-				places = append(places, r.weigh(a, b, middle))
+			thirds := filter(axes, func(c *series) bool { return c != a && c != b && isThirdAxis(a, b, c) })
+			if middle := r.levelBetween(a, b); middle != nil && len(thirds) == 0 {
+				thirds = append(thirds, middle)
 			}
-			for _, c := range axes {
-				if c != a && c != b && isThirdAxis(a, b, c) {
+			for _, c := range thirds {
+				if !a.oneWay && !b.oneWay || adjacent(a, c, b) && c.pace == 0 || c.fall.found() {
 					places = append(places, r.weigh(a, b, c))
 				}
 			}
@@ -126,14 +107,15 @@ func (r *reading) undisputed(p *place, rivals []*place) *place {
 	return p
 }
 
-// levelBetween returns the number between two axes, if it is of their type and never moves: the height on a flat floor.
+// levelBetween returns the number between two axes, if it is of their type and moves only when they do: a height, on a floor that is mostly flat.
 func (r *reading) levelBetween(a, b *series) *series {
 	n := a.next(1)
 	if n.end() != b.at || a.bits != b.bits || !r.taken.free(n.at, n.end()) {
 		return nil
 	}
 	s := newSeries(r.table, n)
-	if s.pace > 0 || s.reach() > 2*max(a.reach(), b.reach()) || n.isFloat() && s.reach() > 0 && !n.plausible(r.table.some) {
+	alone := s.moves.shared(together(a, b).still) > 0 || s.pace > 0 && !together(a, b).rests()
+	if alone || s.pace > 4*max(a.pace, b.pace) || s.reach() > 2*max(a.reach(), b.reach()) || n.isFloat() && s.reach() > 0 && !n.plausible(r.table.some) {
 		return nil
 	}
 	return s
@@ -153,88 +135,4 @@ func isThirdAxis(a, b, c *series) bool {
 		// With nothing at rest to go by, it must stand in line and be much like the others.
 		return bond == bound || bond == unknown && (between || beside && c.span() < 2*max(a.span(), b.span()) && (c.low < 0) == (a.low < 0))
 	}
-}
-
-// weigh makes the case for two axes, and perhaps a third.
-func (r *reading) weigh(a, b, third *series) *place {
-	p := &place{axes: []*series{a, b}}
-	if third != nil {
-		p.axes, p.score = append(p.axes, third), 2
-		slices.SortFunc(p.axes, func(a, b *series) int { return a.at - b.at })
-	}
-	p.note(-math.Abs(math.Log2(a.span()/b.span()))/2, fmt.Sprintf("%d%% of %d steps carry on from the last",
-		tally{a.flow.yes + b.flow.yes, a.flow.all + b.flow.all}.percent(), a.flow.all+b.flow.all))
-	if adjacent(p.axes...) {
-		p.note(2, "")
-	}
-	switch one, other := a.bondTo(b.activity), b.bondTo(a.activity); {
-	case one == bound && other == bound:
-		p.note(3, "its axes start and stop together")
-	case one == unknown && other == unknown:
-	case one == unknown || other == unknown:
-		p.note(-5, "") // one of them rests, and the other never does
-	case !adjacent(a, b) || third != nil:
-		p.note(-3, "")
-	}
-	if r.turning.moves != nil {
-		if bond := together(p.axes...).bondTo(r.turning); bond == bound {
-			p.note(2, "it rests when the rotation does")
-		} else if bond == independent {
-			p.note(-1, "")
-		}
-	}
-	if p.falls() {
-		p.note(2, "it falls")
-	}
-	for _, s := range []*series{a, b} {
-		if s.isGauge() {
-			p.note(-3, "")
-		}
-		if s.oneWay {
-			p.note(-2, "")
-		}
-	}
-	if a.isRate && b.isRate {
-		p.note(-6, "")
-	}
-	if a.isFloat() && max(a.reach(), b.reach()) <= math.Pi+0.01 {
-		p.note(-1.5, "") // as angles do
-	}
-	return p
-}
-
-// fields returns the position as one field, or as one for each axis.
-func (p *place) fields(scale float64) []Field {
-	why := "it moves smoothly: " + strings.Join(p.reasons, ", ")
-	holds := func(t *table) bool {
-		var flow tally
-		for _, axis := range p.axes {
-			s := newSeries(t, axis.number)
-			flow = tally{flow.yes + s.flow.yes, flow.all + s.flow.all}
-		}
-		return flow.all < 4*leastSteps || flow.share() > 0.35
-	}
-	var fields []Field
-	for i, s := range p.axes {
-		f := s.field(1, "xyz"[i:i+1], why)
-		f.Scale, f.holds = scale, holds
-		fields, why = append(fields, f), ""
-	}
-	if adjacent(p.axes...) && !slices.ContainsFunc(p.axes, func(s *series) bool { return s.storage != p.axes[0].storage }) {
-		fields[0].Count, fields[0].Role = uint8(len(fields)), "position"
-		return fields[:1]
-	}
-	return fields
-}
-
-// amongPeers reports whether some rows hold values like the position's. A header that was taken for a record does not.
-func (p *place) amongPeers(rows [][]byte) bool {
-	var near tally
-	for _, row := range rows {
-		near.add(!slices.ContainsFunc(p.axes, func(s *series) bool {
-			v := math.Abs(s.read(row))
-			return s.isFloat() && !(v == 0 || v > 1e-25 && v < 1e3*(1+s.reach()))
-		}))
-	}
-	return near.share() > 0.75
 }

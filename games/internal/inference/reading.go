@@ -122,6 +122,15 @@ func (r *reading) roundedBits() (bits int) {
 	return bits
 }
 
+// axisSpacing returns the bytes from the position's first axis to its second, if those are fields of their own.
+func (r *reading) axisSpacing() int {
+	axes := filter(r.Record, func(f Field) bool { return f.Role == "x" || f.Role == "y" || f.Role == "z" })
+	if len(axes) < 2 {
+		return 0
+	}
+	return (axes[1].At - axes[0].At) / 8
+}
+
 // mayBeCutShort reports whether a number of motion could lie across the record's ends.
 func (r *reading) mayBeCutShort() bool {
 	first, last := r.Record[0], r.Record[len(r.Record)-1]

@@ -71,6 +71,10 @@ func (r *reading) unitAt(n number, count int) (f Field, is bool) {
 	if flatEnd && (count < 4 || len(flat) != 2) || flow.all < leastSteps || flow.share() < 0.4 {
 		return f, false
 	}
+	// Nor does a small number at either end change it much.
+	if !flatEnd && (n.keepsLength(t.some, count-1, length).share() > 0.9 || n.next(1).keepsLength(t.some, count-1, length).share() > 0.9) {
+		return f, false
+	}
 	keeps := n.keepsLength(t.rows, count, length)
 	f = n.field(count, "direction", fmt.Sprintf("it turns smoothly, and has length 1 in %d of %d records", keeps.yes, keeps.all))
 	if !n.isFloat() {

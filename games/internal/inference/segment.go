@@ -150,11 +150,14 @@ func (s *segmenter) cost(n number) float64 {
 	v := outline.Value{Bits: uint8(n.bits), Storage: n.storage}
 	ordered, unused := func(raw uint64) uint64 { return raw }, 0
 	if n.isFloat() {
-		var anyBits uint64
-		for _, row := range s.some {
-			anyBits |= n.raw(row)
+		// A double that was made from a single has low bits that never change. If none in its low half does, that is another field.
+		var changed uint64
+		for _, rows := range s.steps {
+			changed |= n.raw(rows[0]) ^ n.raw(rows[1])
 		}
-		unused = min(bits.TrailingZeros64(anyBits), n.bits/2)
+		if steady := bits.TrailingZeros64(changed); steady < 32 && n.bits == 64 {
+			unused = steady
+		}
 		ordered = func(raw uint64) uint64 {
 			if sign := uint64(1) << (n.bits - 1); raw&sign != 0 {
 				return sign - raw

@@ -2,6 +2,7 @@ package inference
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -40,13 +41,44 @@ func strides(pool []message) (likely []int) {
 	}
 	slices.SortStableFunc(likely, func(a, b int) int { return cmp.Compare(excess[b], excess[a]) })
 	likely = likely[:min(len(likely), 2)]
-	if len(likely) == 1 && excess[2*likely[0]] > excess[likely[0]] {
-		likely = append(likely, 2*likely[0]) // a record's halves may be alike
+	// A record's parts may be alike, as three floats are.
+	for parts := 2; parts <= 4 && len(likely) > 0; parts++ {
+		if whole := parts * likely[0]; whole <= 32 && excess[whole] > 0.95*excess[likely[0]] || parts == 2 && excess[whole] > 1.05*excess[likely[0]] {
+			likely = append(likely, whole)
+		}
+	}
+	// Objects in a grid repeat after several records, better than after one.
+	for _, part := range possible {
+		if len(likely) > 0 && part < likely[0] && likely[0]%part == 0 && excess[part] > 0.4*best && partsAreAlike(pool, likely[0], part) {
+			likely = slices.Insert(likely, 0, part)
+			break
+		}
 	}
 	if length, share := residue(pool, largestMessage+1); share > 0.9 && length >= leastStride && length <= mostStride {
 		likely = append(likely, 0)
 	}
 	return likely
+}
+
+// partsAreAlike reports whether each byte of a record has much the same spread of values in all its parts.
+func partsAreAlike(pool []message, stride, part int) bool {
+	own, pooled := make([]histogram, stride), make([]histogram, part)
+	for _, m := range spread(pool, 32) {
+		for i := len(m.data) / 8; i < min(len(m.data)*15/16, 16<<10); i++ {
+			own[i%stride].add(m.data[i] &^ 0x80)
+			pooled[i%part].add(m.data[i] &^ 0x80)
+		}
+	}
+	for i, h := range own {
+		apart := 0.0
+		for j, n := range h.rough {
+			apart += math.Abs(n/h.all-pooled[i%part].rough[j]/pooled[i%part].all) / 2
+		}
+		if !(apart < 0.35) {
+			return false
+		}
+	}
+	return true
 }
 
 // likeness returns, for each distance, how alike the bytes are that stand so far apart.

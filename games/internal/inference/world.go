@@ -32,18 +32,17 @@ func (f fall) found() bool { return f.steps > 0 }
 // findFall looks for one steady acceleration that has no opposite, over longer and longer steps for coarse numbers.
 func findFall(t *table, s *series) fall {
 	for _, gap := range []int{1, 2, 4, 8} {
-		acceleration := func(i int) float64 {
+		// The doubt from rounding is a share of it.
+		acceleration := func(i int) (_, doubt float64) {
 			a, b, c := i-2*gap, i-gap, i
 			bend := (s.values[c]-s.values[b])/(t.times[c]-t.times[b]) - (s.values[b]-s.values[a])/(t.times[b]-t.times[a])
-			if math.Abs(bend)*(t.times[c]-t.times[b]) < 10*s.quantum(s.values[b]) {
-				return 0
-			}
-			return 2 * bend / (t.times[c] - t.times[a])
+			return 2 * bend / (t.times[c] - t.times[a]), s.quantum(s.values[b]) / math.Abs(bend*(t.times[c]-t.times[b]))
 		}
 		var steady []float64
 		for i := range s.values {
 			if t.follows[i] >= 3*gap && math.Abs(s.step(t, i)) > s.pace/20 {
-				if now := acceleration(i); now != 0 && math.Abs(acceleration(i-gap)/now-1) < 0.1 {
+				before, _ := acceleration(i - gap)
+				if now, doubt := acceleration(i); doubt < 0.1 && math.Abs(before/now-1) < 0.02+doubt {
 					steady = append(steady, now)
 				}
 			}
@@ -60,8 +59,11 @@ func findFall(t *table, s *series) fall {
 				most = near(a, 0.05)
 			}
 		}
-		if n := len(most); n >= 2*leastSteps && 4*n >= len(steady) && 4*len(near(-most[n/2], 0.1)) < n {
+		if n := len(most); n >= 2*leastSteps && 4*n >= len(steady) && 4*len(near(-most[n/2], 0.75)) < n {
 			return fall{most[n/2], n}
+		}
+		if s.isFloat() && s.bits > 16 && gap > 1 {
+			break
 		}
 	}
 	return fall{}

@@ -174,7 +174,12 @@ func TestOtherTrafficGetsNoLayoutAndAReason(t *testing.T) {
 			return data
 		},
 	} {
-		r := inspected(chatter(80, world.Sequenced, message), Options{})
+		made := tape.New()
+		for i := range 80 {
+			made.Now += 50 * time.Millisecond
+			made.Send(1, world.Sequenced, message(i))
+		}
+		r := inspected(made.Bytes(), Options{})
 		if r.Game != conf.NoGame || !strings.Contains(r.Draft, "game: none") || !strings.Contains(r.Text(), "no layout was inferred: on channel") {
 			t.Errorf("%s: %s", name, r.TextWithDraft())
 		}

@@ -1,4 +1,4 @@
-package layout_test
+package drafting_test
 
 import (
 	"cmp"
@@ -121,7 +121,7 @@ func loadTrace(t testing.TB, path string) *sim.Trace {
 	return trace
 }
 
-const roomTrace = "../../testdata/traces/room.phyt.gz"
+const roomTrace = "../../../../testdata/traces/room.phyt.gz"
 
 func TestDraftsOfMadeUpFormatsFindThePositionAndRoundNothingElse(t *testing.T) {
 	count := 40
