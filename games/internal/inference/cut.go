@@ -30,6 +30,7 @@ func cuts(pool []message, stride int) []cut {
 	long := spread(filter(pool, func(m message) bool { return len(m.data) >= typical }), 48)
 	front, back := recordLikeness(long, stride, min(mostAround, typical))
 	markCounters(pool, stride, front, back)
+	markEnding(pool, stride, back)
 	var all []cut
 	for around := left; around <= min(mostAround, typical-stride); around += stride {
 		fitting := filter(pool, func(m message) bool { return len(m.data) >= around })
@@ -90,6 +91,25 @@ func markCounters(pool []message, stride int, front, back []float64) {
 			for i := tail - n.end()/8; i < min(tail-n.at/8, len(back)); i++ {
 				back[i] = against
 			}
+		}
+	}
+}
+
+// markEnding counts it against the last few bytes if they never change, while those before them and those of the record before do.
+func markEnding(pool []message, stride int, back []float64) {
+	const against, longest = -4, 8
+	pool = filter(pool, func(m message) bool { return len(m.data) > stride+longest })
+	changes := func(fromEnd int) bool {
+		at := func(m message) byte { return m.data[len(m.data)-1-fromEnd] }
+		return slices.ContainsFunc(pool, func(m message) bool { return at(m) != at(pool[0]) })
+	}
+	run := 0
+	for run <= longest && !changes(run) {
+		run++
+	}
+	for i := 0; run <= longest && i < min(run, len(back)); i++ {
+		if changes(i + stride) {
+			back[i] = min(back[i], against)
 		}
 	}
 }

@@ -33,7 +33,7 @@ func (r *reading) weigh(a, b, third *series) *place {
 		slices.SortFunc(p.axes, func(a, b *series) int { return a.at - b.at })
 	}
 	p.note(-math.Abs(math.Log2(a.span()/b.span()))/2, fmt.Sprintf("%d%% of %d steps carry on from the last",
-		tally{a.flow.yes + b.flow.yes, a.flow.all + b.flow.all}.percent(), a.flow.all+b.flow.all))
+		a.flow.plus(b.flow).percent(), a.flow.all+b.flow.all))
 	if adjacent(p.axes...) {
 		p.note(2, "")
 	}
@@ -59,7 +59,7 @@ func (r *reading) weigh(a, b, third *series) *place {
 	}
 	for _, s := range []*series{a, b} {
 		if s.isGauge() {
-			p.note(-3, "")
+			p.note(-4, "")
 		}
 	}
 	if a.oneWay || b.oneWay {
@@ -81,7 +81,7 @@ func (p *place) fields(scale float64) []Field {
 		var flow tally
 		for _, axis := range p.axes {
 			s := newSeries(t, axis.number)
-			flow = tally{flow.yes + s.flow.yes, flow.all + s.flow.all}
+			flow = flow.plus(s.flow)
 		}
 		return flow.all < 4*leastSteps || flow.share() > 0.35
 	}

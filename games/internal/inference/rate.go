@@ -72,8 +72,6 @@ func follow(t *table, of []change, n number) (ratio float64, agree tally) {
 	return ratio, agree
 }
 
-func (t tally) none() tally { return tally{0, t.all} }
-
 // rateAt tests whether the numbers from one on are the rate of each axis. A level axis has a rate of zero.
 func rateAt(t *table, axes [][]change, first number) (ratio float64, agree tally, is bool) {
 	for i, of := range axes {
@@ -88,7 +86,7 @@ func rateAt(t *table, axes [][]change, first number) (ratio float64, agree tally
 		if agrees.share() < 0.5 || ratio != 0 && math.Abs(own/ratio-1) > 0.2 {
 			return 0, agree, false
 		}
-		if agree = (tally{agree.yes + agrees.yes, agree.all + agrees.all}); ratio == 0 {
+		if agree = agree.plus(agrees); ratio == 0 {
 			ratio = own
 		}
 	}

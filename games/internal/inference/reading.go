@@ -131,10 +131,9 @@ func (r *reading) axisSpacing() int {
 	return (axes[1].At - axes[0].At) / 8
 }
 
-// mayBeCutShort reports whether a number of motion could lie across the record's ends.
+// mayBeCutShort reports whether a number of motion could lie across the record's ends, which is unlikely if it starts with its id.
 func (r *reading) mayBeCutShort() bool {
-	first, last := r.Record[0], r.Record[len(r.Record)-1]
-	return !(first.At == 0 && (first.Rounded() || first.Role == "id") || last.End() == 8*r.stride && last.Rounded())
+	return r.Record[0].At != 0 || r.Record[0].Role != "id"
 }
 
 // check tries the format on the messages that were held back, and takes its role from a field that fails there.

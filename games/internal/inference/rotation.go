@@ -57,9 +57,8 @@ func (r *reading) unitAt(n number, count int) (f Field, is bool) {
 	flat := ""
 	for i := range count {
 		s := newSeries(t, n.next(i))
-		switch axes, flow = append(axes, s), (tally{flow.yes + s.flow.yes, flow.all + s.flow.all}); {
+		switch axes, flow = append(axes, s), flow.plus(s.flow); {
 		case s.span() > 0.05*length && s.sweeps(t, length):
-		case count == 4 && i == 0 && s.high-n.middle() > 0.9*length, count == 4 && i == 3 && s.high-n.middle() > 0.9*length: // w, in small turns
 		case s.span() == 0 && math.Abs(s.high-n.middle()) <= n.quantum(0) || n.isFloat() && s.reach() > 1e-20 && s.reach() < 0.05 && s.pace > 0:
 			flat += "xyzw"[i : i+1]
 		default:

@@ -140,5 +140,7 @@ func (t *tally) add(holds bool) {
 	}
 }
 
-func (t tally) share() float64 { return float64(t.yes) / float64(max(t.all, 1)) }
-func (t tally) percent() int   { return 100 * t.yes / max(t.all, 1) }
+func (t tally) plus(u tally) tally { return tally{t.yes + u.yes, t.all + u.all} }
+func (t tally) none() tally        { return tally{0, t.all} }
+func (t tally) share() float64     { return float64(t.yes) / float64(max(t.all, 1)) }
+func (t tally) percent() int       { return 100 * t.yes / max(t.all, 1) }

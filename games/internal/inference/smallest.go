@@ -104,7 +104,7 @@ func (r *reading) findSmallestThree() (f Field, turn attitude, found bool) {
 			if !r.taken.free(p.first.at, p.first.next(3).at) || !r.taken.free(p.index.at, p.index.end()) || !p.varies(t.some) || !p.valid(t.some) {
 				continue
 			}
-			if smooth := p.seamless(t); smooth.yes >= 5 && smooth.share() > max(0.6, most.share()) {
+			if smooth := p.seamless(t); smooth.yes >= 5 && smooth.share() > max(0.6, most.share()) && p.turns(t) {
 				best, most = p, smooth
 			}
 		}
@@ -119,6 +119,17 @@ func (r *reading) findSmallestThree() (f Field, turn attitude, found bool) {
 		r.turning = together(newSeries(t, best.first), newSeries(t, best.first.next(1)), newSeries(t, best.first.next(2)))
 	}
 	return f, func(row []byte) world.Quat { q, _ := best.read(row); return q }, true
+}
+
+// turns reports whether the three numbers flow, and one of them over much of its range. Any that stay near a half would be seamless.
+func (p packing) turns(t *table) bool {
+	var flow tally
+	widest := 0.0
+	for i := range 3 {
+		s := newSeries(t, p.first.next(i))
+		flow, widest = flow.plus(s.flow), max(widest, s.span()*p.scale)
+	}
+	return flow.all >= leastSteps && flow.share() > 0.5 && widest > 0.6
 }
 
 // varies reports whether the index takes several values.

@@ -31,7 +31,7 @@ func appendList(lines []string, key string, fields []Field, size int) []string {
 	if size == 0 {
 		return lines
 	}
-	lines = append(lines, fmt.Sprintf("%s: # %d bytes", key, size))
+	lines = append(lines, fmt.Sprintf("%s: # %d B", key, size))
 	at, named := 0, map[string]bool{}
 	for _, f := range fields {
 		name := cmp.Or(f.Role, "number")

@@ -36,7 +36,7 @@ func TestOnlyTheGuessesThatFailAreLeftOut(t *testing.T) {
 	}
 	file := made.Bytes()
 	sound, mistyped, unsayable := `{node: N, call: "a(stamp)"}`, `{node: N, call: "b(position)"}`, `{node: N, call: "c(nonsense)"}`
-	trial := trials{src: source{bytes.NewReader(file), int64(len(file))}, header: tape.Header, game: drafterOf("godot3"), report: &Report{Recognised: "godot3"}}
+	trial := trials{src: source{file: bytes.NewReader(file), size: int64(len(file))}, header: tape.Header, game: drafterOf("godot3"), report: &Report{Recognised: "godot3"}}
 	got, err := trial.sift(guesser{rules: []string{mistyped, sound, unsayable}}, 0)
 	if err != nil {
 		t.Fatal(err)

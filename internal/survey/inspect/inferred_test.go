@@ -137,19 +137,19 @@ func TestALayoutThatDoesNotBeatTheLosslessPathIsNotKept(t *testing.T) {
 	if testing.Short() {
 		t.Skip("replays a recording in six ways")
 	}
-	// The same second again and again, which the lossless path only has to refer to.
+	// The same moves again and again, which the lossless path only has to refer to.
 	made := tape.New()
-	for round := range 400 {
+	for round := range 800 {
 		var data []byte
 		for body := range 8 {
-			angle := 2*math.Pi*float64(round%20)/20 + float64(body)
-			data = must(binary.Append(data, binary.LittleEndian, []float32{float32(300*math.Cos(angle) + float64(70*body)), float32(300 * math.Sin(angle))}))
+			angle := 2*math.Pi*float64(round%25)/25 + float64(body)
+			data = must(binary.Append(binary.LittleEndian.AppendUint32(data, uint32(body)), binary.LittleEndian, []float32{float32(300*math.Cos(angle) + float64(70*body)), float32(300 * math.Sin(angle))}))
 		}
 		made.Now += 50 * time.Millisecond
 		made.Send(0, world.Sequenced, data)
 	}
 	r := inspected(made.Bytes(), Options{})
-	if r.Game != conf.NoGame || !strings.Contains(r.Draft, "game: none") || !strings.Contains(r.Text(), "(position) after a header of 0, but the draft has no layout, since frames would cost") {
+	if r.Game != conf.NoGame || !strings.Contains(r.Draft, "game: none") || !strings.Contains(r.Text(), "(id, position) after a header of 0, but the draft has no layout, since frames would cost") {
 		t.Error(r.TextWithDraft())
 	}
 }
