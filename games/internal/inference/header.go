@@ -137,6 +137,11 @@ func (r *reading) chooseKeys(stream []message, taken *claims, numbers []Field) {
 		if !taken.free(8*offset, 8*offset+8) || share < 0.9 || windows(filter(r.messages, has)) < windows(r.messages) {
 			continue
 		}
+		// Messages of the same form that differ here only for a while are snapshots, in which a high byte has changed.
+		alike := filter(others, func(m message) bool { return !has(m) && (len(m.data)-r.header-r.trailer)%r.stride == 0 })
+		if 2*len(alike) > len(others) && len(alike) >= leastMessages && 2*windows(alike) <= windows(stream) {
+			continue
+		}
 		told, keys := len(others)-len(filter(others, has)), len(r.Header)
 		if keys == 0 && 4*told >= len(others) || keys == 1 && told == len(others) && r.Header[0].End() == 8*offset && !isHighByte(offset, numbers) {
 			key(offset, value, fmt.Sprintf("it tells the snapshots from %d other messages", told))

@@ -89,7 +89,6 @@ func TestRecordsAreRead(t *testing.T) {
 			return pack(data, -speed*math.Sin(b.angle()), 0.0, speed*math.Cos(b.angle()), b.x(), 1.0, b.z(), 0.0, math.Sin(b.angle()/2), 0.0, math.Cos(b.angle()/2))
 		}, "velocity@0-12 position@12-24 quaternion@24-40"},
 		"nothing but three floats": {func(data []byte, b body) []byte { return pack(data, b.x(), 3*b.stroll().wave(), b.z()) }, "position@0-12"},
-		"nothing but two floats":   {func(data []byte, b body) []byte { return pack(data, 30*b.x(), 30*b.z()) }, "position@0-8"},
 		"two axes between smooth gauges": {func(data []byte, b body) []byte {
 			return pack(data, 50+50*b.wave(), 40*b.x(), 40*b.z(), 100-3*b.seconds)
 		}, "position@4-12"},

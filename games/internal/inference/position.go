@@ -20,7 +20,7 @@ func adjacent(axes ...*series) bool {
 
 // alike reports whether two numbers could be axes of one space.
 func alike(a, b *series) bool {
-	return a.isFloat() == b.isFloat() && (!a.isFloat() || a.bits == b.bits) && a.pace < 16*b.pace && b.pace < 16*a.pace
+	return a.isFloat() == b.isFloat() && a.bits == b.bits && a.pace < 16*b.pace && b.pace < 16*a.pace
 }
 
 // inStep reports whether two numbers change in one proportion, as those of a scale or a fading colour do.

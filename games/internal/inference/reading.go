@@ -63,10 +63,10 @@ func (r *reading) readRecord(s *segmenter) error {
 	r.findRotation()
 	all := s.series(&r.taken)
 	p := r.findPosition(all)
-	if p == nil || p.score < 6 || !p.axes[0].isFloat() && (len(p.axes) < 3 || !adjacent(p.axes...)) {
+	if p == nil || p.score < 6 || !p.axes[0].isFloat() {
 		s.packed = true
 		packed := s.series(&r.taken)
-		if other := r.findPosition(packed); other != nil && (p == nil || other.score > p.score) {
+		if other := r.findPosition(packed); other != nil && (p == nil || other.score > p.score-1) {
 			all, p = packed, other
 		}
 	}

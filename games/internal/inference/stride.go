@@ -2,7 +2,6 @@ package inference
 
 import (
 	"cmp"
-	"math"
 	"slices"
 )
 
@@ -47,38 +46,10 @@ func strides(pool []message) (likely []int) {
 			likely = append(likely, whole)
 		}
 	}
-	// Objects in a grid repeat after several records, better than after one.
-	for _, part := range possible {
-		if len(likely) > 0 && part < likely[0] && likely[0]%part == 0 && excess[part] > 0.4*best && partsAreAlike(pool, likely[0], part) {
-			likely = slices.Insert(likely, 0, part)
-			break
-		}
-	}
 	if length, share := residue(pool, largestMessage+1); share > 0.9 && length >= leastStride && length <= mostStride {
 		likely = append(likely, 0)
 	}
 	return likely
-}
-
-// partsAreAlike reports whether each byte of a record has much the same spread of values in all its parts.
-func partsAreAlike(pool []message, stride, part int) bool {
-	own, pooled := make([]histogram, stride), make([]histogram, part)
-	for _, m := range spread(pool, 32) {
-		for i := len(m.data) / 8; i < min(len(m.data)*15/16, 16<<10); i++ {
-			own[i%stride].add(m.data[i] &^ 0x80)
-			pooled[i%part].add(m.data[i] &^ 0x80)
-		}
-	}
-	for i, h := range own {
-		apart := 0.0
-		for j, n := range h.rough {
-			apart += math.Abs(n/h.all-pooled[i%part].rough[j]/pooled[i%part].all) / 2
-		}
-		if !(apart < 0.35) {
-			return false
-		}
-	}
-	return true
 }
 
 // likeness returns, for each distance, how alike the bytes are that stand so far apart.

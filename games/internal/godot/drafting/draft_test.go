@@ -1,6 +1,7 @@
 package drafting_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"os"
@@ -58,6 +59,18 @@ var madeUpGames = map[string]struct {
 			h.state("Net", h.dictionary(append(row(tape.ConnectData), word("t"), float(h.Now.Seconds()), word("Mobs"), h.dictionary(each(h, row)...))...))
 		},
 		want: []string{`  call: "state({'t': stamp, 'Mobs': {id: {'at': position, 'facing': rotation}, ...}, peer/net2: {'at': position,`, "# split: true"},
+	},
+	"rows within an array of bytes": {
+		play: func(h *host) {
+			data := binary.LittleEndian.AppendUint16(nil, uint16(h.round))
+			for id := range 14 {
+				p, q := h.position(id), h.quaternion(id)
+				data = binary.LittleEndian.AppendUint32(data, uint32(id))
+				data = append(data, h.floats(variant.Basis, p[0], 1, p[2], q[0], q[1], q[2], q[3])[variant.TagBytes:]...)
+			}
+			h.state("Net", append(h.dialect.AppendContainer(nil, variant.ByteArray, len(data)+2), append(data, 0xff, 0xff)...))
+		},
+		want: []string{`  call: "state(bytes)"` + "\n      layout:", "count: 3, role: position", "count: 4, role: quaternion"},
 	},
 	"rows whose id comes last, among decoys": {
 		play: func(h *host) {
