@@ -115,7 +115,7 @@ func (r *reading) levelBetween(a, b *series) *series {
 	}
 	s := newSeries(r.table, n)
 	alone := s.moves.shared(together(a, b).still) > 0 || s.pace > 0 && !together(a, b).rests()
-	if alone || s.pace > 4*max(a.pace, b.pace) || s.reach() > 2*max(a.reach(), b.reach()) || n.isFloat() && s.reach() > 0 && !n.plausible(r.table.some) {
+	if alone || s.oneWay && s.flows(0.35) || s.pace > 4*max(a.pace, b.pace) || s.reach() > 2*max(a.reach(), b.reach()) || n.isFloat() && s.reach() > 0 && !n.plausible(r.table.some) {
 		return nil
 	}
 	return s
@@ -129,7 +129,7 @@ func isThirdAxis(a, b, c *series) bool {
 		return false
 	case c.fall.found() && (beside || bond != independent):
 		return true
-	case !between && (c.oneWay || c.homes && !beside || c.isGauge() || c.isRate):
+	case c.oneWay || !between && (c.homes && !beside || c.isGauge() || c.isRate):
 		return false
 	default:
 		// With nothing at rest to go by, it must stand in line and be much like the others.

@@ -99,6 +99,10 @@ func findWorld(axes []*series) (w World, scale float64) {
 		w.UnitsPerMetre = perMetre
 		return w, 0
 	}
+	// So fine a scale in so few bits is more likely a field that was read from the wrong bit, and rounding it would save little.
+	if axes[0].bits < 24 && perMetre > 1024 {
+		perMetre, w.Known = exactSteps, false
+	}
 	w.UnitsPerMetre, w.Gravity, w.Integers = 1, w.Gravity/perMetre, true
 	return w, 1 / perMetre
 }

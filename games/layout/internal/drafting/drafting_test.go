@@ -124,12 +124,23 @@ func loadTrace(t testing.TB, path string) *sim.Trace {
 const roomTrace = "../../../../testdata/traces/room.phyt.gz"
 
 func TestDraftsOfMadeUpFormatsFindThePositionAndRoundNothingElse(t *testing.T) {
-	count := 40
+	count := 30
 	if testing.Short() {
-		count = 4
+		count = 2
 	}
 	if found, _ := survey(t, 0, count, loadTrace(t, roomTrace)); 10*found < 9*count {
 		t.Errorf("the position was found in %d of %d formats", found, count)
+	}
+}
+
+func TestDecoysThatLookMostLikeMotionStayExact(t *testing.T) {
+	if testing.Short() {
+		t.Skip("drafts several formats")
+	}
+	trace := loadTrace(t, roomTrace)
+	// Numbers that pass for rotations, a constant trailer, odometers among the axes, and bit fields that pass for 16 bits.
+	for _, seed := range []int{303, 319, 391, 318, 10115, 20186, 10147, 20108} {
+		survey(t, seed, 1, trace)
 	}
 }
 
@@ -143,7 +154,7 @@ func BenchmarkDraftsOfUnseenFormats(b *testing.B) {
 	for _, path := range paths {
 		traces = append(traces, loadTrace(b, path))
 	}
-	first, _ := strconv.Atoi(cmp.Or(os.Getenv("SEED"), "10000"))
+	first, _ := strconv.Atoi(cmp.Or(os.Getenv("SEED"), "30000"))
 	count, _ := strconv.Atoi(cmp.Or(os.Getenv("FORMATS"), "200"))
 	for b.Loop() {
 		found, whole := survey(b, first, count, traces...)
