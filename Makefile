@@ -4,10 +4,13 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # The relay is all Go. Its tests need C, for the race detector and for libenet as a peer.
 test test-all bench lint: export CGO_ENABLED := 1
 
-.PHONY: build test test-all demo install dist bench lint libenet wasm clean help
+.PHONY: build gns test test-all demo install dist bench lint libenet wasm clean help
 
 build: wasm ## Build bin/relay, a static binary
 	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/relay ./cmd/relay
+
+gns: wasm ## Build bin/relay-gns, which can also load GameNetworkingSockets (Linux)
+	CGO_ENABLED=0 go build -tags gns -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/relay-gns ./cmd/relay
 
 test: libenet wasm ## Run the quick tests of every package
 	scripts/test.sh quick

@@ -127,6 +127,7 @@ var (
 // Ended says how a connection ended.
 type Ended struct {
 	Data  uint32 // the other end's disconnect data
+	Text  string // the words that came with it, on a transport that has any
 	Cause error  // nil unless the connection is known to have failed
 }
 
@@ -138,3 +139,16 @@ func (e *Ended) Error() string {
 }
 
 func (e *Ended) Unwrap() error { return e.Cause }
+
+type farewellKey struct{}
+
+// WithFarewell returns a context that has Close pass on an Ended's Text, if the transport can.
+func WithFarewell(ctx context.Context, text string) context.Context {
+	return context.WithValue(ctx, farewellKey{}, text)
+}
+
+// FarewellOf returns what WithFarewell was given, or nothing.
+func FarewellOf(ctx context.Context) string {
+	text, _ := ctx.Value(farewellKey{}).(string)
+	return text
+}

@@ -12,6 +12,7 @@ const (
 	ENet   = link.ENet
 	WebRTC = link.WebRTC
 	Steam  = link.Steam
+	GNS    = link.GNS
 )
 
 // Endpoint is one side of the relay: the link to the host, or a port for players.

@@ -35,6 +35,7 @@ check_tarball() {
 	tar -xzf "$tarball" -C opt --strip-components=1
 	ln -s "$scratch/opt/bin/relay" bin/relay
 	expect_static bin/relay
+	opt/bin/relay-gns version
 	[ -s opt/licences/go/LICENSE ] || fail "Go's licence is missing."
 	relay check opt/conf/minimal.yaml >/dev/null
 	relay demo

@@ -43,6 +43,9 @@ pack_platform() {
 	cp -r "$manual" "$tree"
 	install -m 644 LICENSE "$tree"
 	GOOS=$1 GOARCH=$2 go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$tree/bin/" ./cmd/relay
+	if [ "$1" = linux ]; then
+		GOOS=$1 GOARCH=$2 go build -tags gns -trimpath -ldflags "-s -w -X main.version=$version" -o "$tree/bin/relay-gns" ./cmd/relay
+	fi
 
 	if [ "$1" = windows ]; then
 		"$pack" zip "$tree" "$packed/$name.zip"

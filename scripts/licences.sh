@@ -16,7 +16,7 @@ copy_from() {
 linked() {
 	format='{{if and .Module (not .Module.Main)}}'$1'{{end}}'
 	for system in linux windows darwin; do
-		CGO_ENABLED=0 GOOS=$system go list -deps -f "$format" ./cmd/relay
+		CGO_ENABLED=0 GOOS=$system go list -tags gns -deps -f "$format" ./cmd/relay
 	done
 	GOOS=js GOARCH=wasm go list -deps -f "$format" ./cmd/wasm
 }

@@ -34,7 +34,7 @@ internal/serve/pipeline/player_test.go internal/serve/pipeline/replica_test.go i
 # Loops over bytes that share nothing, which the detector need not watch.
 unwatched='internal/edge/lossless rangecoder frame/internal/...'
 # These mostly wait, so they start first.
-waiting='integration adapters/webrtc adapters/enet cmd/relay integration/godot4 integration/godot integration/browser integration/operations'
+waiting='integration adapters/gns adapters/webrtc adapters/enet cmd/relay integration/godot4 integration/godot integration/browser integration/operations'
 
 package_of() { sed "s|^\./||; s|^|$module/|; s|/[^/]*\$||" | sort -u; }
 # packages_with PATTERN [OPTIONS OF grep] prints the packages in which a Go file has the pattern.

@@ -3,6 +3,7 @@ package catalog
 
 import (
 	"snaprelay/adapters/enet"
+	"snaprelay/adapters/gns"
 	"snaprelay/adapters/link"
 	"snaprelay/adapters/steam"
 	"snaprelay/adapters/webrtc"
@@ -14,6 +15,7 @@ func All() []link.Transport {
 		enet.Entry,
 		webrtc.Entry,
 		steam.Entry,
+		gns.Entry,
 	}
 }
 

@@ -12,6 +12,7 @@ const (
 	ENet   = "enet"
 	WebRTC = "webrtc"
 	Steam  = "steam"
+	GNS    = "gns"
 )
 
 // Endpoint is one side of the relay: the link to the host, or a port for players.
@@ -26,6 +27,7 @@ type Endpoint struct {
 	Timeout time.Duration
 	ENet    ENetSettings
 	Steam   SteamSettings
+	GNS     GNSSettings
 	WebRTC  WebRTCSettings
 }
 
@@ -50,7 +52,12 @@ type TLS struct {
 	Insecure    bool   // accept any certificate, unless there is a Fingerprint
 }
 
-// SteamSettings describes the Steam-style channel.
+// GNSSettings holds what GameNetworkingSockets needs beside the SteamSettings.
+type GNSSettings struct {
+	Library string // an absolute path; empty: the one that is loaded, or else the system's
+}
+
+// SteamSettings describes the Steam-style channel, and how GameNetworkingSockets sends.
 type SteamSettings struct {
 	Carrier    string // the transport underneath: ENet or WebRTC
 	SendRate   int    // bytes a second
@@ -90,7 +97,7 @@ func Default() Endpoint {
 	}
 }
 
-// Carrier returns the transport that is on the wire: ENet or WebRTC.
+// Carrier returns the transport that is on the wire.
 func (e Endpoint) Carrier() string {
 	if e.Transport == Steam {
 		return e.Steam.Carrier

@@ -26,6 +26,9 @@ type Transport struct {
 	// URL names an endpoint without its settings. Nil means NAME://HOST:PORT.
 	URL func(Endpoint) string
 
+	// Prepare, if set, finds what the endpoints of a process need of the binary and the machine, or says what is missing.
+	Prepare func([]Endpoint) error
+
 	Listen func(Endpoint, Options) (adapters.Listener, error)
 	Dialer func(Endpoint, Options) adapters.Dialer
 
@@ -68,6 +71,8 @@ type Options struct {
 	Hold bool
 	// Detect has a link find out the other end's compression and checksum, whatever its keys say.
 	Detect bool
+	// ToRelay says that the process is a player's end, so that whatever it dials is a relay.
+	ToRelay bool
 	// Pages is what a listener that speaks HTTP serves to browsers.
 	Pages http.Handler
 	// MaxPeers and MaxMessageBytes are the transport's defaults when zero.

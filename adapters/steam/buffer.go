@@ -13,7 +13,9 @@ const (
 	maxUnsplit    = 1132
 	packetRoom    = 1232   // for segments
 	packetHeader  = 7 + 16 // with the encryption tag
-	segmentHeader = 3
+	segmentHeader = 2
+	// A reliable message has its header in the buffer already, and below this size that is one byte.
+	smallReliable = 32
 )
 
 // maxQueued bounds the number of messages, which the size of the buffer does not if they are empty.
@@ -21,11 +23,13 @@ const maxQueued = 1 << 16
 
 // buffer holds messages in the order sent, and cuts them into Steam's packets.
 type buffer struct {
-	limit    int
-	messages []queued
-	pending  int // bytes that are in no packet yet
-	cut      int // bytes of the first message that are
-	flushed  int // how many of the first messages are excused from the Nagle wait
+	limit           int
+	messages        []queued
+	pending         int // bytes that are in no packet yet
+	headers         int // of all those messages
+	reliableHeaders int // of the reliable ones, which count as pending
+	cut             int // bytes of the first message that are
+	flushed         int // how many of the first messages are excused from the Nagle wait
 }
 
 type queued struct {
@@ -44,22 +48,33 @@ const (
 	stepRelease // size more bytes of the message that has begun
 )
 
+func (m queued) header() int {
+	if m.Delivery == world.Reliable && m.size < smallReliable {
+		return 1
+	}
+	return segmentHeader
+}
+
+// used is what the library counts as pending. Its queue time follows from that, and so leaves out the other headers.
+func (b *buffer) used() int { return b.pending + b.reliableHeaders }
+
+func (b *buffer) countHeader(m queued, sign int) {
+	if b.headers += sign * m.header(); m.step == stepSend && m.Delivery == world.Reliable {
+		b.reliableHeaders += sign * m.header()
+	}
+}
+
 func (b *buffer) fits(size int) bool {
-	return b.pending+size <= b.limit && len(b.messages) < maxQueued
+	return b.used()+size <= b.limit && len(b.messages) < maxQueued
 }
 
 func (b *buffer) push(m queued) {
 	b.messages = append(b.messages, m)
 	b.pending += m.size
+	b.countHeader(m, 1)
 }
 
-func (b *buffer) segmentBytes() int { return b.pending + len(b.messages)*segmentHeader }
-
-// wireBytes estimates the tokens that it takes to empty the buffer.
-func (b *buffer) wireBytes() int {
-	packets := (b.segmentBytes() + packetRoom - 1) / packetRoom
-	return b.segmentBytes() + packets*packetHeader
-}
+func (b *buffer) segmentBytes() int { return b.pending + b.headers }
 
 // nagleWait returns how much longer the next packet waits to be filled. The buffer must not be empty.
 func (b *buffer) nagleWait(now time.Time) time.Duration {
@@ -76,11 +91,11 @@ func (b *buffer) nextPacket(complete []queued) ([]queued, int) {
 	for len(b.messages) > 0 && room >= segmentHeader {
 		m := b.messages[0]
 		rest := m.size - b.cut
-		segment := min(rest, room-segmentHeader)
+		segment := min(rest, room-m.header())
 		if segment < rest && m.step == stepSend && m.size <= maxUnsplit {
 			break
 		}
-		room -= segmentHeader + segment
+		room -= m.header() + segment
 		b.pending -= segment
 		b.cut += segment
 		if m.step == stepRelease {
@@ -90,6 +105,7 @@ func (b *buffer) nextPacket(complete []queued) ([]queued, int) {
 			complete = append(complete, m)
 		}
 		if segment == rest {
+			b.countHeader(b.messages[0], -1)
 			b.messages[0] = queued{}
 			b.messages, b.cut, b.flushed = b.messages[1:], 0, max(b.flushed-1, 0)
 		}

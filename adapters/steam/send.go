@@ -63,7 +63,7 @@ func (c *conn) Stats() adapters.Stats {
 		c.readLink()
 	}
 	stats := c.link
-	stats.QueueTime += c.tokens.waitBehind(c.buffer.wireBytes())
+	stats.QueueTime += c.tokens.waitBehind(c.buffer.used())
 	stats.Backlog += c.buffer.pending
 	for _, m := range c.outbox {
 		stats.Backlog += m.size

@@ -1,6 +1,6 @@
 // Package steam is a model of the sending side of Steam networking sockets. It
-// does not talk to Steam, and has not been tested against it. The rules are
-// those of the open-source GameNetworkingSockets library, with one lane.
+// does not talk to Steam. The rules are those of the open-source GameNetworkingSockets
+// library, with one lane. Package gns is that library itself, and its tests compare the two.
 //
 // It wraps another transport and adds nothing on the wire, so any client of
 // that transport can connect. Messages wait in one first-in, first-out buffer,

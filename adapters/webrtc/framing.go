@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"snaprelay/adapters/internal/order"
 	"snaprelay/adapters/webrtc/dialect"
 	"snaprelay/world"
 )
@@ -59,13 +60,13 @@ var be = binary.BigEndian
 type framing struct {
 	prober *prober
 
-	sent       []position // by channel
+	sent       []order.Position // by channel
 	fragmentID uint16
 	awaited    []bool // for each unacknowledged record, whether it counts as Delivered
 	acked      uint32
 	delivered  uint64
 
-	order     ordering
+	order     order.Restorer
 	pieces    joiner
 	fragments reassembly
 	received  uint32
@@ -75,8 +76,8 @@ type framing struct {
 func newFraming(channels, maxMessage int, p *prober) codec {
 	return &framing{
 		prober:    p,
-		sent:      make([]position, channels),
-		order:     ordering{positions: make([]position, channels)},
+		sent:      make([]order.Position, channels),
+		order:     order.Restorer{Newest: make([]order.Position, channels)},
 		pieces:    joiner{limit: maxMessage},
 		fragments: reassembly{limit: maxMessage + messageHeader},
 	}
@@ -121,8 +122,8 @@ func (f *framing) pack(b *batch, m world.Message) {
 	k, fields := kindUnsequenced, append(make([]byte, 0, messageHeader), m.Channel)
 	if m.Delivery == world.Sequenced {
 		at := &f.sent[m.Channel]
-		at.sequence++
-		k, fields = kindSequenced, be.AppendUint16(be.AppendUint16(fields, at.after), at.sequence)
+		at.Sequence++
+		k, fields = kindSequenced, be.AppendUint16(be.AppendUint16(fields, at.After), at.Sequence)
 	}
 	if large {
 		f.packFragments(b, slices.Concat([]byte{byte(k)}, fields, m.Data))
@@ -137,7 +138,7 @@ func (f *framing) packReliable(b *batch, m world.Message) {
 		addRecord(b, kindPiece, []byte{m.Channel}, data[:framedPayload])
 	}
 	addRecord(b, kindReliable, []byte{m.Channel}, data)
-	f.sent[m.Channel].passReliable()
+	f.sent[m.Channel].PassReliable()
 	f.awaited = append(f.awaited, m.Delivery == world.Reliable)
 }
 
@@ -230,13 +231,13 @@ func (f *framing) unpackMessage(a *arrival, k kind, body []byte) error {
 		a.messages = append(a.messages, world.Message{Data: slices.Clone(data), Channel: channel, Delivery: world.Unsequenced, StaysUnreliable: len(data) > framedPayload})
 	case kindSequenced:
 		m := world.Message{Data: slices.Clone(data), Channel: channel, Delivery: world.Sequenced, StaysUnreliable: len(data) > framedPayload}
-		a.messages = f.order.sequenced(a.messages, m, position{be.Uint16(body[1:]), be.Uint16(body[3:])})
+		a.messages = f.order.Sequenced(a.messages, m, order.Position{After: be.Uint16(body[1:]), Sequence: be.Uint16(body[3:])})
 	default:
 		if err := f.pieces.add(data); err != nil || k == kindPiece {
 			return err
 		}
 		f.received, f.ackOwed = f.received+1, true
-		a.messages = f.order.reliable(a.messages, world.Message{Data: f.pieces.take(), Channel: channel})
+		a.messages = f.order.Reliable(a.messages, world.Message{Data: f.pieces.take(), Channel: channel})
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/internal/order"
 	"snaprelay/world"
 )
 
@@ -75,9 +76,9 @@ func TestOrderSurvivesReorderingAndWrap(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		from, to := testFraming(), testFraming()
 		for channel := range from.sent {
-			from.sent[channel] = position{after: 65530, sequence: 65534}
+			from.sent[channel] = order.Position{After: 65530, Sequence: 65534}
 		}
-		copy(to.order.positions, from.sent)
+		copy(to.order.Newest, from.sent)
 		from.fragmentID = 65533
 
 		var sent, got []world.Message
@@ -135,7 +136,7 @@ func checkOrder(t *testing.T, sent, got []world.Message) {
 func TestEarlyMessagesAreHeldWithinABound(t *testing.T) {
 	from, to := testFraming(), testFraming()
 	spawn := packed(from, world.Message{Data: []byte("spawn")})
-	const updates = 3 * mostHeld
+	const updates = 3 * order.MostHeld
 	for number := range uint16(updates) {
 		update := packed(from, world.Message{Data: be.AppendUint16(nil, number), Delivery: world.Sequenced})
 		if got := unpacked(t, to, unreliableLane, update.packets[unreliableLane]...); len(got) > 0 {
@@ -143,8 +144,8 @@ func TestEarlyMessagesAreHeldWithinABound(t *testing.T) {
 		}
 	}
 	got := unpacked(t, to, reliableLane, spawn.packets[reliableLane]...)
-	if len(got) != 1+mostHeld || string(got[0].Data) != "spawn" || be.Uint16(got[mostHeld].Data) != updates-1 {
-		t.Errorf("got %d messages, want the spawn and the newest %d updates", len(got), mostHeld)
+	if len(got) != 1+order.MostHeld || string(got[0].Data) != "spawn" || be.Uint16(got[order.MostHeld].Data) != updates-1 {
+		t.Errorf("got %d messages, want the spawn and the newest %d updates", len(got), order.MostHeld)
 	}
 }
 

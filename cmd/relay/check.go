@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"snaprelay/conf"
+	"snaprelay/internal/serve/transports"
 )
 
 // overrides is conf.Overrides, as flags and variables.
@@ -40,6 +41,9 @@ func (c *checkCommand) Validate() error {
 
 func (c *checkCommand) Run() error {
 	cfg, err := conf.Load(c.File, c.Overrides.inForce())
+	if err == nil {
+		err = transports.Prepare(cfg)
+	}
 	if err != nil {
 		return badUsage(err)
 	}

@@ -12,13 +12,14 @@ import (
 )
 
 type connectCommand struct {
-	Relay       string        `required:"" placeholder:"URL" help:"The relay: enet://HOST:PORT, steam://HOST:PORT, or http(s)://HOST:PORT for WebRTC. A listener's ENet settings go in the query: ?compression=range&checksum=true."`
+	Relay       string        `required:"" placeholder:"URL" help:"The relay: enet://HOST:PORT, steam://HOST:PORT, gns://HOST:PORT, or http(s)://HOST:PORT for WebRTC. A listener's ENet settings go in the query: ?compression=range&checksum=true."`
 	Listen      string        `default:"127.0.0.1:7777" placeholder:"HOST:PORT" help:"Where the game connects; ${default} by default."`
 	Compression string        `default:"none" placeholder:"NAME" help:"The game client's ENet compressor: none (the default), range, fastlz, zlib or zstd."`
 	Checksum    bool          `help:"The game client has ENet's checksum on."`
 	Timeout     time.Duration `default:"30s" placeholder:"TIME" help:"The silence, of the game or of the relay, that ends a connection; ${default} by default."`
 	RealPing    bool          `default:"true" negatable:"" help:"Have the game read its round trip to the host, and not to this program. On by default."`
 	Token       string        `env:"RELAY_TOKEN" placeholder:"TOKEN" help:"The join token, for a WebRTC listener that asks for one."`
+	Library     string        `type:"path" placeholder:"FILE" help:"The GameNetworkingSockets library, for gns://; the system's by default."`
 	LogLevel    string        `default:"info" enum:"debug,info,warn,error" env:"RELAY_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
 
 	TLS  connectTLS  `embed:"" prefix:"tls-"`
@@ -41,7 +42,9 @@ func (c *connectCommand) Run() error {
 		if err != nil {
 			return nil, fmt.Errorf("listen on %s: %w; choose another address with --listen", local.Address, err)
 		}
-		dialer := transports.Dialer(relay, transports.ForUpstream(log))
+		options := transports.ForUpstream(log)
+		options.ToRelay = true
+		dialer := transports.Dialer(relay, options)
 		return connect.Start(connect.Options{Listener: listener, Relay: dialer, Name: transports.URL(relay), LocalPing: !c.RealPing, Log: log}), nil
 	}
 	if len(c.Game.Program) > 0 {
@@ -77,7 +80,12 @@ func (c *connectCommand) endpoints() (local, relay conf.Endpoint, err error) {
 	if err := c.TLS.apply(&local, &relay); err != nil {
 		return local, relay, err
 	}
-	return withTimeout(local, c.Timeout), withTimeout(relay, c.Timeout), nil
+	l := relay.Link()
+	if l.GNS.Library = c.Library; c.Library != "" && !l.Uses(conf.GNS) {
+		return local, relay, errors.New("--library: only a URL that starts with gns:// takes one")
+	}
+	relay = conf.EndpointOf(l)
+	return withTimeout(local, c.Timeout), withTimeout(relay, c.Timeout), transports.PrepareEndpoints(relay)
 }
 
 func withTimeout(e conf.Endpoint, timeout time.Duration) conf.Endpoint {

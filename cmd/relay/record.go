@@ -45,6 +45,9 @@ func (c *recordCommand) Validate() error {
 
 func (c *recordCommand) Run() error {
 	cfg, err := conf.Load(c.Config, conf.Overrides{Upstream: c.Upstream, Listen: c.Listen, Admin: conf.AdminOff})
+	if err == nil {
+		err = transports.Prepare(cfg)
+	}
 	if err != nil {
 		return badUsage(err)
 	}

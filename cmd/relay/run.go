@@ -12,6 +12,7 @@ import (
 	"snaprelay/internal/serve/admin"
 	"snaprelay/internal/serve/reload"
 	"snaprelay/internal/serve/server"
+	"snaprelay/internal/serve/transports"
 )
 
 type runCommand struct {
@@ -23,6 +24,9 @@ func (c *runCommand) Run() error {
 	signals := hangups()
 	source := reload.NewSource(c.Config, c.Overrides.inForce())
 	cfg, err := source.Load()
+	if err == nil {
+		err = transports.Prepare(cfg)
+	}
 	if err != nil {
 		return badUsage(err)
 	}

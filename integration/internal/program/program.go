@@ -22,7 +22,7 @@ const patience = time.Minute
 
 var (
 	builtInto string
-	builds    sync.Map // of functions that build once, by folder
+	builds    sync.Map // of functions that build once, by path
 )
 
 // Main runs a package's tests, so many at a time: those that wait for sockets need no core each.
@@ -39,11 +39,11 @@ func Main(m *testing.M, parallel int) {
 }
 
 // Go builds a command of this module, such as cmd/relay, without cgo as a release is, and returns its path. It needs Main.
-func Go(t testing.TB, folder string) string {
+func Go(t testing.TB, folder string, tags ...string) string {
 	t.Helper()
-	path := filepath.Join(builtInto, filepath.Base(folder))
-	build, _ := builds.LoadOrStore(folder, sync.OnceValue(func() error {
-		return run("env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags=-w", "-o", path, "snaprelay/"+folder)
+	path := filepath.Join(builtInto, strings.Join(append([]string{filepath.Base(folder)}, tags...), "-"))
+	build, _ := builds.LoadOrStore(path, sync.OnceValue(func() error {
+		return run("env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-tags="+strings.Join(tags, ","), "-ldflags=-w", "-o", path, "snaprelay/"+folder)
 	}))
 	if err := build.(func() error)(); err != nil {
 		t.Fatal(err)

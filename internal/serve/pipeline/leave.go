@@ -1,10 +1,12 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 
+	"snaprelay/adapters"
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/shaping"
 )
@@ -69,11 +71,8 @@ func (p *Player) close(ctx context.Context, orderly bool) {
 				log.Warn().Int("bytes", s.shaper.Waiting()).Msgf("the last messages could not be sent to the %s", s.name)
 			}
 		})
-		var data uint32
-		if other.ended != nil {
-			data = other.ended.Data
-		}
-		closing.Go(func() { Contain(log, func() { s.conn.Close(ctx, data) }) })
+		goodbye := cmp.Or(other.ended, &adapters.Ended{})
+		closing.Go(func() { Contain(log, func() { s.conn.Close(adapters.WithFarewell(ctx, goodbye.Text), goodbye.Data) }) })
 	}
 	closing.Wait()
 }

@@ -263,5 +263,9 @@ func (v *visit) refuse() {
 	}
 	ctx, cancel := context.WithTimeout(v.life, time.Second)
 	defer cancel()
-	pipeline.Contain(v.arrivals, func() { v.conn.Close(ctx, 0) })
+	goodbye := &adapters.Ended{Text: explanations[v.refusal]}
+	if refused, ok := errors.AsType[*adapters.Ended](v.cause); ok && v.refusal == NoHost && refused.Cause == nil {
+		goodbye = refused // the host's own answer
+	}
+	pipeline.Contain(v.arrivals, func() { v.conn.Close(adapters.WithFarewell(ctx, goodbye.Text), goodbye.Data) })
 }

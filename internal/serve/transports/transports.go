@@ -3,6 +3,7 @@ package transports
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/rs/zerolog"
 
@@ -38,6 +39,33 @@ func ForUpstream(log zerolog.Logger) Options {
 // ForGame returns the options of the port that relay connect offers to a game client.
 func ForGame(log zerolog.Logger) Options {
 	return Options{Hold: true, HoldThrottle: true, MaxMessageBytes: conf.MaxMessageBytes, Log: log.With().Str("link", "game").Logger()}
+}
+
+// Prepare says what this binary or this machine lacks for a config's links.
+func Prepare(cfg *conf.Config) error {
+	endpoints := []conf.Endpoint{cfg.Upstream}
+	for _, l := range cfg.Listen {
+		endpoints = append(endpoints, l.Endpoint)
+	}
+	return PrepareEndpoints(endpoints...)
+}
+
+// PrepareEndpoints is Prepare for links that have no config.
+func PrepareEndpoints(endpoints ...conf.Endpoint) error {
+	for _, t := range catalog.All() {
+		var own []link.Endpoint
+		for _, e := range endpoints {
+			if l := e.Link(); l.Uses(t.Name) {
+				own = append(own, l)
+			}
+		}
+		if t.Prepare != nil && len(own) > 0 {
+			if err := t.Prepare(own); err != nil {
+				return fmt.Errorf("transport %s: %w", t.Name, err)
+			}
+		}
+	}
+	return nil
 }
 
 // Listen opens an endpoint's port.

@@ -70,8 +70,8 @@ func notAURL() error {
 	for _, t := range catalog.All() {
 		forms = append(forms, t.URLForms)
 	}
-	// The longer forms go last, where their own "or" cannot mislead.
-	slices.SortStableFunc(forms, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	// Forms with several words go last, where their own "or" cannot mislead.
+	slices.SortStableFunc(forms, func(a, b string) int { return cmp.Compare(strings.Count(a, " "), strings.Count(b, " ")) })
 	last := len(forms) - 1
 	return fmt.Errorf("expected %s, or %s", strings.Join(forms[:last], ", "), forms[last])
 }

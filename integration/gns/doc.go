@@ -1,0 +1,2 @@
+// Package gns tests relay-gns with stock GameNetworkingSockets peers.
+package gns
