@@ -26,7 +26,7 @@ listen:
     #   key_file: key.pem
     # tessera_room: {game: my-game, code: ABCDEF} # for Tessera's own web builds
 
-  # A model of Steam's send queue. Stock clients, or: relay connect --relay steam://HOST:7780
+  # Steam's send queue over ENet (for the real library, see docs/gns.md). Stock clients, or: relay connect --relay steam://HOST:7780
   - transport: steam
     address: 0.0.0.0:7780
     send_rate: 256KiB/s

@@ -12,6 +12,9 @@ import (
 	"snaprelay/internal/lab/netem"
 )
 
+// rate is one that even a busy machine can send. See the limits in docs/gns.md.
+const rate = 768 << 10
+
 func TestMain(m *testing.M) {
 	gnspeer.Enter()
 	m.Run()
@@ -32,7 +35,6 @@ func must[T any](value T, err error) T {
 
 func TestConformance(t *testing.T) {
 	gnspeer.Require(t)
-	const rate = 3 << 20 // which even a busy machine can send: see the library's limits in docs/gns.md
 	for name, path := range map[string]netem.Link{"Clean": {}, "Lossy": {Delay: 3 * time.Millisecond, Loss: 0.03}} {
 		t.Run(name, func(t *testing.T) {
 			adaptertest.Run(t, adaptertest.Transport{

@@ -17,7 +17,7 @@ const (
 	largestMessage = 512 << 10
 	packetPayload  = 1200
 	packetHeader   = 33 // with the encryption tag and the usual acknowledgements
-	segmentHeader  = 2
+	segmentHeader  = 3  // 2 if it is unreliable, and 3 or 4 if not
 )
 
 const (
@@ -63,7 +63,7 @@ func (c *conn) Hello() adapters.Hello {
 }
 
 func (c *conn) Overhead() world.Overhead {
-	o := world.Overhead{Datagram: 28 + packetHeader, Message: segmentHeader, Piece: 3 * segmentHeader, Payload: packetPayload}
+	o := world.Overhead{Datagram: 28 + packetHeader, Message: segmentHeader, Piece: 2 * segmentHeader, Payload: packetPayload}
 	if c.remote.Addr().Is6() {
 		o.Datagram += 20
 	}

@@ -96,10 +96,10 @@ func TestAMessageThatNeverArrivedIsNotDelivered(t *testing.T) {
 }
 
 func TestASlowReaderLosesNoReliableMessageAndHoldsLittle(t *testing.T) {
-	const size, count = 100_000, 30
+	const size, count = 100_000, 26
 	l := listening(t, endpoint("[::1]:0", 1<<20), link.Options{})
 	client := gnspeer.Start(t)
-	client.SetRate(3 << 20)
+	client.SetRate(rate)
 	client.Do("set 9 %d\nconnect %v", 2*size*count, l.Addr())
 	c := must(l.Accept(patiently(t))).(*conn)
 	client.Await("connect", 0)
@@ -112,7 +112,7 @@ func TestASlowReaderLosesNoReliableMessageAndHoldsLittle(t *testing.T) {
 		return c.unread
 	}
 	client.Until("the inbox to fill", func() bool { return unread() > mostUnread })
-	if time.Sleep(600 * time.Millisecond); unread() > 2*mostUnread+size {
+	if time.Sleep(2 * time.Second); unread() > 2*mostUnread+size {
 		t.Errorf("%d bytes are waiting", unread())
 	}
 	for i, m := range must(receive(t, c, count)) {

@@ -14,7 +14,6 @@ const (
 	packetRoom    = 1232   // for segments
 	packetHeader  = 7 + 16 // with the encryption tag
 	segmentHeader = 2
-	// A reliable message has its header in the buffer already, and below this size that is one byte.
 	smallReliable = 32
 )
 
@@ -23,13 +22,12 @@ const maxQueued = 1 << 16
 
 // buffer holds messages in the order sent, and cuts them into Steam's packets.
 type buffer struct {
-	limit           int
-	messages        []queued
-	pending         int // bytes that are in no packet yet
-	headers         int // of all those messages
-	reliableHeaders int // of the reliable ones, which count as pending
-	cut             int // bytes of the first message that are
-	flushed         int // how many of the first messages are excused from the Nagle wait
+	limit    int
+	messages []queued
+	pending  int // bytes that are in no packet yet
+	headers  int // the messages' streamHeaders
+	cut      int // bytes of the first message that are
+	flushed  int // how many of the first messages are excused from the Nagle wait
 }
 
 type queued struct {
@@ -48,21 +46,21 @@ const (
 	stepRelease // size more bytes of the message that has begun
 )
 
-func (m queued) header() int {
-	if m.Delivery == world.Reliable && m.size < smallReliable {
+// streamHeader is what a reliable message has in the buffer already, beside the header of its segment.
+func (m queued) streamHeader() int {
+	switch {
+	case m.step != stepSend || m.Delivery != world.Reliable:
+		return 0
+	case m.size < smallReliable:
 		return 1
 	}
-	return segmentHeader
+	return 2
 }
+
+func (m queued) header() int { return segmentHeader + m.streamHeader() }
 
 // used is what the library counts as pending. Its queue time follows from that, and so leaves out the other headers.
-func (b *buffer) used() int { return b.pending + b.reliableHeaders }
-
-func (b *buffer) countHeader(m queued, sign int) {
-	if b.headers += sign * m.header(); m.step == stepSend && m.Delivery == world.Reliable {
-		b.reliableHeaders += sign * m.header()
-	}
-}
+func (b *buffer) used() int { return b.pending + b.headers }
 
 func (b *buffer) fits(size int) bool {
 	return b.used()+size <= b.limit && len(b.messages) < maxQueued
@@ -71,10 +69,10 @@ func (b *buffer) fits(size int) bool {
 func (b *buffer) push(m queued) {
 	b.messages = append(b.messages, m)
 	b.pending += m.size
-	b.countHeader(m, 1)
+	b.headers += m.streamHeader()
 }
 
-func (b *buffer) segmentBytes() int { return b.pending + b.headers }
+func (b *buffer) segmentBytes() int { return b.used() + len(b.messages)*segmentHeader }
 
 // nagleWait returns how much longer the next packet waits to be filled. The buffer must not be empty.
 func (b *buffer) nagleWait(now time.Time) time.Duration {
@@ -88,7 +86,7 @@ func (b *buffer) nagleWait(now time.Time) time.Duration {
 // and returns its size.
 func (b *buffer) nextPacket(complete []queued) ([]queued, int) {
 	room := packetRoom
-	for len(b.messages) > 0 && room >= segmentHeader {
+	for len(b.messages) > 0 && room >= b.messages[0].header() {
 		m := b.messages[0]
 		rest := m.size - b.cut
 		segment := min(rest, room-m.header())
@@ -105,7 +103,7 @@ func (b *buffer) nextPacket(complete []queued) ([]queued, int) {
 			complete = append(complete, m)
 		}
 		if segment == rest {
-			b.countHeader(b.messages[0], -1)
+			b.headers -= m.streamHeader()
 			b.messages[0] = queued{}
 			b.messages, b.cut, b.flushed = b.messages[1:], 0, max(b.flushed-1, 0)
 		}

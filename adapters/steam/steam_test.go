@@ -122,14 +122,15 @@ func TestFullBufferRefusesAndIsTwoSecondsLong(t *testing.T) {
 		if full.Backlog > 512<<10 || full.Backlog <= 512<<10-1200 {
 			t.Errorf("Backlog is %d", full.Backlog)
 		}
-		p.within("QueueTime", full.QueueTime, 2000*ms, 2050*ms)
+		p.within("QueueTime", full.QueueTime, 1990*ms, 2010*ms)
 
 		<-p.from.Ready()
 		p.within("the wait for Ready", time.Since(start), 1, 5*ms)
 		p.send(1, 1200, world.Reliable)
 		p.from.Flush()
 		got, _ := p.receive(accepted + 1) // none expired
-		p.within("the wait behind a full buffer", time.Since(start), full.QueueTime-10*ms, full.QueueTime+10*ms)
+		// As in the library, QueueTime leaves out the headers.
+		p.within("the wait behind a full buffer", time.Since(start), full.QueueTime*102/100, full.QueueTime*103/100)
 		if got[accepted].Delivery != world.Reliable {
 			t.Error("the reliable message overtook")
 		}
@@ -140,13 +141,13 @@ func TestFullBufferRefusesAndIsTwoSecondsLong(t *testing.T) {
 	})
 }
 
-func TestLoneMessageCosts26BytesMore(t *testing.T) {
+func TestLoneMessageCosts25BytesMore(t *testing.T) {
 	bubble(t, steam.Options{SendRate: 10_000}, func(p pair) {
 		for _, size := range []int{1000, 296} {
 			p.send(1, size, world.Sequenced)
 			p.from.Flush()
 		}
-		const debt = 1000 + 296 + 2*26 - 1248
+		const debt = 1000 + 296 + 2*25 - 1248
 		p.within("QueueTime", p.from.Stats().QueueTime, debt*ms/10, debt*ms/10+1)
 	})
 }

@@ -82,7 +82,7 @@ func TestBetweenRelaysNothingOfENetIsLost(t *testing.T) {
 		if listener != "gns" {
 			rest = game
 		}
-		_, address = start(t, "connect", "--relay", "gns://"+relay(t, "enet", address, listener+", send_rate: 2MB/s", rest).String(), "--listen", "127.0.0.1:0")
+		_, address = start(t, "connect", "--relay", "gns://"+relay(t, "enet", address, listener+", send_rate: 768KiB/s", rest).String(), "--listen", "127.0.0.1:0")
 		hello := adapters.Hello{Data: 0xfeedface, Channels: 200}
 		client, host := enetClient(t, address, hello), accept()
 		if host.Hello() != hello {

@@ -12,6 +12,8 @@ func checkBacklog(s *session, from, _ *end) {
 	size, total := s.largest(100_000), 6<<20
 	if s.Lossy || testing.Short() {
 		total = 500_000
+	} else if s.UnflushedRate > 0 {
+		total = min(total, 2*s.UnflushedRate)
 	}
 	if backlog := from.Stats().Backlog; backlog != 0 {
 		s.Errorf("Backlog is %d on a new connection", backlog)
