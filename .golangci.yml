@@ -64,7 +64,7 @@ linters:
             - "${base-path}/cmd/**"
             - "${base-path}/internal/survey/**"
             - "!$test"
-          allow: [snaprelay/games/catalog$, snaprelay/games/draft$]
+          allow: [snaprelay/games/catalog$, snaprelay/games/draft$, snaprelay/games/outline$]
           deny:
             - { pkg: snaprelay/games/, desc: "ask games/catalog, which alone lists the games" }
         conf-sockets:

@@ -103,7 +103,7 @@ func (r *reading) findRate(measure changes, role, of string, avoid []*series) (b
 				continue
 			}
 			// One integer alone could be part of a wider one, or take in a neighbour.
-			if len(axes) == 1 && !(n.isFloat() && n.bits > 16) {
+			if len(axes) == 1 && (!n.isFloat() || n.bits == 16) {
 				continue
 			}
 			ratio, agree, is := rateAt(r.table, axes, n)
