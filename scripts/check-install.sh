@@ -73,7 +73,7 @@ check_others() {
 			archive=$(packed "$name.tar.gz")
 			tar -xzf "$archive"
 		fi
-		expect_built snaprelay-*-"$name"/bin/relay* "${platform%/*}" "${platform#*/}"
+		for binary in snaprelay-*-"$name"/bin/relay*; do expect_built "$binary" "${platform%/*}" "${platform#*/}"; done
 	done
 }
 
