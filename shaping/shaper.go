@@ -223,6 +223,8 @@ func (s *Shaper) pump(now time.Time) (time.Time, error) {
 			return s.pollAt(now, stateAt), s.endRound(now)
 		case messages != nil && s.ridesAlong(messages.first()):
 			err = s.payFor(now, messages)
+		case messages == nil && s.joinsMessages(room.Bytes):
+			err = s.sendState(now, room)
 		case !s.bucket.solvent() && s.bucket.stepped:
 			return nextTick, s.endRound(now)
 		case !s.bucket.solvent():

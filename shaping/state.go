@@ -97,14 +97,19 @@ func (s *Shaper) SendLead(now time.Time) error {
 		shared = false
 	}
 	s.seal()
-	cost, err := s.sendPacket(now)
+	s.writer.endDatagram()
+	defer s.writer.endDatagram()
+	cost, err := s.writePacket(now)
 	if s.writer.bundles {
 		s.batch.lead += cost
 	}
 	if !shared {
 		l.leads.charge(cost)
 	}
-	return err
+	if err != nil || shared {
+		return err
+	}
+	return s.accompanyLead(now)
 }
 
 func (s *Shaper) wholePacket() world.Room {
@@ -127,11 +132,12 @@ func (s *Shaper) stateRoom(now time.Time) (world.Room, time.Time) {
 		return room, time.Time{}
 	}
 	affordable := s.bucket.earnedBy(next) - s.writer.overhead.Datagram - room.MessageCost
-	if affordable < smallestPacket && s.bucket.tokens < smallestPacket {
+	smallest := s.smallestPacket()
+	if affordable < smallest && s.bucket.tokens < float64(smallest) {
 		return world.Room{}, overdue
 	}
 	if affordable < room.Bytes {
-		room.Bytes, room.Whole = min(max(affordable, smallestPacket), room.Bytes), false
+		room.Bytes, room.Whole = min(max(affordable, smallest), room.Bytes), false
 	}
 	return room, time.Time{}
 }
@@ -147,7 +153,11 @@ func (s *Shaper) sendState(now time.Time, room world.Room) error {
 		return nil
 	}
 	s.spareLead(now, len(s.state.packet[0].Data))
-	cost, err := s.sendPacket(now)
+	if !s.joinsMessages(room.Bytes) {
+		s.writer.endDatagram()
+	}
+	cost, err := s.writePacket(now)
+	s.writer.endDatagram()
 	s.state.credit = max(s.state.credit-cost, 0)
 	s.look(now)
 	return err
@@ -224,13 +234,7 @@ func (s *Shaper) endRound(now time.Time) error {
 	return nil
 }
 
-// sendPacket sends the lane's packet as one datagram, and returns what it was charged.
-func (s *Shaper) sendPacket(now time.Time) (int, error) {
-	s.writer.endDatagram()
-	defer s.writer.endDatagram()
-	return s.writePacket(now)
-}
-
+// writePacket adds the lane's packet to the open datagram, and returns what it was charged.
 func (s *Shaper) writePacket(now time.Time) (int, error) {
 	total := 0
 	for _, m := range s.state.packet {

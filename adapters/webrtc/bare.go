@@ -12,7 +12,7 @@ func (c *conn) SendBare(data []byte) error {
 		return adapters.ErrUnsendable
 	}
 	c.mu.Lock()
-	c.prober.interval = pingInterval
+	c.prober.interval = max(c.prober.interval, pingInterval)
 	c.mu.Unlock()
 	return c.Send(world.Message{Data: data, Delivery: world.Unsequenced})
 }

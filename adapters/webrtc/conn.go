@@ -95,6 +95,9 @@ func (c *conn) arrive(from lane, packet []byte) {
 		return
 	}
 	a, err := c.codec.unpack(from, packet, time.Now())
+	if len(a.messages) > 0 && from == reliableLane {
+		c.share.pacer.alert()
+	}
 	if len(a.messages) > 0 && !c.closing {
 		for _, m := range a.messages {
 			c.inboxBytes += len(m.Data) + bookkeeping

@@ -10,6 +10,13 @@ import (
 const (
 	// reportInterval is the least time between two reports of one kind, on a quiet connection.
 	reportInterval = 50 * time.Millisecond
+	// thriftyInterval replaces it where reports come out of a player's rate, unless a resend may be waiting for one.
+	// Two of them still pass within the shortest resend timeout of a browser.
+	thriftyInterval = 170 * time.Millisecond
+	// rideTime is the end of that interval, in which a report leaves with any datagram that has room.
+	rideTime = 40 * time.Millisecond
+	// alertTime is how long after a reliable message the reports of a gap are taken to be awaited.
+	alertTime = 5 * time.Second
 	// mostUnreported keeps the other end's window open while it sends in bulk.
 	mostUnreported = 4 << 10
 	// bulkTime is how long reports then pass at once: the SACK for those bytes has yet to be made.
@@ -24,6 +31,8 @@ const (
 	forwardSize = 12 + 8
 	sackSize    = 12 + 16
 	dataHeaders = 12 + 16
+
+	gapSlot = 2
 )
 
 // pacer thins out SCTP's reports: its SACK and FORWARD-TSN chunks.
@@ -36,19 +45,22 @@ const (
 // are told by being smaller than any packet of data.
 type pacer struct {
 	mu           sync.Mutex
+	thrifty      bool
 	smallestData int // as an SCTP packet; zero lets everything pass
 	slots        [3]slot
 	unreported   int // bytes received
+	alertUntil   time.Time
 	bulkUntil    time.Time
 	overtaking   int // datagrams sent
 }
 
 // slot paces the reports of one size class, so that one kind seldom displaces another.
 type slot struct {
-	resting bool
-	report  []byte // nil if none is held
-	via     net.PacketConn
-	to      net.Addr
+	resting       bool
+	mayRide, rode bool
+	report        []byte // nil if none is held
+	via           net.PacketConn
+	to            net.Addr
 }
 
 // start begins pacing, given the size of the shortest data-channel message that will be sent.
@@ -75,7 +87,7 @@ func (p *pacer) slotFor(datagram []byte) *slot {
 	case size == sackSize: // or the I-FORWARD-TSN that two pions use
 		return &p.slots[1]
 	default:
-		return &p.slots[2]
+		return &p.slots[gapSlot]
 	}
 }
 
@@ -109,15 +121,49 @@ func (p *pacer) received(bytes int) {
 	}
 }
 
+// alert says that the other end is sending reliable messages.
+func (p *pacer) alert() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.alertUntil = time.Now().Add(alertTime)
+}
+
+// rest holds a slot's reports for an interval. A thrifty one ends with a time in which a report may ride with data.
 func (p *pacer) rest(s *slot) {
-	s.resting = true
-	time.AfterFunc(reportInterval, func() {
+	s.resting, s.mayRide = true, false
+	if !p.thrifty || s == &p.slots[gapSlot] && time.Now().Before(p.alertUntil) {
+		p.after(reportInterval, func() { p.wake(s) })
+		return
+	}
+	p.after(thriftyInterval-rideTime, func() { s.mayRide = true })
+	p.after(thriftyInterval, func() { p.wake(s) })
+}
+
+func (p *pacer) wake(s *slot) {
+	rode := s.rode
+	if s.resting, s.rode = false, false; rode || s.release() {
+		p.rest(s)
+	}
+}
+
+func (p *pacer) after(wait time.Duration, act func()) {
+	time.AfterFunc(wait, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if s.resting = false; s.release() {
-			p.rest(s)
-		}
+		act()
 	})
+}
+
+// withRiders puts the reports that are nearly due before a record of data. DTLS lets records share a datagram.
+func (p *pacer) withRiders(datagram []byte) []byte {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := range p.slots {
+		if s := &p.slots[i]; s.mayRide && s.report != nil && datagram[0] == applicationData && len(s.report)+len(datagram) <= datagramPacket+datagramHeaders {
+			datagram, s.report, s.mayRide, s.rode = append(s.report, datagram...), nil, false, true
+		}
+	}
+	return datagram
 }
 
 func (p *pacer) releaseAll() {
@@ -146,5 +192,6 @@ func (c paced) WriteTo(datagram []byte, to net.Addr) (int, error) {
 	if c.pacer.hold(datagram, c.PacketConn, to) {
 		return len(datagram), nil
 	}
-	return c.PacketConn.WriteTo(datagram, to)
+	_, err := c.PacketConn.WriteTo(c.pacer.withRiders(datagram), to)
+	return len(datagram), err
 }

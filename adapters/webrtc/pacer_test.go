@@ -14,12 +14,14 @@ type tap struct {
 	net.PacketConn
 	mu    sync.Mutex
 	marks []byte
+	bytes int
 }
 
 func (t *tap) WriteTo(datagram []byte, _ net.Addr) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.marks = append(t.marks, datagram[len(datagram)-1])
+	t.bytes += len(datagram)
 	return len(datagram), nil
 }
 
@@ -73,6 +75,44 @@ func TestPacer(t *testing.T) {
 					wire.mu.Unlock()
 					time.Sleep(3 * reportInterval)
 				}
+			})
+		})
+	}
+}
+
+func TestAThriftyPacerSendsFewReportsAndMostBesideData(t *testing.T) {
+	for name, c := range map[string]struct {
+		size  int
+		alert bool
+		alone int
+	}{
+		"with no gap":                     {sackSize, true, 1},
+		"of a gap":                        {sackSize + 4, false, 1},
+		"of a gap that a resend waits on": {sackSize + 4, true, 21},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var wire tap
+				socket := paced{&wire, &pacer{thrifty: true}}
+				if socket.pacer.start(13); c.alert {
+					socket.pacer.alert()
+				}
+				const rounds, dataSize = 39, 500
+				for range rounds {
+					for mark, size := range []int{c.size + recordOverhead, dataSize} {
+						datagram := make([]byte, size)
+						datagram[0], datagram[size-1] = applicationData, byte(mark)
+						_, _ = socket.WriteTo(datagram, nil)
+					}
+					time.Sleep(26 * time.Millisecond)
+				}
+				wire.mu.Lock()
+				alone, reports := len(wire.marks)-rounds, (wire.bytes-rounds*dataSize)/(c.size+recordOverhead)
+				wire.mu.Unlock()
+				if alone > c.alone+1 || alone < c.alone-1 || reports < 6 {
+					t.Errorf("%d reports left in a second, %d of them alone, want about %d alone", reports, alone, c.alone)
+				}
+				time.Sleep(time.Second)
 			})
 		})
 	}

@@ -87,6 +87,10 @@ func (b blueprint) build() (*conn, error) {
 		ready: make(chan struct{}, 1), freed: make(chan struct{}),
 	}
 	b.share.route.challenges, b.share.route.moves = make(chan challenge, 1), c.moved
+	b.share.pacer.thrifty = b.lite && b.wrap == nil // a dialect may have an ordered channel that waits for FORWARD-TSN
+	if !b.lite && !b.options.Probe {
+		c.prober.interval = dialerPingInterval
+	}
 	c.drained = sync.NewCond(&c.mu)
 	c.codec = b.codec(b.hello.Channels, b.options.MaxMessageBytes, c.prober)
 	c.layout, c.allowance.Pace = c.codec.dataChannels(), b.pace

@@ -10,6 +10,9 @@ import (
 // SCTP's own figure will not do, because it includes delayed acknowledgements.
 const pingInterval = 250 * time.Millisecond
 
+// dialerPingInterval is longer, because each echo is a datagram out of the player's rate.
+const dialerPingInterval = time.Second
+
 // prober times probes. A probe's id is its number, modulo 65536.
 type prober struct {
 	interval  time.Duration
@@ -63,5 +66,9 @@ func (p *prober) settle(id uint16, now time.Time, skipped *uint64) {
 	if p.roundTrip == 0 {
 		p.roundTrip = p.probes.Latest
 	}
-	p.roundTrip += (p.probes.Latest - p.roundTrip) / 8
+	samples := time.Duration(8)
+	if p.interval == dialerPingInterval {
+		samples = 2
+	}
+	p.roundTrip += (p.probes.Latest - p.roundTrip) / samples
 }
