@@ -43,8 +43,6 @@ type codec interface {
 	// shortestPacket is the least that pad returns.
 	shortestPacket() int
 	pad(packet []byte) []byte
-	// filler returns a packet that the other end ignores, if there is such a thing.
-	filler() []byte
 
 	pack(b *batch, m world.Message)
 	// packProbe arranges for the prober to learn when the batch has crossed the path.

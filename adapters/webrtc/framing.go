@@ -102,8 +102,6 @@ func (f *framing) pad(packet []byte) []byte {
 	return appendHeader(packet, kindPadding, make([]byte, max(missing-recordHeader, 0)), 0)
 }
 
-func (f *framing) filler() []byte { return f.pad(nil) }
-
 func appendHeader(to []byte, k kind, fields []byte, dataBytes int) []byte {
 	return append(be.AppendUint16(append(to, byte(k)), uint16(len(fields)+dataBytes)), fields...)
 }

@@ -68,9 +68,6 @@ func (b blueprint) peerConnection() (*pion.PeerConnection, error) {
 	settings.SetSCTPMinCwnd(windowFloor)
 	settings.SetSCTPRTOMin(resendFloor)
 	settings.SetSCTPRTOMax(resendCeiling)
-	if b.wrap != nil {
-		settings.SetSCTPRTOMax(plainResendCeiling)
-	}
 	settings.SetSCTPMaxMessageSize(uint32(cmp.Or(b.largestIn, largestPacket)))
 	api := pion.NewAPI(pion.WithSettingEngine(settings), pion.WithMediaEngine(&pion.MediaEngine{}), pion.WithInterceptorRegistry(&interceptor.Registry{}))
 	return api.NewPeerConnection(pion.Configuration{ICEServers: b.servers})
@@ -133,6 +130,7 @@ func (c *conn) addChannel(l lane, d dialect.Channel) error {
 
 // establish waits until every data channel is open.
 func (c *conn) establish(ctx context.Context) error {
+	began := time.Now()
 	for range c.layout {
 		select {
 		case <-c.opened:
@@ -156,7 +154,8 @@ func (c *conn) establish(ctx context.Context) error {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.open = true
+	c.open, c.resendCap = true, resendCapOf(c.peer.SCTP())
+	c.resendCap.follow(time.Since(began) / handshakeTrips)
 	c.share.pacer.start(c.codec.shortestPacket())
 	c.predicted = c.share.wire.Load() // the handshake is not charged to the player's budget
 	c.advance()

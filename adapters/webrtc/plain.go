@@ -94,8 +94,6 @@ func (*plain) shortestPacket() int { return 1 }
 
 func (*plain) pad(packet []byte) []byte { return packet }
 
-func (*plain) filler() []byte { return nil }
-
 func (p *plain) packProbe(_ *batch, id uint16) {
 	p.probes = append(p.probes, awaitedProbe{p.packed[reliableLane] + p.packed[unreliableLane], id})
 }

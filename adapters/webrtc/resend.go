@@ -1,64 +1,65 @@
 package webrtc
 
-import "time"
+import (
+	"reflect"
+	"sync"
+	"time"
 
-// SCTP's resend timeout follows the round trip between these bounds, and doubles each time that it runs out.
+	pion "github.com/pion/webrtc/v4"
+)
+
+// SCTP's resend timeout follows the round trip between these bounds.
 const (
 	// resendFloor is above the time for which a receiver may hold back its acknowledgement.
 	resendFloor   = 300 * time.Millisecond
 	resendCeiling = 5 * time.Second
-	// plainResendCeiling is for dialects, which cannot be nudged. It bounds the silence after an outage.
-	plainResendCeiling = time.Second
-
-	nudgeInterval = 50 * time.Millisecond
+	// handshakeTrips is the fewest round trips from an offer to open channels.
+	handshakeTrips = 4
 )
 
-// nudger undoes the doubling, which would leave a connection silent long after an outage. While something waits
-// and nothing is acknowledged, it sends padding. The first to arrive draws a SACK that shows what is missing.
-type nudger struct {
-	armed    bool
-	finished uint64    // of the lane that waits
-	since    time.Time // of the last change in that
+// resendCap keeps SCTP's timeout within two round trips.
+//
+// The timeout doubles each time that it runs out, and nothing else resends what was lost twice, so under a high
+// cap a short path stays silent long after an outage. pion takes the cap only before there is a path to measure,
+// so this reaches its private fields. The zero value does nothing, and a test fails if pion no longer has them.
+type resendCap struct {
+	mu           *sync.RWMutex
+	timeout, cap *float64 // in milliseconds
+	roundTrip    time.Duration
 }
 
-func (c *conn) finished() (bytes [lanes]uint64) {
-	for l := range lanes {
-		bytes[l] = c.written[l] - min(c.written[l], uint64(c.buffered(l)))
+func resendCapOf(transport *pion.SCTPTransport) resendCap {
+	manager := pointee(pointee(reflect.ValueOf(transport), "sctpAssociation"), "rtoMgr")
+	r := resendCap{mu: field[sync.RWMutex](manager, "mutex"), timeout: field[float64](manager, "rto"), cap: field[float64](manager, "rtoMax")}
+	if r.mu == nil || r.timeout == nil || r.cap == nil {
+		return resendCap{}
 	}
-	return bytes
+	return r
 }
 
-// waitingLane returns the lane that cannot go on without a SACK, if any.
-func (c *conn) waitingLane() (l lane, waits bool) {
-	if c.buffered(reliableLane) > 0 {
-		return reliableLane, c.ended == nil
+// pointee returns a field of the struct that v points to, or the zero Value.
+func pointee(v reflect.Value, name string) reflect.Value {
+	if v.Kind() != reflect.Pointer || v.Elem().Kind() != reflect.Struct {
+		return reflect.Value{}
 	}
-	return unreliableLane, c.ended == nil && c.full(unreliableLane)
+	return v.Elem().FieldByName(name)
 }
 
-func (c *conn) armNudger() {
-	if c.nudger.armed {
+func field[T any](v reflect.Value, name string) *T {
+	if f := pointee(v, name); f.IsValid() && f.Type() == reflect.TypeFor[T]() {
+		return (*T)(f.Addr().UnsafePointer())
+	}
+	return nil
+}
+
+// follow takes in a round trip, or zero if none has been measured.
+func (r *resendCap) follow(roundTrip time.Duration) {
+	if r.mu == nil || roundTrip == 0 || roundTrip == r.roundTrip {
 		return
 	}
-	if l, waits := c.waitingLane(); waits && c.codec.filler() != nil {
-		c.nudger = nudger{armed: true, finished: c.finished()[l], since: time.Now()}
-		time.AfterFunc(nudgeInterval, c.nudge)
-	}
-}
-
-func (c *conn) nudge() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	n := &c.nudger
-	l, waits := c.waitingLane()
-	if n.armed = waits; !waits {
-		return
-	}
-	switch finished := c.finished()[l]; {
-	case finished != n.finished:
-		n.finished, n.since = finished, time.Now()
-	case time.Since(n.since) >= c.prober.roundTrip+resendFloor && c.buffered(unreliableLane) < unreliableWindow+controlSlack:
-		c.write(unreliableLane, c.codec.filler())
-	}
-	time.AfterFunc(nudgeInterval, c.nudge)
+	r.roundTrip = roundTrip
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	*r.cap = float64(min(max(2*roundTrip, resendFloor), resendCeiling).Milliseconds())
+	*r.timeout = min(*r.timeout, *r.cap)
 }

@@ -48,6 +48,9 @@ func TestAnICERestartKeepsTheConnection(t *testing.T) {
 	server, err := opened.Accept(ctx)
 	check(err)
 	defer server.Close(ctx, 0)
+	if client.resendCap.mu == nil {
+		t.Error("pion's resend timeout is no longer where resendCapOf looks for it")
+	}
 	request := reconnectRequest{Session: "unknown"}
 	post := func(want int) (reply connectResponse) {
 		t.Helper()

@@ -28,7 +28,7 @@ const (
 // sender is the sending half of a conn.
 type sender struct {
 	allowance    allowance
-	nudger       nudger
+	resendCap    resendCap
 	batch        batch
 	queue        []packet // flushed, and waiting for the reliable window
 	queueBytes   int
@@ -179,10 +179,14 @@ func (c *conn) advance() {
 	}
 	c.drainQueue()
 
-	c.armNudger()
+	c.resendCap.follow(max(c.prober.roundTrip, c.prober.probes.Latest))
 
+	var finished [lanes]uint64
+	for l := range lanes {
+		finished[l] = c.written[l] - min(c.written[l], uint64(c.buffered(l)))
+	}
 	before := c.progress
-	c.progress = c.codec.progress(c.finished(), time.Now())
+	c.progress = c.codec.progress(finished, time.Now())
 	if c.progress.delivered > before.delivered || c.closing && c.progress.awaited == 0 {
 		c.signal()
 	}

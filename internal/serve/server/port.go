@@ -12,14 +12,14 @@ import (
 type port struct {
 	adapters.Listener
 	offer   offer
-	opened  opening
+	probes  bool // it was opened with them
 	guests  int  // connections, from Accept until they are closed
 	removed bool // it admits nobody, and closes after its last guest
 }
 
 // open starts to accept players. The caller holds the lock.
 func (s *Server) open(listener adapters.Listener, o offer) {
-	p := &port{Listener: listener, offer: o, opened: openingOf(s.cfg, o.Listener)}
+	p := &port{Listener: listener, offer: o, probes: needsProbes(s.cfg, o.Listener)}
 	s.ports = append(s.ports, p)
 	s.side.passQueries(listener, o.Endpoint, s.cfg.Upstream)
 	s.log.Info().Str("transport", o.Transport).Str("output", o.Output).Stringer("address", listener.Addr()).

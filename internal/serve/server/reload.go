@@ -1,11 +1,8 @@
 package server
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"reflect"
 	"slices"
 
@@ -131,33 +128,18 @@ func (r *Reloaded) keepOpened(p *port, cfg *conf.Config, l *conf.Listener) {
 	of := func(setting string) string { return fmt.Sprintf("%s of listener %s", setting, old.Address) }
 	keep(r, of("the address"), &l.Address, old.Address)
 	keep(r, of("the transport or transport settings"), &l.Endpoint, old.Endpoint)
-	wanted := openingOf(cfg, *l)
-	if !bytes.Equal(wanted.certificate, p.opened.certificate) {
-		r.NeedRestart = append(r.NeedRestart, of("the TLS certificate"))
-	}
 	// Its pages tell browsers which output to expect.
 	if l.Carrier() == conf.WebRTC && l.Output != old.Output {
 		l.Output, l.MessageCompression, l.Dictionary = old.Output, old.MessageCompression, old.Dictionary
 		r.NeedRestart = append(r.NeedRestart, of("the output"))
 	}
-	if wanted.probes && !p.opened.probes {
+	if needsProbes(cfg, *l) && !p.probes {
 		r.NeedRestart = append(r.NeedRestart, of("following the link below the rate"))
 	}
 }
 
-// opening is what a port keeps from when it was opened, and its config does not show.
-type opening struct {
-	probes      bool
-	certificate []byte
-}
-
-func openingOf(cfg *conf.Config, l conf.Listener) opening {
-	o := opening{probes: transports.ForPlayers(cfg, l, zerolog.Nop()).Probe}
-	// Only the carrier reads the key tls.
-	if file := cmp.Or(l.WebRTC.CertFile, l.Link().ENet.TLS.CertFile); file != "" {
-		o.certificate, _ = os.ReadFile(file) // the config's check has just read it
-	}
-	return o
+func needsProbes(cfg *conf.Config, l conf.Listener) bool {
+	return transports.ForPlayers(cfg, l, zerolog.Nop()).Probe
 }
 
 func (s *Server) listenOnNew(cfg *conf.Config, kept []*port) (added []adapters.Listener, err error) {

@@ -125,7 +125,7 @@ func TestAnotherNameForAnOpenPortNeedsARestart(t *testing.T) {
 	r.expect(fmt.Sprintf("listen: [{address: '%s'}]", strings.Replace(address, "127.0.0.1", "localhost", 1)), needRestart("the address of listener "+address))
 }
 
-func TestARenewedCertificateIsNamed(t *testing.T) {
+func TestARenewedCertificateNeedsNoRestart(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "tls.pem")
 	renew := func() {
 		must := reloading{t: t}.must
@@ -143,7 +143,7 @@ func TestARenewedCertificateIsNamed(t *testing.T) {
 	r := startReloading(t, config)
 	r.expect(config, server.Reloaded{})
 	renew()
-	r.expect(config, needRestart("the TLS certificate of listener 127.0.0.1:0"))
+	r.expect(config, server.Reloaded{})
 }
 
 func TestListenersOnPortZeroKeepTheirPorts(t *testing.T) {
