@@ -32,6 +32,7 @@ type conn struct {
 	peer     *pion.PeerConnection
 	layout   []dialect.Channel
 	channels []*pion.DataChannel // as in layout
+	pipe     *pipe               // in place of the peer connection and its channels, on a WebSocket
 	share    *share
 	release  func() // frees what the dialer holds for this connection
 

@@ -25,7 +25,7 @@ const (
 var plainPath = regexp.MustCompile(`^(/[\w-][\w.-]*)+$`)
 
 func checkDialects(dialects []dialect.Dialect) error {
-	taken := map[string]bool{connectPath: true}
+	taken := map[string]bool{connectPath: true, socketPath: true}
 	for _, d := range dialects {
 		switch {
 		case !plainPath.MatchString(d.Path):

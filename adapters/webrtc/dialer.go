@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
@@ -13,7 +14,6 @@ import (
 	"net/netip"
 	neturl "net/url"
 	"slices"
-	"strings"
 
 	"github.com/pion/ice/v4"
 	pion "github.com/pion/webrtc/v4"
@@ -27,13 +27,16 @@ import (
 const mostCandidates = 32
 
 // Dialer connects to the listener at an http or https URL. Each connection has its own UDP socket.
-func Dialer(url string, o Options) adapters.Dialer {
+// If nothing answers on that, and Via is not set, it falls back to a WebSocket.
+func Dialer(url string, o Options) adapters.Dialer { return dialerBy((*dialer).dial, url, o) }
+
+func dialerBy(dial func(*dialer, context.Context, adapters.Hello) (adapters.Conn, error), url string, o Options) adapters.Dialer {
 	return func(ctx context.Context, hello adapters.Hello) (adapters.Conn, error) {
 		d, err := newDialer(url, o)
 		if err != nil {
 			return nil, err
 		}
-		c, err := d.dial(ctx, hello)
+		c, err := dial(d, ctx, hello)
 		if err != nil {
 			return nil, fmt.Errorf("connecting to %s: %w", d.endpoint.Host, err)
 		}
@@ -46,6 +49,7 @@ type dialer struct {
 	endpoint *neturl.URL // without the token, so that errors may quote it
 	servers  []pion.ICEServer
 	client   http.Client
+	attempt  string
 }
 
 func newDialer(url string, o Options) (*dialer, error) {
@@ -55,7 +59,7 @@ func newDialer(url string, o Options) (*dialer, error) {
 	}
 	o.Token = cmp.Or(o.Token, base.Query().Get("token"))
 	base.RawQuery = ""
-	d := &dialer{endpoint: base.JoinPath(connectPath)}
+	d := &dialer{endpoint: base.JoinPath(connectPath), attempt: rand.Text()}
 	if d.options, err = o.complete(); err != nil {
 		return nil, err
 	}
@@ -75,7 +79,7 @@ func newDialer(url string, o Options) (*dialer, error) {
 	return d, nil
 }
 
-func (d *dialer) dial(ctx context.Context, hello adapters.Hello) (*conn, error) {
+func (d *dialer) dial(ctx context.Context, hello adapters.Hello) (adapters.Conn, error) {
 	if err := cmp.Or(ctx.Err(), checkHello(hello)); err != nil {
 		return nil, err
 	}
@@ -96,36 +100,36 @@ func (d *dialer) dial(ctx context.Context, hello adapters.Hello) (*conn, error) 
 		return nil, errors.Join(err, s.mux.Close())
 	}
 	c.release = func() { _ = s.mux.Close() }
-	if err := d.handshake(ctx, c); err != nil {
+	if fallback, err := d.handshake(ctx, c); fallback != nil || err != nil {
 		c.free()
 		c.release()
-		return nil, err
+		return fallback, err
 	}
 	go c.keepInTouch(false)
 	return c, nil
 }
 
-func (d *dialer) handshake(ctx context.Context, c *conn) error {
+func (d *dialer) handshake(ctx context.Context, c *conn) (fallback adapters.Conn, err error) {
 	offer, err := c.peer.CreateOffer(nil)
 	if err == nil {
 		err = c.peer.SetLocalDescription(offer)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	answer, err := d.post(ctx, connectRequest{Version: protocolVersion, SDP: offer.SDP, Data: c.hello.Data, Channels: c.hello.Channels})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	targets, err := d.takeAnswer(c.peer, answer)
 	if err != nil {
-		return fmt.Errorf("the answer is unusable: %.200q", err.Error())
+		return nil, fmt.Errorf("the answer is unusable: %.200q", err.Error())
 	}
-	if err := c.establish(ctx); err != nil {
-		return fmt.Errorf("the relay took the offer, but no connection came about over UDP to %v; "+
+	if fallback, err = d.establishOrFallBack(ctx, c); err != nil {
+		return nil, fmt.Errorf("the relay took the offer, but no connection came about over UDP to %v; "+
 			"a firewall may block that port, or the relay's public address is wrong: %w", targets, err)
 	}
-	return nil
+	return fallback, nil
 }
 
 func (d *dialer) post(ctx context.Context, offer connectRequest) (answer string, err error) {
@@ -133,7 +137,7 @@ func (d *dialer) post(ctx context.Context, offer connectRequest) (answer string,
 	if err != nil {
 		return "", err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, d.endpoint.String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, d.endpoint.String()+"?"+attemptKey+"="+d.attempt, bytes.NewReader(body))
 	if err != nil {
 		return "", err
 	}
@@ -148,7 +152,7 @@ func (d *dialer) post(ctx context.Context, offer connectRequest) (answer string,
 	defer response.Body.Close()
 	body, err = io.ReadAll(io.LimitReader(response.Body, largestSignal))
 	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("the relay refused with status %d: %.200q", response.StatusCode, strings.TrimSpace(string(body)))
+		return "", refusedWith(response.StatusCode, string(body))
 	}
 	if err != nil {
 		return "", fmt.Errorf("reading the answer: %w", err)

@@ -40,6 +40,7 @@ func (l *listener) admit(r *http.Request, offer string, b blueprint) (*dialect.H
 		return nil, refused
 	}
 	defer l.workers.Done()
+	seat.name = r.URL.Query().Get(attemptKey)
 	b.options, b.lite, b.share = l.options, true, &share{socket: l.socket, candidates: l.candidates(r)}
 	c, err := b.build()
 	if err != nil {
@@ -83,6 +84,7 @@ func (c *conn) answer(ctx context.Context, offer string) (string, error) {
 
 // serve holds a connection's slots for as long as it needs them, and reports whether it opened.
 func (l *listener) serve(c *conn, b blueprint, seat *reservation, client string) (opened bool) {
+	defer l.follow(seat)()
 	defer l.vacate(&l.peers)
 	defer c.free()
 
@@ -90,6 +92,9 @@ func (l *listener) serve(c *conn, b blueprint, seat *reservation, client string)
 	err := c.establish(ctx)
 	cancel()
 	l.settle(seat)
+	if err == nil && seat.decided.Swap(true) {
+		err = errFellBack
+	}
 	if err != nil {
 		if l.life.Err() == nil && !errors.Is(err, errDisplaced) {
 			l.warnings.warn("a WebRTC handshake did not finish; check that players can reach the advertised UDP address, or set the public address",
@@ -105,6 +110,12 @@ func (l *listener) serve(c *conn, b blueprint, seat *reservation, client string)
 	if b.wrap != nil {
 		accepted = b.wrap(c)
 	}
+	l.handOver(c, accepted)
+	return true
+}
+
+// handOver gives a connection to Accept, and waits for its end.
+func (l *listener) handOver(c *conn, accepted adapters.Conn) {
 	select {
 	case l.accepted <- accepted:
 	case <-l.life.Done():
@@ -113,5 +124,4 @@ func (l *listener) serve(c *conn, b blueprint, seat *reservation, client string)
 	case <-c.life.Done():
 	case <-l.life.Done():
 	}
-	return true
 }

@@ -24,7 +24,7 @@ const (
 	requestTimeout = 10 * time.Second
 	// pageTimeout is long enough for a game's download on a slow line.
 	pageTimeout = 2 * time.Minute
-	// spareSockets is how many TCP connections are served beyond two for each pending handshake.
+	// spareSockets is how many TCP connections are served beyond one for each peer and two for each pending handshake.
 	spareSockets = 1024
 )
 
@@ -39,6 +39,7 @@ type listener struct {
 	junk     junkRequests
 	pair     *certs.Pair // nil without HTTPS
 	sessions sync.Map    // of *session, by its secret
+	attempts sync.Map    // of *reservation, by name
 
 	life    context.Context
 	stop    context.CancelFunc
@@ -63,7 +64,7 @@ func Listen(address string, o Options) (adapters.Listener, error) {
 	if bound := l.socket.bound.Addr(); l.public.IsValid() && l.public.Addr().Is4() != bound.Is4() && bound != netip.IPv6Unspecified() {
 		return nil, errors.Join(fmt.Errorf("public address %s and %s are of different IP versions", o.PublicAddress, address), tcp.Close(), l.socket.mux.Close())
 	}
-	tcp = netutil.LimitListener(tcp, spareSockets+2*l.options.MaxPending)
+	tcp = netutil.LimitListener(tcp, spareSockets+2*l.options.MaxPending+l.options.MaxPeers)
 	if l.http.TLSConfig != nil {
 		tcp = tls.NewListener(tcp, l.http.TLSConfig)
 	}
@@ -128,6 +129,7 @@ func bind(address string) (net.Listener, *udp.Socket, error) {
 		}
 		opened, err := udp.Listen(tcp.Addr().String())
 		if err == nil {
+			limitUnsent(tcp)
 			return tcp, opened, nil
 		}
 		tcp.Close()

@@ -73,14 +73,10 @@ func (b blueprint) peerConnection() (*pion.PeerConnection, error) {
 	return api.NewPeerConnection(pion.Configuration{ICEServers: b.servers})
 }
 
-// build returns a connection that is ready for signalling. It lives until free is called or it ends.
-func (b blueprint) build() (*conn, error) {
-	peer, err := b.peerConnection()
-	if err != nil {
-		return nil, err
-	}
+// newConn returns a connection that has nothing to travel on yet.
+func (b blueprint) newConn() *conn {
 	c := &conn{
-		options: b.options, hello: b.hello, peer: peer, share: b.share, prober: newProber(b.options.Probe),
+		options: b.options, hello: b.hello, share: b.share, prober: newProber(b.options.Probe),
 		ready: make(chan struct{}, 1), freed: make(chan struct{}),
 	}
 	b.share.route.challenges, b.share.route.moves = make(chan challenge, 1), c.moved
@@ -93,6 +89,17 @@ func (b blueprint) build() (*conn, error) {
 	c.layout, c.allowance.Pace = c.codec.dataChannels(), b.pace
 	c.opened = make(chan struct{}, len(c.layout))
 	c.life, c.stop = context.WithCancel(context.Background())
+	return c
+}
+
+// build returns a connection that is ready for signalling. It lives until free is called or it ends.
+func (b blueprint) build() (*conn, error) {
+	peer, err := b.peerConnection()
+	if err != nil {
+		return nil, err
+	}
+	c := b.newConn()
+	c.peer = peer
 	context.AfterFunc(c.life, func() {
 		b.share.pacer.stop()
 		_ = peer.GracefulClose()

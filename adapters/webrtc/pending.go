@@ -16,6 +16,7 @@ type reservation struct {
 	from netip.Addr
 	life context.Context
 	end  context.CancelCauseFunc
+	attempt
 }
 
 // reserve takes a peer's slot and a pending one, and counts the caller as a worker.

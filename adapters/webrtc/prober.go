@@ -18,6 +18,7 @@ type prober struct {
 	interval  time.Duration
 	probes    adapters.Probes
 	roundTrip time.Duration
+	quickest  time.Duration
 	lastAt    time.Time
 	unprobed  int                // bytes since the last probe
 	settled   uint64             // probes before this number are answered or lost
@@ -34,17 +35,23 @@ func newProber(frequent bool) *prober {
 
 // next returns the id of a probe to send, if one is due.
 func (p *prober) next(now time.Time) (id uint16, due bool) {
-	number := p.probes.Sent
 	inBurst := p.interval == adapters.ProbeInterval && p.unprobed >= adapters.ProbeBytes
+	if p.probes.Sent > 0 && !inBurst && now.Sub(p.lastAt) < p.interval {
+		return 0, false
+	}
+	return p.take(now), true
+}
+
+// take returns the id of a probe that leaves now.
+func (p *prober) take(now time.Time) uint16 {
+	number := p.probes.Sent
 	if number == 0 {
 		p.start = now
-	} else if !inBurst && now.Sub(p.lastAt) < p.interval {
-		return 0, false
 	}
 	p.lastAt, p.unprobed = now, 0
 	p.sentAt[number%uint64(len(p.sentAt))] = now.Sub(p.start)
 	p.probes.Sent++
-	return uint16(number), true
+	return uint16(number)
 }
 
 // answer settles a probe, and counts the unsettled ones before it as lost.
@@ -64,8 +71,9 @@ func (p *prober) settle(id uint16, now time.Time, skipped *uint64) {
 	p.probes.Answered++
 	p.probes.Latest = now.Sub(p.start) - p.sentAt[number%uint64(len(p.sentAt))]
 	if p.roundTrip == 0 {
-		p.roundTrip = p.probes.Latest
+		p.roundTrip, p.quickest = p.probes.Latest, p.probes.Latest
 	}
+	p.quickest = min(p.quickest, p.probes.Latest)
 	samples := time.Duration(8)
 	if p.interval == dialerPingInterval {
 		samples = 2

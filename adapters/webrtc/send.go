@@ -91,11 +91,14 @@ func (c *conn) full(l lane) bool {
 	if l == reliableLane {
 		return c.queueBytes+c.batch.bytes[l]-c.withheld >= sendLimit || c.progress.awaited >= mostAwaited || c.allowance.spent(time.Now())
 	}
-	return c.buffered(l)+c.batch.bytes[l] >= unreliableWindow
+	return c.buffered(l)+c.batch.bytes[l] >= unreliableWindow || c.socketWait() > hopelessWait
 }
 
 // buffered is what pion has yet to send or to see acknowledged.
 func (c *conn) buffered(l lane) (bytes int) {
+	if c.pipe != nil {
+		return c.pipe.bytes[l]
+	}
 	for i, channel := range c.channels {
 		if laneOf(c.layout[i]) == l {
 			bytes += int(channel.BufferedAmount())
@@ -142,6 +145,10 @@ func (c *conn) flush() {
 
 // write gives a failure a moment, in which the reliable lane's reader can hand over the last messages.
 func (c *conn) write(to lane, packet []byte) {
+	if c.pipe != nil {
+		c.pipe.add(to, packet)
+		return
+	}
 	packet = c.codec.pad(packet)
 	switch err := c.channels[to].Send(packet); {
 	case err == nil:
@@ -233,6 +240,10 @@ func (c *conn) Stats() adapters.Stats {
 	}
 	if c.full(unreliableLane) { // the gate opens with the next acknowledgement at the earliest
 		stats.QueueTime = max(stats.RoundTrip, leastGateWait)
+	}
+	if c.pipe != nil {
+		stats.Backlog += c.pipe.bytes[reliableLane] + c.pipe.bytes[unreliableLane]
+		stats.QueueTime = max(stats.QueueTime, c.socketWait())
 	}
 	if c.options.Probe {
 		stats.Probes = c.prober.probes

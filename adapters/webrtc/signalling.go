@@ -45,6 +45,7 @@ func (l *listener) routes() http.Handler {
 	routes.Handle("OPTIONS "+connectPath, l.guard(preflight))
 	routes.Handle("POST "+reconnectPath, l.guard(l.reconnect))
 	routes.Handle("OPTIONS "+reconnectPath, l.guard(preflight))
+	routes.Handle("GET "+socketPath, l.guard(l.acceptSocket))
 	for _, d := range l.options.Dialects {
 		l.routeDialect(routes, d)
 	}

@@ -24,13 +24,14 @@ var errRefused = errors.New("refused")
 // complete its address may be forged, so it counts against no limit.
 type visit struct {
 	*Server
-	port   *port
-	offer  offer // what its handshake is made under
-	limits conf.Limits
-	conn   adapters.Conn
-	remote netip.AddrPort
-	source netip.Addr
-	loop   *pipeline.Player
+	port      *port
+	offer     offer // what its handshake is made under
+	limits    conf.Limits
+	conn      adapters.Conn
+	remote    netip.AddrPort
+	source    netip.Addr
+	transport string
+	loop      *pipeline.Player
 
 	entered bool        // the gate counts it
 	claimed bool        // it has been answered, and others leave it a place
@@ -43,7 +44,10 @@ func (s *Server) serve(p *port, conn adapters.Conn) {
 	v := &visit{Server: s, port: p, conn: conn, remote: conn.Remote()}
 	s.mu.Lock()
 	p.guests++
-	v.offer, v.limits = p.offer, s.cfg.Limits
+	v.offer, v.limits, v.transport = p.offer, s.cfg.Limits, p.offer.Transport
+	if fallback, ok := adapters.As[interface{ Transport() string }](conn); ok {
+		v.transport = fallback.Transport()
+	}
 	if s.cfg.SeparateAddresses {
 		v.source = sourceFor(v.remote.Addr())
 	}
@@ -225,7 +229,7 @@ func (v *visit) admit() *Player {
 	v.joined++
 	player := &Player{
 		Player: v.loop, ID: v.joined, Remote: v.remote, Source: v.source, Listener: v.port.Addr(),
-		Transport: v.offer.Transport, Output: v.offer.Output, Joined: time.Now(), port: v.port,
+		Transport: v.transport, Output: v.offer.Output, Joined: time.Now(), port: v.port,
 	}
 	fields := v.arrivals.With().Uint64("player", player.ID).Stringer("remote", player.Remote)
 	if player.Source.IsValid() {
