@@ -32,6 +32,7 @@ async function join() {
     say(`Cannot join: ${/** @type {Error} */ (error).message}`, { offerJoin: true });
     return;
   }
+  element("transport").textContent = connection.transport === "webrtc" ? "WebRTC" : "WebSocket";
   scene = new Scene();
   traffic.receivedBefore = 0;
   say("Connected. Waiting for a Tessera host's welcome…");

@@ -1,15 +1,18 @@
 import { checkInteger, MAX_U32 } from "./check.js";
-import { Connection } from "./connection.js";
+import { Connection, MOST_EARLY_MESSAGES } from "./connection.js";
+import { own } from "./errors.js";
 import { FramesLink } from "./frames.js";
 import { Framing } from "./framing.js";
 import { ChannelLink, SEND_BUFFER } from "./link.js";
 import { startProgram } from "./program.js";
-import { ConnectError, Signalling } from "./signalling.js";
+import { route } from "./route.js";
+import { Signalling } from "./signalling.js";
 
 /** What a carrier of frames takes beyond the game's largest message: the envelope, and the relay's greeting. */
 const ENVELOPE_ROOM = 4 << 20;
 /** Bundles put up to 64 KiB of reliable messages on the unreliable lane, which must not crowd out the others. */
 const BUNDLES_BUFFER = { ...SEND_BUFFER, unreliable: SEND_BUFFER.unreliable + (64 << 10) };
+const TRANSPORTS = ["auto", "webrtc", "websocket"];
 
 /**
  * @typedef {object} ConnectOptions
@@ -19,6 +22,7 @@ const BUNDLES_BUFFER = { ...SEND_BUFFER, unreliable: SEND_BUFFER.unreliable + (6
  * @property {AbortSignal} [signal] Gives up joining. It has no effect once joined.
  * @property {number} [timeout] For joining, in milliseconds. The default is 15,000.
  * @property {number} [maxMessageBytes] The largest message to receive. The default is 4 MiB.
+ * @property {import("./link.js").Transport | "auto"} [transport] The default, "auto", uses a WebSocket only if UDP does not get through.
  * @property {string | URL} [wasm] Where frames.wasm is, if not in the package. Only a listener that sends frames needs it.
  */
 
@@ -28,65 +32,61 @@ const BUNDLES_BUFFER = { ...SEND_BUFFER, unreliable: SEND_BUFFER.unreliable + (6
  * @param {ConnectOptions} [options]
  * @returns {Promise<Connection>} rejects with a ConnectError, or with the signal's reason
  */
-export async function connect(url, { data = 0, channels = 1, token, signal, timeout = 15_000, maxMessageBytes = 4 << 20, wasm } = {}) {
+export async function connect(url, options = {}) {
+  const { data = 0, channels = 1, token, signal, timeout = 15_000, maxMessageBytes = 4 << 20, transport = "auto", wasm } = options;
   checkInteger("data", data, 0, MAX_U32);
   checkInteger("channels", channels, 1, 255);
   checkInteger("timeout", timeout, 1, 2 ** 31 - 1);
   checkInteger("maxMessageBytes", maxMessageBytes, 1, 32 << 20);
+  if (!TRANSPORTS.includes(transport)) throw new TypeError(`transport is ${transport}: expected one of ${TRANSPORTS.join(", ")}`);
+  if (signal && typeof signal.throwIfAborted !== "function") throw new TypeError("signal is not an AbortSignal");
   const deadline = AbortSignal.timeout(timeout);
   const giveUp = signal ? AbortSignal.any([signal, deadline]) : deadline;
   const signalling = new Signalling(url, token, giveUp);
 
-  let peer;
+  /** @type {ChannelLink | undefined} */
+  let carrier;
   try {
     const [iceServers, output] = await Promise.all([signalling.iceServers(), signalling.output()]);
     // It loads first, because the relay waits only so long for a greeting.
-    const program = output === "frames" ? await startProgram(wasm, giveUp) : undefined;
-    peer = new RTCPeerConnection({ iceServers });
-    const lanes = {
-      reliable: peer.createDataChannel("reliable", { negotiated: true, id: 0 }),
-      unreliable: peer.createDataChannel("unreliable", { negotiated: true, id: 1, ordered: false, maxRetransmits: 0 }),
-    };
-    const framing = new Framing(channels, maxMessageBytes + (program ? ENVELOPE_ROOM : 0));
-    const carrier = new ChannelLink(peer, lanes, framing, program && BUNDLES_BUFFER);
-    const frames = program && new FramesLink(carrier, program, () => startProgram(wasm, giveUp, true));
-    const connection = new Connection(frames ?? carrier, channels);
-    const offer = await peer.createOffer();
-    await peer.setLocalDescription(offer);
-    const answer = await signalling.answer(offer.sdp ?? "", program?.marker ?? data, channels);
-    await peer.setRemoteDescription({ type: "answer", sdp: answer });
-    if (!(await opened(peer, Object.values(lanes), giveUp))) throw noPath(answer);
+    const program = output === "frames" ? await startProgram(wasm, giveUp).catch(asDecoders) : undefined;
+    const limit = maxMessageBytes + (program ? ENVELOPE_ROOM : 0);
+    const { link, transport: chosen, resume } = await route({
+      signalling, iceServers, data: program?.marker ?? data, channels, transport, timeout, giveUp,
+      carry(path) {
+        const link = new ChannelLink(path, new Framing(channels, limit), program && BUNDLES_BUFFER);
+        return { link, transport: path.transport, resume: hold(link) };
+      },
+    });
+    carrier = link;
+    const frames = program && new FramesLink(carrier, program, () => startProgram(wasm, giveUp, true).catch(asDecoders));
+    const connection = new Connection(frames ?? carrier, channels, chosen);
+    resume();
     await frames?.join(data, channels, maxMessageBytes, giveUp);
     setTimeout(() => connection.release());
     return connection;
   } catch (error) {
-    peer?.close();
+    carrier?.fail("joining failed");
     signal?.throwIfAborted();
-    throw error instanceof ConnectError ? error : new ConnectError(`WebRTC could not be set up: ${error}`, { cause: error });
+    throw own(error, "unsupported", "the client cannot run in this browser");
   }
 }
 
-/**
- * A lane that is already past "open" counts: the relay may say its last words at once.
- * @param {RTCPeerConnection} peer @param {RTCDataChannel[]} lanes @param {AbortSignal} giveUp
- * @returns {Promise<boolean>}
- */
-function opened(peer, lanes, giveUp) {
-  return new Promise((resolve) => {
-    const check = () => {
-      if (giveUp.aborted || peer.connectionState === "failed") resolve(false);
-      if (lanes.every((lane) => lane.readyState !== "connecting")) resolve(true);
-    };
-    giveUp.addEventListener("abort", check);
-    peer.addEventListener("connectionstatechange", check);
-    for (const lane of lanes) for (const type of ["open", "close"]) lane.addEventListener(type, check);
-    check();
-  });
+/** @param {unknown} error @returns {never} */
+function asDecoders(error) {
+  throw Object.assign(own(error, "decoder", "the decoder of frames cannot be run in this browser"), { code: "decoder" });
 }
 
-/** @param {string} answer */
-function noPath(answer) {
-  const candidates = answer.matchAll(/^a=candidate:(?:\S+ ){4}(\S+) (\d+)/gm);
-  const addresses = new Set(Array.from(candidates, ([, address, port]) => `${address} port ${port}`));
-  return new ConnectError(`the relay answered, but UDP does not get through to ${[...addresses].join(" or ")}`);
+/**
+ * Keeps what a link reports until its path has been chosen.
+ * @param {ChannelLink} link @returns {() => void} reports it again, to whoever listens by then
+ */
+function hold(link) {
+  /** @type {(() => void)[]} */
+  const held = [];
+  link.onmessage = (message) => {
+    if (held.push(() => link.onmessage(message)) === MOST_EARLY_MESSAGES) link.fail("too much arrived before the page could listen");
+  };
+  link.onend = (ending) => held.push(() => link.onend(ending));
+  return () => held.splice(0).forEach((report) => report());
 }

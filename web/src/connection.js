@@ -3,10 +3,10 @@ import { DELIVERIES } from "./framing.js";
 import { SEND_BUFFER } from "./link.js";
 
 /** @import {Delivery, Message} from "./framing.js" */
-/** @import {Ending, Link} from "./link.js" */
+/** @import {Ending, Link, Transport} from "./link.js" */
 /** @typedef {{message: ConnectionMessageEvent, close: ConnectionCloseEvent}} ConnectionEvents */
 
-const MOST_EARLY_MESSAGES = 1 << 14;
+export const MOST_EARLY_MESSAGES = 1 << 14;
 
 export class ConnectionMessageEvent extends Event {
   /** @param {Message} message */
@@ -21,12 +21,14 @@ export class ConnectionMessageEvent extends Event {
 
 export class ConnectionCloseEvent extends Event {
   /** @param {Ending} ending */
-  constructor({ data, reason, failed }) {
+  constructor({ data, reason, code, failed }) {
     super("close");
     /** The other end's disconnect data, or 0. */
     this.data = data;
     /** How it ended, in words. */
     this.reason = reason;
+    /** The same, for a page that has words of its own. */
+    this.code = code;
     /** It ended without a goodbye, so reliable messages may have been lost. */
     this.failed = failed;
   }
@@ -43,9 +45,11 @@ export class Connection extends EventTarget {
   /** @type {Promise<void>} */
   #closed = new Promise((resolve) => this.addEventListener("close", () => resolve()));
 
-  /** @internal @param {Link} link @param {number} channels */
-  constructor(link, channels) {
+  /** @internal @param {Link} link @param {number} channels @param {Transport} transport */
+  constructor(link, channels, transport) {
     super();
+    /** What carries it: data channels over UDP, or a WebSocket. @readonly */
+    this.transport = transport;
     this.#link = link;
     this.#channels = channels;
     link.onmessage = (message) => {
@@ -64,7 +68,7 @@ export class Connection extends EventTarget {
     return this.#link.bufferedAmount;
   }
 
-  /** Bytes that have arrived on the data channels, before any decoding. */
+  /** Bytes that have arrived from the relay, before any decoding. */
   get bytesReceived() {
     return this.#link.bytesReceived;
   }
@@ -180,6 +184,8 @@ function bufferFull() {
 
 /** @param {ArrayBuffer | ArrayBufferView} bytes */
 function asBytes(bytes) {
+  const buffer = ArrayBuffer.isView(bytes) ? bytes.buffer : bytes;
+  if (Object(buffer).detached) throw new TypeError("the message's buffer has been transferred");
   if (ArrayBuffer.isView(bytes)) return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
   if (bytes instanceof ArrayBuffer) return new Uint8Array(bytes);
   throw new TypeError("a message must be an ArrayBuffer or a typed array");

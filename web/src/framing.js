@@ -4,7 +4,7 @@ import { Ordering, Position } from "./ordering.js";
 import { checkSize, Joiner, Reassembly } from "./pieces.js";
 import {
   ACK, CLOSE, ECHO, FRAGMENT, PIECE, PROBE, RELIABLE, SEQUENCED, UNSEQUENCED,
-  ProtocolError, readBody, readRecords, writeRecord,
+  concat, HEADER_BYTES, ProtocolError, readBody, readRecords, writeRecord,
 } from "./records.js";
 
 /** @import {Bytes, Lane, WireRecord} from "./records.js" */
@@ -24,17 +24,19 @@ import {
 export const DELIVERIES = ["reliable", "sequenced", "unsequenced"];
 /** The most that fits one datagram beside the largest header, as on the relay. */
 export const UNRELIABLE_BYTES = 1142;
+/** ENet's largest MTU: up to this size an unreliable message stays so, in fragments. */
+export const FRAGMENTED_BYTES = 4096;
 const PIECE_BYTES = 16380;
 /** The kind and fields that fragments carry before a message's data. */
 const FRAGMENTED_HEADER_BYTES = 6;
 
 /**
- * An unreliable message that is too large for one datagram travels reliably, as on ENet.
+ * An unreliable message that is too large for any ENet datagram travels reliably, as on ENet.
  * @param {Delivery} delivery @param {number} size
  * @returns {Lane}
  */
 export function laneOf(delivery, size) {
-  return delivery === "reliable" || size > UNRELIABLE_BYTES ? "reliable" : "unreliable";
+  return delivery === "reliable" || size > FRAGMENTED_BYTES ? "reliable" : "unreliable";
 }
 
 export class Framing {
@@ -42,6 +44,7 @@ export class Framing {
   awaited = 0;
   #acknowledged = 0;
   #received = 0;
+  #fragmentID = 0;
   #limit;
   #sent;
   #ordering;
@@ -69,9 +72,17 @@ export class Framing {
       this.awaited++;
       return [...packets, writeRecord(RELIABLE, [channel], data)];
     }
-    if (delivery === "unsequenced") return [writeRecord(UNSEQUENCED, [channel], data)];
-    position.passSequenced();
-    return [writeRecord(SEQUENCED, [channel, position.after, position.sequence], data)];
+    if (delivery === "sequenced") position.passSequenced();
+    const record = delivery === "sequenced"
+      ? writeRecord(SEQUENCED, [channel, position.after, position.sequence], data)
+      : writeRecord(UNSEQUENCED, [channel], data);
+    return data.length > UNRELIABLE_BYTES ? this.#fragment(record.bytes) : [record];
+  }
+
+  /** @param {Bytes} record @returns {Packet[]} */
+  #fragment(record) {
+    const whole = concat([[record[0]], record.subarray(HEADER_BYTES)]), count = Math.ceil(whole.length / UNRELIABLE_BYTES), id = this.#fragmentID++;
+    return Array.from({ length: count }, (_, i) => writeRecord(FRAGMENT, [id, i, count], whole.subarray(i * UNRELIABLE_BYTES, (i + 1) * UNRELIABLE_BYTES)));
   }
 
   /** @param {number} data @returns {Packet} */

@@ -6,7 +6,7 @@
 
 export const RELIABLE = 1, PIECE = 2, SEQUENCED = 3, UNSEQUENCED = 4, FRAGMENT = 5, ACK = 6, PROBE = 7, ECHO = 8, CLOSE = 9;
 
-const HEADER_BYTES = 3;
+export const HEADER_BYTES = 3;
 
 /**
  * Each kind's lane, and the width in bytes of each field before its data.

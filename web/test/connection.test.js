@@ -24,8 +24,8 @@ class StalledLane extends EventTarget {
 function open(t) {
   t.mock.timers.enable({ apis: ["setTimeout"] });
   const lanes = { reliable: new StalledLane(), unreliable: new StalledLane() };
-  const peer = Object.assign(new EventTarget(), { close: t.mock.fn() });
-  const connection = new Connection(new ChannelLink(peer, lanes, new Framing(2, 1000)), 2), events = [];
+  const peer = { lanes, close: t.mock.fn() };
+  const connection = new Connection(new ChannelLink(peer, new Framing(2, 1000)), 2), events = [];
   for (const type of ["message", "close"]) connection.addEventListener(type, (event) => events.push(event));
   return { connection, lanes, peer, events };
 }
@@ -82,7 +82,7 @@ function openFrames(t) {
   const calls = [], note = (name) => () => calls.push(name) > 0;
   const program = { send: note("send"), flush: note("flush"), close: note("close"), end: () => program.page.ended(""), hasRoom: () => true, buffered: () => 7 };
   const lanes = { reliable: new StalledLane(), unreliable: new StalledLane() };
-  const carrier = new ChannelLink(Object.assign(new EventTarget(), { close() {} }), lanes, new Framing(2, 1000));
+  const carrier = new ChannelLink({ lanes, close() {} }, new Framing(2, 1000));
   const connection = new Connection(new FramesLink(carrier, program), 2);
   connection.release();
   return { connection, program, lanes, calls };
@@ -131,4 +131,20 @@ test("a broken packet ends the connection with the reason", (t) => {
   connection.release();
   lanes.unreliable.receive("04 0001 05");
   assert.match(events[0].reason, /broke the protocol: a message names channel 5 of 2/);
+});
+
+test("a channel that closes under a send loses no last words, and the browser's error stays inside", (t) => {
+  for (const [last, code] of [["09 0004 00000007", "closed"], ["", "dropped"]]) {
+    const { connection, lanes, events } = open(t);
+    connection.release();
+    lanes.reliable.send = () => {
+      throw new DOMException("readyState is not 'open'", "InvalidStateError");
+    };
+    assert.equal(connection.send(hex("aa")), false);
+    lanes.reliable.receive(`01 0002 00 bb ${last}`);
+    t.mock.timers.tick(1000);
+    assert.deepEqual(events.map((event) => event.code ?? event.data), [hex("bb"), code]);
+    assert.doesNotMatch(events[1].reason, /Error|readyState/);
+    t.mock.timers.reset();
+  }
 });

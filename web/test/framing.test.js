@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Framing, UNRELIABLE_BYTES } from "../src/framing.js";
+import { FRAGMENTED_BYTES, Framing, UNRELIABLE_BYTES } from "../src/framing.js";
 import { concat, FRAGMENT, PIECE, RELIABLE, SEQUENCED, UNSEQUENCED, writeRecord } from "../src/records.js";
 import { hex, seeded } from "./random.js";
 
@@ -95,7 +95,7 @@ test("property: ENet's promises hold under loss and reordering", () => {
       const data = random.bytes(random.pick([1, 9, 9, 9, 9, 9, UNRELIABLE_BYTES, UNRELIABLE_BYTES + 1, 16_380, 16_381]));
       data[0] = number;
       const channel = random.below(3), asked = random.pick(["reliable", "sequenced", "unsequenced"]);
-      sent.push({ data, channel, delivery: data.length > UNRELIABLE_BYTES ? "reliable" : asked });
+      sent.push({ data, channel, delivery: data.length > FRAGMENTED_BYTES ? "reliable" : asked });
       for (const { lane, bytes } of sender.pack(data, channel, asked)) {
         assert.ok(bytes.length <= (lane === "reliable" ? 16_384 : 1156));
         flight[lane].push(bytes);
@@ -142,4 +142,14 @@ test("property: any bytes give messages within the limits, or a fault", () => {
     delivered += messages.length;
   }
   assert.ok(faults > 100 && delivered > 100);
+});
+
+test("an unreliable message that ENet could carry in one datagram keeps its mode", () => {
+  for (const size of [UNRELIABLE_BYTES, UNRELIABLE_BYTES + 1, 1300, FRAGMENTED_BYTES]) {
+    for (const delivery of ["sequenced", "unsequenced"]) {
+      const data = Uint8Array.from({ length: size }, (_, i) => i), receiver = new Framing(1, size);
+      const arrived = new Framing(1, size).pack(data, 0, delivery).flatMap(({ lane, bytes }) => receiver.unpack(lane, bytes).messages);
+      assert.deepEqual(arrived, [{ data, channel: 0, delivery }]);
+    }
+  }
 });
