@@ -5,6 +5,7 @@ set -eu
 
 set --
 has "${CHROMIUM:-chromium}" || has chromium-browser || has google-chrome || set -- chromium fonts-dejavu-core
+has "${FIREFOX:-firefox-esr}" || has firefox || set -- "$@" firefox-esr
 has node || set -- "$@" nodejs
 has npm || set -- "$@" npm
 has godot3-server || set -- "$@" godot3-server

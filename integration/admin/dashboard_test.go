@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"snaprelay/games/tessera/tesserawire"
-	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/headless"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/world"
 )
@@ -24,12 +24,12 @@ import (
 var screenshot = flag.String("screenshot", "", "the `file` for the README's picture of the dashboard")
 
 // awaitText waits until an element is visible, and its text matches a JavaScript pattern.
-func awaitText(page *chromium.Page, selector, pattern string) {
+func awaitText(page *headless.Page, selector, pattern string) {
 	page.Wait(fmt.Sprintf(`[document.querySelector(%q)].some((e) => e?.checkVisibility() && /%s/.test(e.innerText))`, selector, pattern))
 }
 
 // keep saves a picture, which go test -artifacts keeps.
-func keep(t *testing.T, page *chromium.Page, name string) {
+func keep(t *testing.T, page *headless.Page, name string) {
 	if err := os.WriteFile(filepath.Join(t.ArtifactDir(), name+".png"), page.Screenshot(), 0o644); err != nil {
 		t.Error(err)
 	}
@@ -42,7 +42,7 @@ const coloursIn = `(selector) => {
 
 func TestDashboardFollowsAndControlsAGame(t *testing.T) {
 	r := newRig(t, tessera+locked+"policy: {radius: 6m}")
-	page := chromium.Open(t, r.url)
+	page := headless.Chromium.Open(t, r.url)
 	awaitText(page, "#login", "needs its admin token")
 	page.Do(chromedp.SendKeys("#token", "not the token\r"))
 	awaitText(page, "#login-error", "did not accept")
@@ -57,7 +57,7 @@ func TestDashboardFollowsAndControlsAGame(t *testing.T) {
 	awaitText(page, "#player-about", "82 objects")
 	awaitText(page, "#costly tbody", `Player #\d+ \(own\)\s+[\d.]+ k?B\/s`)
 	awaitText(page, "#legend", "1 mm")
-	if colours := chromium.Call[int](page, coloursIn, "#map"); colours < 100 {
+	if colours := headless.Call[int](page, coloursIn, "#map"); colours < 100 {
 		t.Errorf("the map has only %d colours", colours)
 	}
 	page.Do(chromedp.Click("#by-age"), chromedp.Click(`#players tr[data-key="2"]`))
@@ -72,7 +72,7 @@ func TestDashboardFollowsAndControlsAGame(t *testing.T) {
 	awaitText(page, "#outcome.error", "needs a unit")
 
 	page.Do(chromedp.EmulateViewport(360, 1750))
-	if width := chromium.Call[int](page, "() => document.documentElement.scrollWidth"); width > 360 {
+	if width := headless.Call[int](page, "() => document.documentElement.scrollWidth"); width > 360 {
 		t.Errorf("on a phone the page is %d pixels wide", width)
 	}
 	keep(t, page, "narrow")
@@ -92,7 +92,7 @@ func TestDashboardFollowsAndControlsAGame(t *testing.T) {
 	r.openAdmin(r.admin.Addr().String())
 	awaitText(page, "#state", "Draining")
 
-	for _, resource := range chromium.Call[[]string](page, `() => performance.getEntriesByType("resource").map((entry) => entry.name)`) {
+	for _, resource := range headless.Call[[]string](page, `() => performance.getEntriesByType("resource").map((entry) => entry.name)`) {
 		if !strings.HasPrefix(resource, r.url+"/") {
 			t.Errorf("the page asked for %s", resource)
 		}
@@ -103,7 +103,7 @@ func TestDashboardWithoutAToken(t *testing.T) {
 	r := newRig(t, "version: 1")
 	r.startGame(20, 1)
 	r.join()
-	page := chromium.Open(t, r.url)
+	page := headless.Chromium.Open(t, r.url)
 	awaitText(page, "#saving", "Pass-through")
 	awaitText(page, "#no-world", "through unread")
 	awaitText(page, "#rate-out", `^[1-9].*B\/s`)
@@ -114,7 +114,7 @@ func TestDashboardWithoutAToken(t *testing.T) {
 	defer site.Close()
 	defer site.CloseClientConnections()
 	page.Do(chromedp.Navigate(site.URL))
-	outcomes := chromium.Call[[]string](page, `async (url) => (await Promise.allSettled([
+	outcomes := headless.Call[[]string](page, `async (url) => (await Promise.allSettled([
 		fetch(url + "/api/players"), fetch(url + "/api/players/1/kick", {method: "POST", mode: "no-cors"}),
 	])).map((outcome) => outcome.status)`, r.url)
 	if outcomes[0] != "rejected" {
@@ -130,7 +130,7 @@ func TestDashboardShowsAnOddWorldAsItIs(t *testing.T) {
 	r.join()
 	host := must(r.host.Accept(t.Context()))
 	defer host.Close(t.Context(), 0)
-	page := chromium.Open(t, r.url)
+	page := headless.Chromium.Open(t, r.url)
 	awaitText(page, "#no-world", "has not sent")
 
 	r.must(host.Send(world.Message{Data: tesserawire.Welcome{Client: 1}.Append(nil)}))
@@ -148,7 +148,7 @@ func TestDashboardShowsAnOddWorldAsItIs(t *testing.T) {
 		}
 		r.must(host.Send(world.Message{Data: snapshot, Channel: 1, Delivery: world.Sequenced}))
 		host.Flush()
-		return strings.Contains(chromium.Call[string](page, `() => document.querySelector("#costly").innerText`), prefab)
+		return strings.Contains(headless.Call[string](page, `() => document.querySelector("#costly").innerText`), prefab)
 	})
 	awaitText(page, "#player-about", "2 objects")
 }
@@ -162,7 +162,7 @@ func TestScreenshot(t *testing.T) {
 	}
 	const players = 7
 	r := newRig(t, tessera+"shaping: {rate: 64kB/s}\npolicy: {radius: 14m}")
-	page := chromium.Open(t, r.url)
+	page := headless.Chromium.Open(t, r.url)
 	page.Do(chromedp.EmulateViewport(1440, 850))
 	r.startGame(1200, 24)
 	for i := range players {

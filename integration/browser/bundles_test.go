@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/headless"
 	"snaprelay/internal/lab/netem"
 )
 
@@ -15,11 +15,14 @@ listen:
   - {transport: webrtc, address: '127.0.0.1:0', origins: '*'}`
 
 func TestUndescribedGameArrivesUnchangedInFewerBytes(t *testing.T) {
-	t.Parallel()
+	headless.Each(t, undescribedGameArrivesUnchangedInFewerBytes)
+}
+
+func undescribedGameArrivesUnchangedInFewerBytes(t *testing.T, b headless.Browser) {
 	needModule(t)
 	listener := listenAsHost(t)
 	relay := startRelay(t, listener.Addr(), framesAndNative)
-	page := openPlayer(t, relay)
+	page := openPlayer(t, b, relay)
 	for _, c := range []struct {
 		link  netem.Link
 		share float64
@@ -42,12 +45,13 @@ func TestUndescribedGameArrivesUnchangedInFewerBytes(t *testing.T) {
 	}
 }
 
-func TestBundlesFitAPagesLife(t *testing.T) {
-	t.Parallel()
+func TestBundlesFitAPagesLife(t *testing.T) { headless.Each(t, bundlesFitAPagesLife) }
+
+func bundlesFitAPagesLife(t *testing.T, b headless.Browser) {
 	needModule(t)
 	listener := listenAsHost(t)
 	relay := startRelay(t, listener.Addr(), framesAndNative)
-	page := openPlayer(t, relay)
+	page := openPlayer(t, b, relay)
 	succeed(t, page, "watchBrowser")
 	join := func() (*netem.Proxy, scriptedHost) {
 		return joinOver(t, page, relay.Addrs()[0], options{"channels": 3}), listener.script(t)
@@ -55,9 +59,9 @@ func TestBundlesFitAPagesLife(t *testing.T) {
 	expectNoTimers := func() {
 		t.Helper()
 		time.Sleep(1500 * time.Millisecond) // the peer connection lingers
-		before := chromium.Call[int](page, "() => timers")
+		before := headless.Call[int](page, "() => timers")
 		time.Sleep(1500 * time.Millisecond)
-		if set := chromium.Call[int](page, "() => timers") - before; set > 0 {
+		if set := headless.Call[int](page, "() => timers") - before; set > 0 {
 			t.Errorf("%d timers were set after the end", set)
 		}
 	}
@@ -66,7 +70,7 @@ func TestBundlesFitAPagesLife(t *testing.T) {
 	path, host := join()
 	batch := traffic(1, 4)[0]
 	const packetsOf = "async (messages) => { const before = packets; send(messages); await null; return packets - before; }"
-	if packets := chromium.Call[int](page, packetsOf, batch); packets != 1 {
+	if packets := headless.Call[int](page, packetsOf, batch); packets != 1 {
 		t.Errorf("%d messages left in %d packets", len(batch), packets)
 	}
 	got, _ := host.receive(len(batch))
@@ -87,7 +91,7 @@ func TestBundlesFitAPagesLife(t *testing.T) {
 		}
 		return refused;
 	}`
-	if refused := chromium.Call[int](page, refusedBeside, []message{upload}); refused > 0 {
+	if refused := headless.Call[int](page, refusedBeside, []message{upload}); refused > 0 {
 		t.Errorf("%d inputs were refused", refused)
 	}
 	succeed(t, page, "send", batch[:1])
@@ -121,8 +125,8 @@ func TestBundlesFitAPagesLife(t *testing.T) {
 		try { for (let i = 0; i < 20; i++) connection.send(noise); } catch (error) { return error.name; }
 		return "it took everything";
 	}`
-	expectIn(t, chromium.Call[string](page, fill), "QuotaExceededError")
-	if buffered := chromium.Call[int](page, "() => connection.bufferedAmount"); buffered < 6<<20 || buffered > 8<<20 {
+	expectIn(t, headless.Call[string](page, fill), "QuotaExceededError")
+	if buffered := headless.Call[int](page, "() => connection.bufferedAmount"); buffered < 6<<20 || buffered > 8<<20 {
 		t.Errorf("%d bytes are buffered, want all but the last megabyte or so of 8 MiB", buffered)
 	}
 	succeed(t, page, "() => connection.close().then(() => '')")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -16,7 +15,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/webrtc"
-	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/headless"
 	"snaprelay/internal/serve/server"
 	"snaprelay/world"
 )
@@ -45,6 +44,7 @@ func (m message) equals(other message) bool {
 type ending struct {
 	Data   uint32 `json:"data"`
 	Reason string `json:"reason"`
+	Code   string `json:"code"`
 	Failed bool   `json:"failed"`
 	After  int    `json:"after"` // messages
 }
@@ -57,28 +57,28 @@ func noise(size int) []byte {
 	return data
 }
 
-func openPlayer(t *testing.T, relay *server.Server) *chromium.Page {
-	page := openSite(t, "player.html")
-	chromium.Call[bool](page, "load", urlOf(relay))
+func openPlayer(t *testing.T, b headless.Browser, relay *server.Server) *headless.Page {
+	page := openSite(t, b, "player.html")
+	headless.Call[bool](page, "load", urlOf(relay))
 	return page
 }
 
 // succeed calls a function of the page that returns an error's message.
-func succeed(t *testing.T, page *chromium.Page, function string, args ...any) {
+func succeed(t *testing.T, page *headless.Page, function string, args ...any) {
 	t.Helper()
-	if failure := chromium.Call[string](page, function, args...); failure != "" {
+	if failure := headless.Call[string](page, function, args...); failure != "" {
 		t.Fatalf("%s: %s", function, failure)
 	}
 }
 
-func pageReceives(page *chromium.Page, count int) []message {
+func pageReceives(page *headless.Page, count int) []message {
 	page.Wait(fmt.Sprintf("inbox.length >= %d", count))
-	return chromium.Call[[]message](page, "() => inbox.splice(0)")
+	return headless.Call[[]message](page, "() => inbox.splice(0)")
 }
 
-func pageEnding(page *chromium.Page) ending {
+func pageEnding(page *headless.Page) ending {
 	page.Wait("ending")
-	return chromium.Call[ending](page, "() => ending")
+	return headless.Call[ending](page, "() => ending")
 }
 
 func expectMessages(t *testing.T, where string, got []message, want ...message) {
@@ -125,26 +125,28 @@ func (h scriptedHost) receive(count int) (got []message, ended *adapters.Ended) 
 	return got, ended
 }
 
-func TestClientAgainstAScriptedHost(t *testing.T) {
-	t.Parallel()
-	t.Run("native", func(t *testing.T) {
-		if page := playAgainstAScriptedHost(t, passThrough); loadedModule(page) {
-			t.Error("the page loaded the decoder of frames")
+func TestClientAgainstAScriptedHost(t *testing.T) { headless.Each(t, clientAgainstAScriptedHost) }
+
+func clientAgainstAScriptedHost(t *testing.T, b headless.Browser) {
+	needModule(t)
+	listener := listenAsHost(t)
+	relay := startRelay(t, listener.Addr(), framesAndNative)
+	page := openPlayer(t, b, relay)
+	for _, output := range []int{1, 0} {
+		for _, transport := range []string{"webrtc", "websocket"} {
+			t.Logf("listener %d, on %s", output, transport)
+			playAgainstAScriptedHost(t, page, listener, fmt.Sprintf("http://%s/", relay.Addrs()[output]), transport)
 		}
-	})
-	t.Run("frames", func(t *testing.T) {
-		needModule(t)
-		playAgainstAScriptedHost(t, strings.Replace(passThrough, "tessera_room: {game: Demo, code: ABC234}", "output: frames", 1))
-	})
+		if output == 1 && loadedModule(page) {
+			t.Error("the page loaded the decoder of frames for a native listener")
+		}
+	}
 }
 
-func playAgainstAScriptedHost(t *testing.T, config string) *chromium.Page {
-	listener := listenAsHost(t)
-	relay := startRelay(t, listener.Addr(), config)
-	page := openPlayer(t, relay)
+func playAgainstAScriptedHost(t *testing.T, page *headless.Page, listener hostListener, url, transport string) {
 	hello := adapters.Hello{Data: 0xfeedbeef, Channels: 3}
 	join := func() scriptedHost {
-		succeed(t, page, "join", urlOf(relay), options{"data": hello.Data, "channels": hello.Channels})
+		succeed(t, page, "join", url, options{"data": hello.Data, "channels": hello.Channels, "transport": transport})
 		host := listener.script(t)
 		if host.Hello() != hello {
 			t.Fatalf("the host was greeted with %+v, want %+v", host.Hello(), hello)
@@ -155,9 +157,10 @@ func playAgainstAScriptedHost(t *testing.T, config string) *chromium.Page {
 	t.Log("each kind of message crosses both ways")
 	host := join()
 	const divisor = "() => { try { return String(connection.setDivisor(1, 2)); } catch (error) { return error.name; } }"
-	expectIn(t, chromium.Call[string](page, divisor), "NotSupportedError") // the relay reads no objects
+	expectIn(t, headless.Call[string](page, divisor), "NotSupportedError") // the relay reads no objects
 	for _, m := range []message{
 		{noise(10), 0, "reliable"}, {noise(11), 1, "sequenced"}, {noise(12), 2, "unsequenced"},
+		{noise(1300), 1, "sequenced"},
 		{nil, 1, "reliable"}, {nil, 1, "sequenced"}, {nil, 0, "unsequenced"}, {noise(2 << 20), 2, "reliable"},
 	} {
 		succeed(t, page, "send", []message{m})
@@ -194,18 +197,18 @@ func playAgainstAScriptedHost(t *testing.T, config string) *chromium.Page {
 	if end := pageEnding(page); ended.Data != 0xdead0002 || end.Failed {
 		t.Errorf("the host saw the end as %v, and the page as %+v", ended, end)
 	}
-	return page
 }
 
-func TestRefusalsAreInWords(t *testing.T) {
-	t.Parallel()
+func TestRefusalsAreInWords(t *testing.T) { headless.Each(t, refusalsAreInWords) }
+
+func refusalsAreInWords(t *testing.T, b headless.Browser) {
 	const secret = "a secret that is long enough for a listener"
 	listener := listenAsHost(t)
 	relay := startRelay(t, listener.Addr(), fmt.Sprintf(`
 listen:
   - {transport: webrtc, address: '127.0.0.1:0', origins: '*', token_secret: %s}
   - {transport: webrtc, address: '127.0.0.1:0'}`, secret))
-	page := openPlayer(t, relay)
+	page := openPlayer(t, b, relay)
 	notARelay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		fmt.Fprint(w, "<!doctype html>")
@@ -222,39 +225,33 @@ listen:
 	}{
 		{urlOf(relay), options{}, "token"},
 		{urlOf(relay), token(-time.Hour), "expired"},
+		{urlOf(relay), options{"transport": "websocket"}, "token"},
 		{urlOf(relay), options{"channels": 256}, "channels is 256"},
 		{fmt.Sprintf("http://%s", relay.Addrs()[1]), options{}, "does not allow this page's origin"},
 		{notARelay.URL, options{}, "does not answer as a relay"},
 		{relay.Addrs()[0].String(), options{}, "must start with http"},
 	} {
-		if got := chromium.Call[string](page, "join", c.url, c.options); !strings.Contains(got, c.want) {
+		if got := headless.Call[string](page, "join", c.url, c.options); !strings.Contains(got, c.want) {
 			t.Errorf("joining %s with %v gave %q, want %q in it", c.url, c.options, got, c.want)
 		}
 	}
 	const abandon = "(url, options) => join(url, {...options, signal: AbortSignal.abort(new Error('changed my mind'))})"
-	if got := chromium.Call[string](page, abandon, urlOf(relay), token(time.Hour)); got != "changed my mind" {
+	if got := headless.Call[string](page, abandon, urlOf(relay), token(time.Hour)); got != "changed my mind" {
 		t.Errorf("an aborted join gave %q", got)
 	}
 	succeed(t, page, "join", urlOf(relay), token(time.Hour))
 	listener.script(t)
+	onSocket := token(time.Hour)
+	onSocket["transport"] = "websocket"
+	succeed(t, page, "join", urlOf(relay), onSocket)
+	listener.script(t)
 }
 
-func TestBlockedUDPNamesTheAdvertisedAddress(t *testing.T) {
-	t.Parallel()
-	silent := must(net.ListenPacket("udp4", "127.0.0.1:0"))
-	defer silent.Close()
-	relay := startRelay(t, listenAsHost(t).Addr(), fmt.Sprintf(
-		"listen: [{transport: webrtc, address: '127.0.0.1:0', origins: '*', public_address: '%s'}]", silent.LocalAddr()))
-	got := chromium.Call[string](openPlayer(t, relay), "join", urlOf(relay), options{"timeout": 4000})
-	if want := "UDP does not get through to " + strings.Replace(silent.LocalAddr().String(), ":", " port ", 1); !strings.Contains(got, want) {
-		t.Errorf("got %q, want %q in it", got, want)
-	}
-}
+func TestTesseraPiecesCrossBothWays(t *testing.T) { headless.Each(t, tesseraPiecesCrossBothWays) }
 
-func TestTesseraPiecesCrossBothWays(t *testing.T) {
-	t.Parallel()
+func tesseraPiecesCrossBothWays(t *testing.T, b headless.Browser) {
 	listener := listenAsHost(t)
-	page := joinAsTesseraBuild(t, startRelay(t, listener.Addr(), passThrough))
+	page := joinAsTesseraBuild(t, b, startRelay(t, listener.Addr(), passThrough))
 	host := listener.script(t)
 	for _, m := range []message{{noise(16383), 0, "reliable"}, {noise(16384), 0, "reliable"}, {noise(100_000), 0, "reliable"}} {
 		succeed(t, page, "send", []message{m})

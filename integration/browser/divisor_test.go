@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/headless"
 )
 
 // counters is a game whose objects each hold the tick, so every update of one shows.
@@ -23,13 +23,14 @@ game:
       record: [{name: id, type: i64, role: id}, {name: value, type: u8}]
 listen: [{transport: webrtc, address: '127.0.0.1:0', origins: '*', output: frames}]`
 
-func TestPageSetsAndClearsADivisor(t *testing.T) {
-	t.Parallel()
+func TestPageSetsAndClearsADivisor(t *testing.T) { headless.Each(t, pageSetsAndClearsADivisor) }
+
+func pageSetsAndClearsADivisor(t *testing.T, b headless.Browser) {
 	needModule(t)
 	const plain, slowed, recordBytes = int64(1), int64(-5_000_000_000), 9
 	listener := listenAsHost(t)
 	relay := startRelay(t, listener.Addr(), counters)
-	page := openPlayer(t, relay)
+	page := openPlayer(t, b, relay)
 	succeed(t, page, "join", urlOf(relay), options{})
 	host := listener.script(t)
 
@@ -59,7 +60,7 @@ func TestPageSetsAndClearsADivisor(t *testing.T) {
 	}
 	// The request is in force once a reliable message that follows it has reached the host.
 	request := func(call string) {
-		if !chromium.Call[bool](page, fmt.Sprintf("() => connection.%s && connection.send(new Uint8Array(1))", call)) {
+		if !headless.Call[bool](page, fmt.Sprintf("() => connection.%s && connection.send(new Uint8Array(1))", call)) {
 			t.Fatalf("%s was not sent", call)
 		}
 		if _, ended := host.receive(1); ended != nil {

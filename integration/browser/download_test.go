@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"snaprelay/integration/internal/program"
-	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/headless"
 )
 
 type download struct {
@@ -15,16 +15,17 @@ type download struct {
 	EncodedBodySize, TransferSize int
 }
 
-func downloads(page *chromium.Page) []download {
-	return chromium.Call[[]download](page, `() => performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".wasm")).map((entry) => entry.toJSON())`)
+func downloads(page *headless.Page) []download {
+	return headless.Call[[]download](page, `() => performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".wasm")).map((entry) => entry.toJSON())`)
 }
 
-func TestAPlayerDownloadsUnderAMegabyteAndOnlyOnce(t *testing.T) {
-	t.Parallel()
+func TestAPlayerDownloadsUnderAMegabyteAndOnlyOnce(t *testing.T) { headless.Each(t, downloadsOnlyOnce) }
+
+func downloadsOnlyOnce(t *testing.T, b headless.Browser) {
 	needModule(t)
 	listener := listenAsHost(t)
 	relay := startRelay(t, listener.Addr(), counters)
-	page := openPlayer(t, relay)
+	page := openPlayer(t, b, relay)
 	for range 2 {
 		succeed(t, page, "join", urlOf(relay), options{})
 		listener.script(t)
@@ -42,7 +43,7 @@ func TestTheFullModuleTakesOverForAReleasedRelaysLayout(t *testing.T) {
 	needModule(t)
 	listener := listenAsHost(t)
 	_, released := program.Relay(t, program.Released(t), fmt.Sprintf("upstream: {address: %q}\n%s", listener.Addr(), counters))
-	page := openPlayer(t, startRelay(t, listenAsHost(t).Addr(), counters))
+	page := openPlayer(t, headless.Chromium, startRelay(t, listenAsHost(t).Addr(), counters))
 	succeed(t, page, "join", fmt.Sprintf("http://%s/", released), options{"channels": 2, "timeout": 60_000})
 	host := listener.script(t)
 	if got := downloads(page); len(got) != 2 || path.Base(got[1].Name) != "frames-full.wasm" {

@@ -12,12 +12,18 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"snaprelay/internal/lab/chromium"
 	"snaprelay/internal/lab/demo"
+	"snaprelay/internal/lab/headless"
 )
 
 func TestDemoPageShowsTheWorldMoving(t *testing.T) {
 	t.Parallel()
+	for _, b := range []headless.Browser{headless.Chromium, headless.StockFirefox} {
+		t.Run(b.Name, func(t *testing.T) { demoPageShowsTheWorldMoving(t, b) })
+	}
+}
+
+func demoPageShowsTheWorldMoving(t *testing.T, b headless.Browser) {
 	needModule(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	printed, out := io.Pipe()
@@ -40,9 +46,10 @@ func TestDemoPageShowsTheWorldMoving(t *testing.T) {
 		t.Fatal("the demo printed no URL")
 	}
 
-	page := chromium.Open(t, url)
+	page := b.Open(t, url)
 	page.Wait(`document.querySelector("#objects").textContent === "308" && document.querySelector("#moving").textContent > 0`)
-	picture := chromium.Call[string](page, `() => (window.before = document.querySelector("canvas").toDataURL())`)
+	t.Logf("the page is on %s", headless.Call[string](page, `() => document.querySelector("#transport").textContent`))
+	picture := headless.Call[string](page, `() => (window.before = document.querySelector("canvas").toDataURL())`)
 	page.Wait(`document.querySelector("canvas").toDataURL() !== before && document.querySelector("#notice").hidden`)
 	if len(picture) < 50_000 {
 		t.Errorf("the canvas is nearly blank: %d bytes as a data URL", len(picture))
@@ -50,7 +57,7 @@ func TestDemoPageShowsTheWorldMoving(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(t.ArtifactDir(), "example.png"), page.Screenshot(), 0o644); err != nil {
 		t.Error(err)
 	}
-	for _, resource := range chromium.Call[[]string](page, `() => performance.getEntriesByType("resource").map((entry) => entry.name)`) {
+	for _, resource := range headless.Call[[]string](page, `() => performance.getEntriesByType("resource").map((entry) => entry.name)`) {
 		if !strings.HasPrefix(resource, url) {
 			t.Errorf("the page asked for %s", resource)
 		}
@@ -61,9 +68,12 @@ func TestDemoPageShowsTheWorldMoving(t *testing.T) {
 }
 
 func TestExamplePageExplainsCompressedFrames(t *testing.T) {
-	t.Parallel()
+	headless.Each(t, examplePageExplainsCompressedFrames)
+}
+
+func examplePageExplainsCompressedFrames(t *testing.T, b headless.Browser) {
 	listener := listenAsHost(t)
-	page := chromium.Open(t, urlOf(startRelay(t, listener.Addr(), passThrough)))
+	page := b.Open(t, urlOf(startRelay(t, listener.Addr(), passThrough)))
 	listener.script(t).send(message{[]byte{9, 1, 0, 0, 0, 0}, 0, "reliable"})
 	page.Wait(`document.querySelector("#notice").innerText.includes("game.compressed_frames: false")`)
 }

@@ -18,7 +18,7 @@ import (
 	"snaprelay/adapters/enet"
 	"snaprelay/adapters/webrtc"
 	"snaprelay/internal/edge/tunnel"
-	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/headless"
 	"snaprelay/internal/lab/netem"
 	"snaprelay/internal/lab/sim"
 	"snaprelay/web"
@@ -66,8 +66,8 @@ func needModule(t *testing.T) {
 	}
 }
 
-func loadedModule(page *chromium.Page) bool {
-	return chromium.Call[bool](page, `() => performance.getEntriesByType("resource").some(({ name }) => name.endsWith(".wasm"))`)
+func loadedModule(page *headless.Page) bool {
+	return headless.Call[bool](page, `() => performance.getEntriesByType("resource").some(({ name }) => name.endsWith(".wasm"))`)
 }
 
 func expectIn(t *testing.T, got, want string) {
@@ -78,14 +78,17 @@ func expectIn(t *testing.T, got, want string) {
 }
 
 func TestPageOnFramesEndsWithTheSameWorld(t *testing.T) {
-	t.Parallel()
+	headless.Each(t, pageOnFramesEndsWithTheSameWorld)
+}
+
+func pageOnFramesEndsWithTheSameWorld(t *testing.T, b headless.Browser) {
 	needModule(t)
 	for name, link := range map[string]netem.Link{"clean": {}, "lossy": lossy} {
 		t.Run(name, func(t *testing.T) {
 			m := startMatch(t, 2, framesAndENet)
 			path := must(netem.NewProxy(m.relay.Addrs()[0], netem.Link{}, netem.Link{}, 1))
 			t.Cleanup(path.Close)
-			page := openPlayer(t, m.relay)
+			page := openPlayer(t, b, m.relay)
 			succeed(t, page, "detour", m.relay.Addrs()[0].Port(), path.Addr().Port())
 			succeed(t, page, "join", urlOf(m.relay), options{"data": 101, "channels": sim.Channels})
 			m.expectHello(adapters.Hello{Data: 101, Channels: sim.Channels})
@@ -94,26 +97,27 @@ func TestPageOnFramesEndsWithTheSameWorld(t *testing.T) {
 			path.Set(link, link)
 			m.expectSameWorld(browser, map[string]*sim.Client{"ENet": m.play(enet.Dialer(m.relay.Addrs()[1].String(), enet.Options{}), 102)})
 
-			received := chromium.Call[uint64](page, "() => connection.bytesReceived")
-			rebuilt := chromium.Call[uint64](page, "() => messageBytes")
+			received := headless.Call[uint64](page, "() => connection.bytesReceived")
+			rebuilt := headless.Call[uint64](page, "() => messageBytes")
 			_, carried := path.Offered()
 			t.Logf("%d bytes on the link, %d received, %d rebuilt", carried, received, rebuilt)
 			if carried < received || received >= rebuilt || !loadedModule(page) {
 				t.Error("the world did not come over the emulated link in frames")
 			}
-			if leaked := chromium.Call[[]string](page, `() => ["Go", "fs", "process", "program"].filter((name) => name in window)`); len(leaked) > 0 {
+			if leaked := headless.Call[[]string](page, `() => ["Go", "fs", "process", "program"].filter((name) => name in window)`); len(leaked) > 0 {
 				t.Errorf("the page has gained the globals %v", leaked)
 			}
 		})
 	}
 }
 
-func TestRelaysReasonsReachThePage(t *testing.T) {
-	t.Parallel()
+func TestRelaysReasonsReachThePage(t *testing.T) { headless.Each(t, relaysReasonsReachThePage) }
+
+func relaysReasonsReachThePage(t *testing.T, b headless.Browser) {
 	needModule(t)
 	host := listenAsHost(t)
 	relay := startRelay(t, host.Addr(), "limits: {players: 1}"+framesAndENet)
-	page := openPlayer(t, relay)
+	page := openPlayer(t, b, relay)
 	succeed(t, page, "join", urlOf(relay), options{})
 	host.script(t)
 	succeed(t, page, "join", urlOf(relay), options{})
@@ -126,13 +130,14 @@ func TestRelaysReasonsReachThePage(t *testing.T) {
 	expectIn(t, pageEnding(page).Reason, "the game host")
 }
 
-func TestRelayOfAnotherVersionIsNamed(t *testing.T) {
-	t.Parallel()
+func TestRelayOfAnotherVersionIsNamed(t *testing.T) { headless.Each(t, relayOfAnotherVersionIsNamed) }
+
+func relayOfAnotherVersionIsNamed(t *testing.T, b headless.Browser) {
 	needModule(t)
 	newer := must(webrtc.Listen("127.0.0.1:0", webrtc.Options{Pages: web.Handler(true)}))
 	defer newer.Close()
 	url := fmt.Sprintf("http://%s/", newer.Addr())
-	page := chromium.Open(t, url+"output")
+	page := b.Open(t, url+"output")
 	const join = `(url) => { window.failure = import("/src/index.js").then(({ connect }) => connect(url)).catch(String); return ""; }`
 	succeed(t, page, join, url)
 
@@ -145,11 +150,14 @@ func TestRelayOfAnotherVersionIsNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	conn.Flush()
-	expectIn(t, chromium.Call[string](page, "() => failure"), fmt.Sprintf("the relay speaks protocol version %d", tunnel.Version+1))
+	expectIn(t, headless.Call[string](page, "() => failure"), fmt.Sprintf("the relay speaks protocol version %d", tunnel.Version+1))
 }
 
 func TestModuleThatCannotBeUsedIsExplained(t *testing.T) {
-	t.Parallel()
+	headless.Each(t, moduleThatCannotBeUsedIsExplained)
+}
+
+func moduleThatCannotBeUsedIsExplained(t *testing.T, b headless.Browser) {
 	needModule(t)
 	relay := startRelay(t, listenAsHost(t).Addr(), framesAndENet)
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -168,14 +176,14 @@ func TestModuleThatCannotBeUsedIsExplained(t *testing.T) {
 		}
 	}))
 	t.Cleanup(site.Close)
-	page := openPlayer(t, relay)
+	page := openPlayer(t, b, relay)
 	for path, want := range map[string]string{
 		"/absent":  "cannot be loaded from " + site.URL + "/absent: HTTP 404",
 		"/unbuilt": "make build",
 		"/page":    "cannot be run as WebAssembly",
 		"/another": "does not belong to this version of the client",
 	} {
-		expectIn(t, chromium.Call[string](page, "join", urlOf(relay), options{"wasm": site.URL + path}), want)
+		expectIn(t, headless.Call[string](page, "join", urlOf(relay), options{"wasm": site.URL + path}), want)
 	}
-	expectIn(t, chromium.Call[string](page, "join", urlOf(relay), options{"wasm": site.URL + "/stalled", "timeout": 1000}), "in time")
+	expectIn(t, headless.Call[string](page, "join", urlOf(relay), options{"wasm": site.URL + "/stalled", "timeout": 1000}), "in time")
 }

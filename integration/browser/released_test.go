@@ -8,7 +8,7 @@ import (
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
 	"snaprelay/integration/internal/program"
-	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/headless"
 	"snaprelay/internal/lab/sim"
 )
 
@@ -31,9 +31,9 @@ func TestTheReleasedClientAndRelayWorkWithThese(t *testing.T) {
 		client, relay func(*testing.T, netip.AddrPort, string) netip.AddrPort
 	}{"released client": {released, current}, "released relay": {current, released}} {
 		t.Run(name, func(t *testing.T) {
-			page := openSite(t, "player.html")
+			page := openSite(t, headless.Chromium, "player.html")
 			source := pair.client(t, listenAsHost(t).Addr(), config("none", conf.Frames))
-			chromium.Call[bool](page, "load", fmt.Sprintf("http://%s/", source))
+			headless.Call[bool](page, "load", fmt.Sprintf("http://%s/", source))
 
 			for _, output := range []string{conf.Native, conf.Frames} {
 				t.Logf("messages of no game cross under loss, with output %s", output)

@@ -14,7 +14,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
-	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/headless"
 	"snaprelay/internal/serve/server"
 )
 
@@ -73,8 +73,8 @@ func startRelay(t *testing.T, host netip.AddrPort, config string) *server.Server
 func urlOf(relay *server.Server) string { return fmt.Sprintf("http://%s/", relay.Addrs()[0]) }
 
 // openSite loads a page of testdata from an origin of its own, as a game's site would be.
-func openSite(t *testing.T, page string) *chromium.Page {
+func openSite(t *testing.T, b headless.Browser, page string) *headless.Page {
 	site := httptest.NewServer(http.FileServer(http.Dir("testdata")))
 	t.Cleanup(site.Close)
-	return chromium.Open(t, site.URL+"/"+page)
+	return b.Open(t, site.URL+"/"+page)
 }

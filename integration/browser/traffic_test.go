@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/headless"
 	"snaprelay/internal/lab/netem"
 )
 
@@ -19,7 +19,7 @@ var (
 )
 
 // joinOver joins a relay over an emulated link, which loses nothing yet.
-func joinOver(t *testing.T, page *chromium.Page, relay netip.AddrPort, o options) *netem.Proxy {
+func joinOver(t *testing.T, page *headless.Page, relay netip.AddrPort, o options) *netem.Proxy {
 	path := must(netem.NewProxy(relay, distant, distant, 1))
 	t.Cleanup(path.Close)
 	succeed(t, page, "detour", relay.Port(), path.Addr().Port())
@@ -44,7 +44,7 @@ func traffic(ticks, bodies int) (all [][]message) {
 }
 
 // exchange plays traffic both ways, and expects every reliable message and a share of the others, unchanged.
-func exchange(t *testing.T, page *chromium.Page, host scriptedHost, ticks int, share float64) {
+func exchange(t *testing.T, page *headless.Page, host scriptedHost, ticks int, share float64) {
 	t.Helper()
 	up, down := traffic(ticks, 4), traffic(ticks, 20)
 	succeed(t, page, "play", up, tickTime.Milliseconds())

@@ -12,7 +12,7 @@ import (
 	"snaprelay/adapters/enet"
 	"snaprelay/adapters/steam"
 	"snaprelay/games/tessera/tesserawire"
-	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/headless"
 	"snaprelay/internal/lab/sim"
 	"snaprelay/internal/serve/server"
 )
@@ -74,10 +74,10 @@ func (m match) play(dial adapters.Dialer, data uint32) *sim.Client {
 // spectator judges a page: a stand-in client takes whatever the page has received.
 type spectator struct {
 	*sim.Client
-	page *chromium.Page
+	page *headless.Page
 }
 
-func (m match) spectate(page *chromium.Page) spectator {
+func (m match) spectate(page *headless.Page) spectator {
 	input := tesserawire.Input{Tick: 1, Entries: []tesserawire.Controls{{Forward: 127}}}.Append(nil)
 	succeed(m.t, page, "send", []message{{input, 1, "sequenced"}})
 	return spectator{sim.NewClient(), page}
@@ -86,7 +86,7 @@ func (m match) spectate(page *chromium.Page) spectator {
 // expectSameWorld waits until every player has had every event, and shows each object where the host left it.
 func (m match) expectSameWorld(browser spectator, others map[string]*sim.Client) {
 	await(m.t, "the replay to end", m.host.Rested())
-	players := map[string]*sim.Client{"Chromium": browser.Client}
+	players := map[string]*sim.Client{"the page": browser.Client}
 	maps.Copy(players, others)
 	var faults []string
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
@@ -108,10 +108,13 @@ func (m match) expectSameWorld(browser spectator, others map[string]*sim.Client)
 	m.t.Fatal(faults)
 }
 
-func TestChromiumENetAndSteamPlayersEndWithTheSameWorld(t *testing.T) {
-	t.Parallel()
+func TestPageENetAndSteamPlayersEndWithTheSameWorld(t *testing.T) {
+	headless.Each(t, pageENetAndSteamPlayersEndWithTheSameWorld)
+}
+
+func pageENetAndSteamPlayersEndWithTheSameWorld(t *testing.T, b headless.Browser) {
 	m := startMatch(t, 3, everyTransport)
-	page := openPlayer(t, m.relay)
+	page := openPlayer(t, b, m.relay)
 	succeed(t, page, "join", urlOf(m.relay), options{"data": 101, "channels": sim.Channels})
 	m.expectHello(adapters.Hello{Data: 101, Channels: sim.Channels})
 	browser := m.spectate(page)
@@ -121,22 +124,25 @@ func TestChromiumENetAndSteamPlayersEndWithTheSameWorld(t *testing.T) {
 	})
 }
 
-func joinAsTesseraBuild(t *testing.T, relay *server.Server) *chromium.Page {
-	page := openSite(t, "tessera.html")
-	chromium.Call[bool](page, "join", fmt.Sprintf("ws://%s/announce", relay.Addrs()[0]), "Demo", "ABC234")
+func joinAsTesseraBuild(t *testing.T, b headless.Browser, relay *server.Server) *headless.Page {
+	page := openSite(t, b, "tessera.html")
+	headless.Call[bool](page, "join", fmt.Sprintf("ws://%s/announce", relay.Addrs()[0]), "Demo", "ABC234")
 	return page
 }
 
-func expectTesseraFraming(t *testing.T, page *chromium.Page) {
-	if faults := chromium.Call[[]string](page, "() => faults"); len(faults) > 0 {
+func expectTesseraFraming(t *testing.T, page *headless.Page) {
+	if faults := headless.Call[[]string](page, "() => faults"); len(faults) > 0 {
 		t.Errorf("the page received %v", faults)
 	}
 }
 
 func TestTesseraWebBuildEndsWithTheSameWorld(t *testing.T) {
-	t.Parallel()
+	headless.Each(t, tesseraWebBuildEndsWithTheSameWorld)
+}
+
+func tesseraWebBuildEndsWithTheSameWorld(t *testing.T, b headless.Browser) {
 	m := startMatch(t, 2, everyTransport)
-	page := joinAsTesseraBuild(t, m.relay)
+	page := joinAsTesseraBuild(t, b, m.relay)
 	m.expectHello(adapters.Hello{Channels: sim.Channels})
 	browser := m.spectate(page)
 	m.expectSameWorld(browser, map[string]*sim.Client{"ENet": m.play(enet.Dialer(m.relay.Addrs()[1].String(), enet.Options{}), 102)})

@@ -16,8 +16,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/rs/zerolog"
 
-	"snaprelay/internal/lab/chromium"
 	"snaprelay/internal/lab/demo"
+	"snaprelay/internal/lab/headless"
 )
 
 // startDemo returns the URL that the demo prints, and a function that interrupts it and waits.
@@ -62,16 +62,16 @@ func TestPageComparesThePlayersAndObeysOnlyItsOwnControls(t *testing.T) {
 	url, stop := startDemo(t)
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<p>Another site") }))
 	defer elsewhere.Close()
-	page := chromium.Open(t, elsewhere.URL)
-	if chromium.Call[bool](page, `(url) => fetch(url, { method: "PATCH", body: '{"loss": 100}' }).then(() => true, () => false)`, url+"controls") {
+	page := headless.Chromium.Open(t, elsewhere.URL)
+	if headless.Call[bool](page, `(url) => fetch(url, { method: "PATCH", body: '{"loss": 100}' }).then(() => true, () => false)`, url+"controls") {
 		t.Error("another site's request was answered")
 	}
 
 	page.Do(chromedp.Navigate(url))
-	chromium.Call[any](page, helpers)
+	headless.Call[any](page, helpers)
 	page.Wait(`text("#truth .bodies") === "208" && /mm$/.test(text("#relayed .error")) && /ms$/.test(text("#relayed .age"))`)
 	page.Wait(`text("#links [aria-pressed=true]") === "home" && text("output[for=loss]") === "2% each way"`)
-	chromium.Call[any](page, `() => { window.before = document.querySelector("#truth canvas").toDataURL() }`)
+	headless.Call[any](page, `() => { window.before = document.querySelector("#truth canvas").toDataURL() }`)
 	page.Wait(`document.querySelector("#truth canvas").toDataURL() !== before`)
 
 	page.Do(chromedp.Click("button[name=tight]"))
@@ -82,16 +82,16 @@ func TestPageComparesThePlayersAndObeysOnlyItsOwnControls(t *testing.T) {
 		t.Error(err)
 	}
 
-	chromium.Call[any](page, `() => { set("bandwidth", 0, "input"); set("delay", 0, "input"); set("preset", "bolt", "change") }`)
+	headless.Call[any](page, `() => { set("bandwidth", 0, "input"); set("delay", 0, "input"); set("preset", "bolt", "change") }`)
 	page.Do(chromedp.Click("button[name=frames]"))
 	page.Wait(`text("#relayed .route").includes("relay connect, at most 8.5 kB/s")`)
-	inForce := chromium.Call[string](page, `async () => (await fetch("controls", { method: "PATCH", body: '{"loss": 5}' })).text()`)
+	inForce := headless.Call[string](page, `async () => (await fetch("controls", { method: "PATCH", body: '{"loss": 5}' })).text()`)
 	if want := `{"loss":5,"delay":0,"bandwidth":10,"preset":"bolt","output":"frames"}`; strings.TrimSpace(inForce) != want {
 		t.Errorf("the controls are %s, and not %s", inForce, want)
 	}
 	page.Wait(`text("output[for=loss]") === "5% each way" && document.querySelector("#trouble").hidden`)
 
-	for _, resource := range chromium.Call[[]string](page, `() => performance.getEntriesByType("resource").map((entry) => entry.name)`) {
+	for _, resource := range headless.Call[[]string](page, `() => performance.getEntriesByType("resource").map((entry) => entry.name)`) {
 		if !strings.HasPrefix(resource, url) {
 			t.Errorf("the page asked for %s", resource)
 		}

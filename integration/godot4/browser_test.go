@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"snaprelay/adapters"
-	"snaprelay/internal/lab/chromium"
+	"snaprelay/internal/lab/headless"
 	"snaprelay/world"
 )
 
 // pageConn gives the stand-in client a page's data channels. It has only the methods that the client calls.
 type pageConn struct {
 	adapters.Conn
-	page   *chromium.Page
+	page   *headless.Page
 	outbox [][]byte
 }
 
@@ -33,7 +33,7 @@ func (p *pageConn) Receive(into []world.Message) ([]world.Message, error) {
 		Stream int
 		Data   []byte
 	}
-	for _, in := range chromium.Call[[]packet](p.page, "exchange", p.outbox) {
+	for _, in := range headless.Call[[]packet](p.page, "exchange", p.outbox) {
 		switch in.Stream {
 		case 1:
 			into = append(into, world.Message{Data: in.Data})
@@ -52,8 +52,8 @@ func TestAWebExportJoinsAnENetHost(t *testing.T) {
 	t.Cleanup(site.Close)
 	r, port := startRelay(t, fmt.Sprintf("game: godot4\nlisten: [{transport: webrtc, address: %q, origins: %q, godot_peer: {channels: [reliable]}}]",
 		anyPort, site.URL))
-	page := chromium.Open(t, site.URL+"/export.html")
-	chromium.Call[bool](page, "join", fmt.Sprint("http://", r.Addrs()[0]), playerID)
+	page := headless.Chromium.Open(t, site.URL+"/export.html")
+	headless.Call[bool](page, "join", fmt.Sprint("http://", r.Addrs()[0]), playerID)
 	h, player := startHost(t, port), newClient(t, &pageConn{page: page})
 	player.inOrder = true
 	for ctx := patient(t); !h.stopped.Load() || len(player.reliable) < len(h.reliable) || player.wrong(boxes-1, 0) != ""; player.poll() {
