@@ -30,7 +30,11 @@ user_pref("browser.newtabpage.enabled", false);
 user_pref("browser.newtab.preload", false);
 `
 
-const loopbackPreferences = `user_pref("media.peerconnection.ice.loopback", true);`
+// Only a page that may use a microphone gets more than the default route's address.
+const loopbackPreferences = `
+user_pref("media.peerconnection.ice.loopback", true);
+user_pref("permissions.default.microphone", 1);
+`
 
 // keeper ends Firefox and removes its profile when standard input closes, however the tests have ended.
 const keeper = `"$0" --headless --no-remote --remote-debugging-port 0 --profile "$1" & read -r _; kill $!; wait; rm -rf "$1"`
