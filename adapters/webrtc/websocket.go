@@ -34,7 +34,8 @@ func (socketConn) Transport() string { return "websocket" }
 // newSocketConn returns an open connection, which owns the socket.
 func newSocketConn(socket *websocket.Conn, o Options, hello adapters.Hello, remote netip.AddrPort, secure bool) socketConn {
 	c := blueprint{options: o, hello: hello, codec: newFraming, share: &share{}}.newConn()
-	c.remote, c.open, c.overhead = remote, true, c.codec.overhead()
+	c.share.route.open(remote, time.Now())
+	c.open, c.overhead = true, c.codec.overhead()
 	c.overhead.Datagram = socketHeaders + udpAndIPHeaders(remote)
 	if secure {
 		c.overhead.Datagram += tlsHeaders

@@ -3,20 +3,20 @@ package browser
 import (
 	"fmt"
 	"net"
+	"net/netip"
 	"testing"
 	"time"
 
 	"snaprelay/internal/lab/headless"
 	"snaprelay/internal/lab/netem"
-	"snaprelay/internal/serve/server"
 )
 
-// blockUDP sends a page's UDP for one of the relay's listeners to a socket that never answers.
-func blockUDP(t *testing.T, page *headless.Page, relay *server.Server, listener int) {
+// blockUDP sends a page's UDP for a listener to a socket that never answers.
+func blockUDP(t *testing.T, page *headless.Page, relay netip.AddrPort) {
 	silent := must(net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}))
 	t.Cleanup(func() { silent.Close() })
 	port := silent.LocalAddr().(*net.UDPAddr).Port
-	succeed(t, page, "detour", relay.Addrs()[listener].Port(), port)
+	succeed(t, page, "detour", relay.Port(), port)
 }
 
 func expectTransport(t *testing.T, page *headless.Page, want string) {
@@ -32,7 +32,7 @@ func blockedUDPFallsBack(t *testing.T, b headless.Browser) {
 	listener := listenAsHost(t)
 	relay := startRelay(t, listener.Addr(), passThrough)
 	page := openPlayer(t, b, relay)
-	blockUDP(t, page, relay, 0)
+	blockUDP(t, page, relay.Addrs()[0])
 	began := time.Now()
 	succeed(t, page, "join", urlOf(relay), options{"transport": "auto", "channels": 3})
 	t.Logf("joining took %v", time.Since(began))
@@ -68,14 +68,11 @@ func TestPlayerSurvivesAChangeOfAddress(t *testing.T) {
 	headless.Each(t, playerSurvivesAChangeOfAddress)
 }
 
-// The old path dies, and the relay can be reached only by another, on which it sees another address.
+// One connection's path dies, so that only a restart of ICE finds the next. The other's NAT gives it a new port.
 func playerSurvivesAChangeOfAddress(t *testing.T, b headless.Browser) {
 	needModule(t)
 	listener := listenAsHost(t)
-	relay := startRelay(t, listener.Addr(), `
-listen:
-  - {transport: webrtc, address: '127.0.0.1:0', origins: '*', output: frames}
-  - {transport: webrtc, address: '127.0.0.1:0', origins: '*'}`)
+	relay := startRelay(t, listener.Addr(), framesAndNative)
 	page := openPlayer(t, b, relay)
 	var hosts []scriptedHost
 	var old []*netem.Proxy
@@ -84,11 +81,12 @@ listen:
 		succeed(t, page, "() => { (window.kept ??= []).push(connection); return ''; }")
 		hosts = append(hosts, listener.script(t))
 	}
-	for i, address := range relay.Addrs() {
-		next := must(netem.NewProxy(address, distant, distant, 1))
-		t.Cleanup(next.Close)
-		succeed(t, page, "detour", address.Port(), next.Addr().Port())
-		old[i].Set(netem.Link{Loss: 1}, netem.Link{Loss: 1})
+	next := must(netem.NewProxy(relay.Addrs()[0], distant, distant, 1))
+	t.Cleanup(next.Close)
+	succeed(t, page, "detour", relay.Addrs()[0].Port(), next.Addr().Port())
+	old[0].Set(netem.Link{Loss: 1}, netem.Link{Loss: 1})
+	if err := old[1].Rebind(netip.MustParseAddr("127.0.0.1")); err != nil {
+		t.Fatal(err)
 	}
 	began := time.Now()
 	var up, down [2][]message
