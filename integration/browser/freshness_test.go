@@ -19,10 +19,10 @@ const stamped = `
 game:
   name: layout
   layout:
-    tick_rate: 40
     client: {omission: true, splitting: true}
     snapshot:
       channel: 0
+      forget_after: 1m
       record: [{name: id, type: u32, role: id}, {name: sent, type: u32}]
 listen: [{transport: webrtc, address: '127.0.0.1:0'}]`
 
