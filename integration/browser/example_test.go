@@ -63,8 +63,12 @@ func demoPageShowsTheWorldMoving(t *testing.T, b headless.Browser) {
 		}
 	}
 
+	// On a busy machine a page that draws can fall further behind than the relay waits for its goodbye.
+	headless.Call[any](page, `() => { window.requestAnimationFrame = () => {}; return new Promise((resolve) => requestIdleCallback(resolve)); }`)
 	interrupt()
-	page.Wait(`/^Disconnected: .*the relay is shutting down/.test(document.querySelector("#status").textContent)`)
+	const status = `document.querySelector("#status").textContent`
+	page.Wait(status + `.startsWith("Disconnected")`)
+	expectIn(t, headless.Call[string](page, "() => "+status), "the relay is shutting down")
 }
 
 func TestExamplePageExplainsCompressedFrames(t *testing.T) {

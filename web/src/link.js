@@ -143,7 +143,7 @@ export class ChannelLink {
       if (Object(error).name !== "InvalidStateError") return this.fail("the browser has no room for more to send");
       // A browser knows that a channel is closing before it tells the page, and the relay's last words may still be on their way up.
       this.#broken = true;
-      setTimeout(() => this.fail(DROPPED, "dropped"), LINGER_MS);
+      setTimeout(() => this.fail(DROPPED, "dropped"), CLOSE_TIMEOUT_MS);
     }
   }
 

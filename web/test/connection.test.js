@@ -142,7 +142,7 @@ test("a channel that closes under a send loses no last words, and the browser's 
     };
     assert.equal(connection.send(hex("aa")), false);
     lanes.reliable.receive(`01 0002 00 bb ${last}`);
-    t.mock.timers.tick(1000);
+    t.mock.timers.tick(5000);
     assert.deepEqual(events.map((event) => event.code ?? event.data), [hex("bb"), code]);
     assert.doesNotMatch(events[1].reason, /Error|readyState/);
     t.mock.timers.reset();

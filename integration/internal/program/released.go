@@ -6,12 +6,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 )
 
 const releasedCommit = "35bf179"
 
-// Released returns the path of the released relay, with its browser client: the one that RELAY_RELEASED names, or else one built from the history.
+// Released returns the path of the released relay, with its browser client: the one that RELAY_RELEASED names, or else one built from the history. It needs Main.
 func Released(t testing.TB) string {
 	t.Helper()
 	if path := os.Getenv("RELAY_RELEASED"); path != "" {
@@ -26,17 +27,29 @@ func Released(t testing.TB) string {
 		fmt.Fprintln(os.Stderr, advice)
 		t.Skip(advice)
 	}
-	source := t.TempDir()
+	build, _ := builds.LoadOrStore(releasedCommit, sync.OnceValues(func() (string, error) { return buildReleased(strings.TrimSpace(string(top))) }))
+	path, err := build.(func() (string, error))()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func buildReleased(repository string) (string, error) {
+	source, err := os.MkdirTemp(builtInto, "released")
+	if err != nil {
+		return "", err
+	}
 	archive, path := filepath.Join(source, "source.tar"), filepath.Join(source, "relay")
 	for _, command := range [][]string{
-		{"git", "-C", strings.TrimSpace(string(top)), "archive", "-o", archive, releasedCommit},
+		{"git", "-C", repository, "archive", "-o", archive, releasedCommit},
 		{"tar", "-C", source, "-xf", archive},
 		{filepath.Join(source, "scripts/wasm.sh")},
 		{"go", "-C", source, "build", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/relay"},
 	} {
 		if err := run(command[0], command[1:]...); err != nil {
-			t.Fatal(err)
+			return "", err
 		}
 	}
-	return path
+	return path, nil
 }

@@ -28,6 +28,7 @@ user_pref("dom.ipc.processPrelaunch.enabled", false);
 user_pref("fission.autostart", false);
 user_pref("browser.newtabpage.enabled", false);
 user_pref("browser.newtab.preload", false);
+user_pref("devtools.jsonview.enabled", false);
 `
 
 // Only a page that may use a microphone gets more than the default route's address.
