@@ -96,10 +96,10 @@ func withOutbox[T any](s *session, f func(*outbox.Outbox) T) (result T) {
 	return result
 }
 
-// mode makes a message reliable if it needs more than a datagram. Without bundles the page's framing does that.
+// mode makes a message reliable if no ENet datagram would hold it. Without bundles the page's framing does that.
 func (s *session) mode(size int, delivery world.Delivery) world.Delivery {
-	const envelope = 1
-	if s.bundled && size+envelope > unreliableBytes {
+	const largestENetDatagram = 4096
+	if s.bundled && size > largestENetDatagram {
 		return world.Reliable
 	}
 	return delivery

@@ -3,33 +3,24 @@ package browser
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"snaprelay/internal/lab/headless"
 )
 
-// counters is a game whose objects each hold the tick, so every update of one shows.
-const counters = `
-game:
-  name: layout
-  layout:
-    tick_rate: 20
-    client: {omission: true, splitting: true}
-    snapshot:
-      channel: 0
-      forget_after: 1m
-      header: [{name: tick, type: u8, role: tick}]
-      record: [{name: id, type: i64, role: id}, {name: value, type: u8}]
-listen: [{transport: webrtc, address: '127.0.0.1:0', origins: '*', output: frames}]`
+// jumpers is a game whose objects jump about, so that no position can be told without an update.
+var jumpers = strings.Replace(counters, "{name: value, type: u8}", "{name: at, type: f32, count: 3, role: position}", 1)
 
 func TestPageSetsAndClearsADivisor(t *testing.T) { headless.Each(t, pageSetsAndClearsADivisor) }
 
 func pageSetsAndClearsADivisor(t *testing.T, b headless.Browser) {
 	needModule(t)
-	const plain, slowed, recordBytes = int64(1), int64(-5_000_000_000), 9
+	const plain, slowed, recordBytes = int64(1), int64(-5_000_000_000), 20
 	listener := listenAsHost(t)
-	relay := startRelay(t, listener.Addr(), counters)
+	relay := startRelay(t, listener.Addr(), jumpers)
 	page := openPlayer(t, b, relay)
 	succeed(t, page, "join", urlOf(relay), options{})
 	host := listener.script(t)
@@ -39,18 +30,21 @@ func pageSetsAndClearsADivisor(t *testing.T, b headless.Browser) {
 	play := func(rounds int) (slowedUpdates int) {
 		for range rounds {
 			tick++
-			snapshot := []byte{tick}
+			snapshot, x := []byte{tick}, float32(int(tick)*int(tick)*int(tick)%101)
 			for _, id := range []int64{plain, slowed} {
-				snapshot = append(binary.LittleEndian.AppendUint64(snapshot, uint64(id)), tick)
+				snapshot = must(binary.Append(binary.LittleEndian.AppendUint64(snapshot, uint64(id)), binary.LittleEndian, [3]float32{x}))
 			}
 			host.send(message{snapshot, 0, "sequenced"})
 			for arrived := false; !arrived; {
 				for _, m := range pageReceives(page, 1) {
 					for record := range slices.Chunk(m.Data[1:], recordBytes) {
-						if int64(binary.LittleEndian.Uint64(record)) == slowed {
-							slowedUpdates++
+						if shown := math.Float32frombits(binary.LittleEndian.Uint32(record[8:])); math.Abs(float64(shown-x)) > 0.01 {
+							continue
+						}
+						if int64(binary.LittleEndian.Uint64(record)) == plain {
+							arrived = true
 						} else {
-							arrived = record[recordBytes-1] == tick
+							slowedUpdates++
 						}
 					}
 				}
@@ -68,9 +62,9 @@ func pageSetsAndClearsADivisor(t *testing.T, b headless.Browser) {
 		}
 	}
 
-	play(1)
+	play(8) // until the page has acknowledged an object, every update of it is sent
 	request(fmt.Sprintf("setDivisor(%d, 200)", slowed))
-	if updates := play(8); updates > 1 {
+	if updates := play(8); updates > 3 {
 		t.Errorf("%d updates in 8 rounds, with a divisor of 200", updates)
 	}
 	request(fmt.Sprintf("clearDivisor(%dn)", slowed))

@@ -10,6 +10,20 @@ import (
 	"snaprelay/internal/lab/headless"
 )
 
+// counters is a game that the released relay can read too.
+const counters = `
+game:
+  name: layout
+  layout:
+    tick_rate: 20
+    client: {omission: true, splitting: true}
+    snapshot:
+      channel: 0
+      forget_after: 1m
+      header: [{name: tick, type: u8, role: tick}]
+      record: [{name: id, type: i64, role: id}, {name: value, type: u8}]
+listen: [{transport: webrtc, address: '127.0.0.1:0', origins: '*', output: frames}]`
+
 type download struct {
 	Name                          string
 	EncodedBodySize, TransferSize int
