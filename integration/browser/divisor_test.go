@@ -62,10 +62,12 @@ func pageSetsAndClearsADivisor(t *testing.T, b headless.Browser) {
 		}
 	}
 
-	play(8) // until the page has acknowledged an object, every update of it is sent
+	play(1)
 	request(fmt.Sprintf("setDivisor(%d, 200)", slowed))
-	if updates := play(8); updates > 3 {
-		t.Errorf("%d updates in 8 rounds, with a divisor of 200", updates)
+	for play(8) > 1 { // until the page has acknowledged an object, every update of it is sent
+		if tick > 100 {
+			t.Fatal("a divisor of 200 holds nothing back")
+		}
 	}
 	request(fmt.Sprintf("clearDivisor(%dn)", slowed))
 	if updates := play(8); updates < 7 {

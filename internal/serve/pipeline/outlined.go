@@ -154,7 +154,7 @@ func (l *outlined) fromPlayer(now time.Time, m world.Message) world.Message {
 func (l *outlined) fromReceiver(m world.Message) {
 	var understood bool
 	if key, divisor, ok := rebuild.ParseDivisor(m); ok {
-		understood = l.changeOverride(key, func(o *policy.Override) { o.Divisor = divisor }) == nil
+		understood = l.changeOverride(key&motion.KeyMask, func(o *policy.Override) { o.Divisor = divisor }) == nil
 	} else if understood = l.encoder.Acknowledge(m.Data); understood {
 		l.meter.acknowledgement(len(m.Data))
 	}
