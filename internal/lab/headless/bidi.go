@@ -37,7 +37,7 @@ type reply struct {
 func dialBiDi(address string) (*bidi, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
 	defer cancel()
-	socket, _, err := websocket.Dial(ctx, address+"/session", nil) //nolint:bodyclose // Dial has closed it
+	socket, _, err := websocket.Dial(ctx, address+"/session", nil)
 	if err != nil {
 		return nil, err
 	}
