@@ -170,10 +170,11 @@ func (e *Encoder) add(m *Message, outlined *outline.Row, data []byte, index int)
 }
 
 func (r *Row) noteInterval(interval time.Duration) {
+	const shortPause = 250 * time.Millisecond // a longer one counts for little
 	if r.Interval == 0 {
 		r.Interval = max(interval, time.Millisecond)
 	}
-	r.Interval += (min(interval, 4*r.Interval) - r.Interval) / 8
+	r.Interval += (min(interval, max(4*r.Interval, shortPause)) - r.Interval) / 8
 }
 
 func (e *Encoder) sample(s *shape) []int32 {
