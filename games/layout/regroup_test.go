@@ -40,7 +40,7 @@ func TestCountLengthAndTrailerAreRestored(t *testing.T) {
 }
 
 func TestASlightChangeOfVelocityIsNotOwed(t *testing.T) {
-	for record, want := range map[string]bool{"0111020000": false, "0111030000": true, "0111000001": true} {
+	for record, want := range map[string]bool{"0111040000": false, "0111060000": true, "0111000001": true} {
 		p := join(t, parse(t, eventful))
 		p.state(0, unhex("01 01 0600 0111000000 00"))
 		p.everything()

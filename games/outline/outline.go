@@ -12,8 +12,8 @@ import (
 )
 
 // RateFactor turns a tolerance of position or rotation into that of velocity or spin: the
-// error that would add up to it in a tenth of a second.
-const RateFactor = 10
+// error that would add up to it in one round at 20 Hz.
+const RateFactor = 20
 
 // Game is a games.Game whose messages can be outlined.
 type Game interface {

@@ -11,6 +11,7 @@ import (
 	"snaprelay/games"
 	"snaprelay/games/internal/godot/rpc"
 	"snaprelay/games/internal/godot/variant"
+	"snaprelay/games/outline"
 	"snaprelay/world"
 )
 
@@ -117,7 +118,7 @@ func TestAVelocityCountsForTheErrorThatItWouldAddUpTo(t *testing.T) {
 		p.send(1000)
 		p.state(call("World", "f", array{1, 2}, flat(15, 0)))
 		o := p.table.Find(1)
-		if view := p.View(o); view.Missing || view.Deviation.Position != 0.5 || o.Steered != after {
+		if view := p.View(o); view.Missing || view.Deviation.Position != 5.0/outline.RateFactor || o.Steered != after {
 			t.Errorf("%s: %+v; exempt from the radius: %v", text, view, o.Steered)
 		}
 	}

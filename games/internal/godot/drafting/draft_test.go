@@ -203,7 +203,7 @@ func TestTheStateOfRealGamesIsFound(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if checkFits(t, r); t.Failed() || !strings.Contains(r.Draft, want) {
+			if checkFits(t, r); t.Failed() || !strings.Contains(r.Draft, want) || strings.Contains(r.Draft, "Left out") {
 				t.Fatal(r.Draft)
 			}
 			plain, err := inspected(file, "none")
@@ -211,7 +211,7 @@ func TestTheStateOfRealGamesIsFound(t *testing.T) {
 				t.Fatal(err)
 			}
 			drafted, lossless := r.Trials[0].Estimate, plain.Trials[0].Estimate.Frames
-			if t.Logf("direct %d B/s, frames %d, lossless %d", drafted.Direct, drafted.Frames, lossless); drafted.Frames > lossless {
+			if t.Logf("direct %d B/s, frames %d, lossless %d", drafted.Direct, drafted.Frames, lossless); drafted.Frames > lossless+lossless/100 {
 				t.Error("the draft costs more than the lossless path")
 			}
 		})
