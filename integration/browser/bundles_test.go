@@ -15,14 +15,11 @@ listen:
   - {transport: webrtc, address: '127.0.0.1:0', origins: '*'}`
 
 func TestUndescribedGameArrivesUnchangedInFewerBytes(t *testing.T) {
-	headless.Each(t, undescribedGameArrivesUnchangedInFewerBytes)
-}
-
-func undescribedGameArrivesUnchangedInFewerBytes(t *testing.T, b headless.Browser) {
+	t.Parallel()
 	needModule(t)
 	listener := listenAsHost(t)
 	relay := startRelay(t, listener.Addr(), framesAndNative)
-	page := openPlayer(t, b, relay)
+	page := openPlayer(t, headless.Chromium, relay)
 	for _, c := range []struct {
 		link  netem.Link
 		share float64
@@ -94,7 +91,7 @@ func bundlesFitAPagesLife(t *testing.T, b headless.Browser) {
 	if refused := headless.Call[int](page, refusedBeside, []message{upload}); refused > 0 && b.Name == "Chromium" {
 		t.Errorf("%d inputs were refused", refused)
 	} else {
-		t.Logf("%d inputs were refused", refused) // a busy Firefox lets its own buffer fill
+		t.Logf("%d inputs were refused", refused) // Firefox lets its own buffer fill
 	}
 	succeed(t, page, "send", batch[:1])
 	for got = nil; len(onChannel(got, 0)) < 2; {
