@@ -26,7 +26,7 @@ var ways = []way{
 	{scene: "main", style: "euler"},
 	{scene: "main", style: "transform"},
 	{scene: "main", style: "2d"},
-	{scene: "calls", style: "pernode", times: 8},
+	{scene: "calls", style: "pernode", times: 8, tested: "circles", fullPace: 215_000},
 	{scene: "calls", style: "array", times: 8},
 	{scene: "calls", style: "dict", times: 8},
 	{scene: "calls", style: "nested", times: 8},

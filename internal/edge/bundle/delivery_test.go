@@ -207,3 +207,23 @@ func TestSendRefusesWhatItCannotHold(t *testing.T) {
 	}
 	p.finish(10 * time.Second)
 }
+
+func TestNoProbeIsAnsweredSoonerThanTheRoundTrip(t *testing.T) {
+	for seed := range uint64(4) {
+		p := newPath(t, seed, link{delay: 40 * ms}, true)
+		for _, e := range p.ends() {
+			c := e.config
+			c.Probe = true
+			e.Session = NewSession(0, c)
+		}
+		for range 100 {
+			p.chatter(5*ms, 5*ms)
+			if probes := p.relay.Stats().Probes; probes.Answered > 0 && probes.Latest < 75*ms {
+				t.Fatalf("%+v", probes)
+			}
+		}
+		if p.relay.Stats().Probes.Answered == 0 {
+			t.Error("no probe was answered")
+		}
+	}
+}

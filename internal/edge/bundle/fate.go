@@ -87,7 +87,10 @@ func (s *Session) resolve(now time.Duration, b *sent, arrived bool) {
 		}
 		return
 	}
-	s.stats.Probes.Answered += count(b.probe)
+	if s.stats.Probes.Answered += count(b.probe); b.probe && s.stats.Probes.Latest == 0 {
+		// The first answer may not say how long it waited. Zero would pass for the path's own round trip, and all later ones for a queue.
+		s.stats.Probes.Latest = now - b.at
+	}
 	s.flow.Acknowledged(b.flying)
 	for _, e := range b.reliable {
 		s.outbox.settle(e)

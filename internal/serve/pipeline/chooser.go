@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"snaprelay/shaping"
-	"snaprelay/world"
 )
 
 const (
@@ -53,9 +52,14 @@ type chooser struct {
 	compared span // the last of the last comparison
 	// correction is what whole messages have really cost for each byte imagined, as when compression is off.
 	correction float64
+	// ample is the share of the host's bytes below which frames are not compared at all, since that takes CPU.
+	ample float64
 }
 
 func newChooser() chooser { return chooser{comparing: true, pause: firstPause / 2, correction: 1} }
+
+// newMotionChooser starts with no comparison. Packets of motion mostly save more than compression alone can.
+func newMotionChooser() chooser { return chooser{pause: 2 * spanTime, correction: 1, ample: 1.0 / 6} }
 
 func (c *chooser) judge(s span, rate float64) {
 	c.spans, c.elapsed = c.spans+1, c.elapsed+s.length
@@ -66,6 +70,7 @@ func (c *chooser) judge(s span, rate float64) {
 		if c.outgrown(s, rate) || c.elapsed >= wholePatience*c.pause {
 			c.enter(false, true)
 		}
+	case s.frames < c.ample*s.host:
 	case c.elapsed >= c.pause:
 		c.correction = 1 + (c.correction-1)*0.75 // it may have been a passing fault
 		c.enter(false, true)
@@ -89,7 +94,7 @@ func (c *chooser) compare(s span, rate float64) {
 		c.streak = 0
 	}
 	if won := c.streak == streakNeeded || c.streak > 0 && cost*decisive < s.frames; won || hopeless || c.spans >= mostSpans {
-		c.compared, c.pause = s, min(2*c.pause, longestPause)
+		c.compared, c.pause = s, min(max(2*c.pause, firstPause), longestPause)
 		c.enter(won, false)
 	}
 }
@@ -122,10 +127,6 @@ func (c *chooser) outgrown(s span, rate float64) bool {
 type comparison struct {
 	chooser chooser
 	meter   meter
-}
-
-func newComparison(overhead world.Overhead) comparison {
-	return comparison{newChooser(), meter{overhead: overhead}}
 }
 
 // review judges each span of time that has been measured. All that was sent must have been flushed, and so have its true cost.

@@ -53,7 +53,8 @@ type passing struct {
 
 func newOutlined(now time.Time, o Options, outliner outline.Outliner, client adapters.Conn, totals *Totals) *outlined {
 	l := &outlined{
-		ranked: newRanked(o, totals), comparison: newComparison(client.Overhead()), outliner: outliner, overhead: client.Overhead(),
+		ranked: newRanked(o, totals), comparison: comparison{newMotionChooser(), meter{overhead: client.Overhead()}},
+		outliner: outliner, overhead: client.Overhead(),
 		channels: map[uint8]*channel{}, lastWords: map[uint64]*lastWord{},
 	}
 	l.encoder = motion.NewEncoder(world.Deviation{})

@@ -42,7 +42,7 @@ type wholeState struct {
 }
 
 func newWholeState(now time.Time, frames *frame.Sender, table *world.Table, overhead world.Overhead) *wholeState {
-	w := &wholeState{Sender: frames, table: table, now: now, comparison: newComparison(overhead)}
+	w := &wholeState{Sender: frames, table: table, now: now, comparison: comparison{newChooser(), meter{overhead: overhead}}}
 	table.Mentioned = func(o *world.Object) { w.mentioned = append(w.mentioned, o) }
 	return w
 }

@@ -95,6 +95,10 @@ func (s scene) frames(r *replay, hello adapters.Hello) error {
 	if err != nil {
 		return err
 	}
+	if welcome.Motion { // the link has no cap, and motion left out while the relay finds that out is no fault of the config
+		const ample = 1 << 30
+		options.Shaping.Rate = cmp.Or(options.Shaping.Rate, ample)
+	}
 	r.link, err = enet.Rehearse(adapters.Hello{Data: tunnel.Marker, Channels: hello.Channels}, roundTrip,
 		partOf(l.Endpoint, transports.ForUpstream(zerolog.Nop())), partOf(l.Endpoint, transports.ForPlayers(s.cfg, l, zerolog.Nop())))
 	if err != nil {
