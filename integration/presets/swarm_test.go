@@ -41,7 +41,6 @@ type swarm struct {
 	objects []record // by id
 	players []*player
 	tick    uint32
-	random  *rand.Rand
 
 	resting   bool
 	fixedData bool // only poses change
@@ -52,7 +51,7 @@ func startSwarm(t *testing.T, objects int, output, config string) *swarm {
 }
 
 func newSwarm(r *rig, objects int) *swarm {
-	s := &swarm{rig: r, random: rand.New(rand.NewPCG(1, 2))}
+	s := &swarm{rig: r}
 	for id := range objects {
 		s.objects = append(s.objects, record{ID: uint16(id)})
 	}
@@ -67,6 +66,7 @@ type player struct {
 	sees               map[uint16]record
 	ticks              map[uint16]uint32
 	changes            map[uint16]changes // in the last play
+	fresh              map[uint16]int     // new records with their own poses, likewise
 	eventsSent, events uint32
 }
 
@@ -85,7 +85,7 @@ func (s *swarm) join() *player {
 
 func (s *swarm) play(length time.Duration) {
 	for _, p := range s.players {
-		p.changes = map[uint16]changes{}
+		p.changes, p.fresh = map[uint16]changes{}, map[uint16]int{}
 	}
 	for range length / round {
 		s.send()
@@ -105,13 +105,18 @@ func (s *swarm) measure(length time.Duration) {
 	s.play(length)
 }
 
+// poseAt has each object jump anywhere in every round.
+func poseAt(id uint16, tick uint32) world.Pose {
+	random := rand.New(rand.NewPCG(uint64(id), uint64(tick)))
+	jump := world.Vec3{random.Float32(), random.Float32(), random.Float32()}
+	return world.Pose{Position: jump.Scale(10), Rotation: world.Identity.Turn(jump)}
+}
+
 func (s *swarm) send() {
 	s.tick++
 	for i := range s.objects {
 		if o := &s.objects[i]; !s.resting {
-			jump := world.Vec3{s.random.Float32(), s.random.Float32(), s.random.Float32()}
-			o.Pose = world.Pose{Position: jump.Scale(10), Rotation: world.Identity.Turn(jump)}
-			if !s.fixedData {
+			if o.Pose = poseAt(o.ID, s.tick); !s.fixedData {
 				o.ChangedAt = s.tick
 			}
 		}
@@ -167,10 +172,13 @@ func (p *player) note(before, after record) {
 		c.several++
 	}
 	p.changes[after.ID] = c
+	if before.ChangedAt != after.ChangedAt && after.Pose.Deviation(poseAt(after.ID, after.ChangedAt)).Within(tolerance) {
+		p.fresh[after.ID]++
+	}
 }
 
 // updates returns how many states of an object the last play brought.
-func (p *player) updates(id uint16) int { return p.changes[id].data }
+func (p *player) updates(id uint16) int { return p.fresh[id] }
 
 // expectSameWorld stops the world, and checks that every player ends with all of it and with every event.
 func (s *swarm) expectSameWorld() {

@@ -48,9 +48,13 @@ func newWholeState(now time.Time, frames *frame.Sender, table *world.Table, over
 }
 
 // withholds reports whether the config keeps some states from the player, whatever room there is.
-func withholds(o Options) bool {
+func withholds(o Options) bool { return o.Policy.Radius > 0 || Paces(o) }
+
+// Paces reports whether the config sets when objects are sent, or which of their properties. Frames of objects follow that
+// to the letter, while a whole message can only leave motion out.
+func Paces(o Options) bool {
 	stages, pacing := o.Policy.InForce(), o.Shaping.InForce(o.Policy.Preset).Pacing
-	return o.Policy.Radius > 0 || len(o.Policy.Bands) > 0 || stages.SendRate > 0 || stages.Frequency > 0 ||
+	return len(o.Policy.Bands) > 0 || stages.SendRate > 0 || stages.Frequency > 0 ||
 		o.Shaping.SnapshotRate > 0 || pacing != shaping.PacingEven ||
 		slices.ContainsFunc(o.Policy.Rules, func(r policy.Rule) bool {
 			t := r.Treatment

@@ -60,7 +60,8 @@ func newOffer(cfg *conf.Config, l conf.Listener, game games.Game, gameSettings j
 	if game != nil && o.framed() && (!outlines || outlined.FitsFrames()) {
 		o.options.Frames = pipeline.FrameSettings(game, l.Policy)
 	}
-	o.welcome = tunnel.Welcome{Game: cfg.Game.Name, Settings: gameSettings, Frames: o.options.Frames, Motion: outlines && o.framed()}
+	o.welcome = tunnel.Welcome{Game: cfg.Game.Name, Settings: gameSettings, Frames: o.options.Frames}
+	o.welcome.Motion = outlines && o.framed() && (o.options.Frames == nil || !pipeline.Paces(pipeline.Options{Shaping: l.Shaping, Policy: l.Policy}))
 	if o.framed() {
 		o.welcome.Bundles = &tunnel.Bundling{
 			Probe:        game != nil || l.Shaping.Rate > 0,

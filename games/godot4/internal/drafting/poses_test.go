@@ -85,8 +85,8 @@ func TestEachKindOfSynchronizerGetsItsEntry(t *testing.T) {
 	}
 	var got []string
 	for line := range strings.Lines(r.Draft) {
-		if entry, ok := strings.CutPrefix(strings.TrimSpace(line), "- {"); ok {
-			got = append(got, strings.TrimSuffix(entry, "}"))
+		if entry, ok := strings.CutPrefix(strings.TrimLeft(line, " #"), "- {"); ok { // so small a game may be cheaper without an entry
+			got = append(got, strings.TrimSuffix(entry, "}\n"))
 		}
 	}
 	want := []string{
@@ -96,7 +96,7 @@ func TestEachKindOfSynchronizerGetsItsEntry(t *testing.T) {
 		`path: "Level*/Spawner/*", scene: 255, synchronizer: 0, position: [1, 2, 3]`,
 		`path: "Level*/Spawner/*", scene: 1, synchronizer: 0, on_change: {position: 1, rotation: 2}`,
 	}
-	if !slices.Equal(got, want) || !strings.Contains(r.Draft, `own_node: "Player_{id}"`) || !strings.Contains(r.Draft, "# unreliable_deltas: true") ||
+	if !slices.Equal(got, want) || strings.Contains(r.Draft, "in a replay") || !strings.Contains(r.Draft, `own_node: "Player_{id}"`) || !strings.Contains(r.Draft, "# unreliable_deltas: true") ||
 		r.Trials[0].Differences != (inspect.Differences{}) {
 		t.Error(r.TextWithDraft())
 	}
