@@ -33,6 +33,8 @@ const (
 	// One that went unreliably is repeated soon, to outlast a loss.
 	firstRepeat   = 100 * time.Millisecond
 	longestRepeat = 2 * time.Second
+	// fewestRepeats is how many slow ones there must be time for.
+	fewestRepeats = 8
 )
 
 // need returns why an object is owed, and the update that would settle that.
@@ -81,6 +83,12 @@ func (s *Scheduler) owesRepeat(o *world.Object, e *entry) bool {
 // transport. A client's physics can only use a state while it is new.
 func (s *Scheduler) sleepsReliably(o *world.Object) bool {
 	return o.Treatment.Dormant && o.Role != world.Simulated && !s.scale.RepeatsRest
+}
+
+// mayBackOff reports whether the wait may grow after a refresh that is due already, as it is in each of a silent
+// host's rare plans. A state that is soon to be withdrawn needs all the repeats that it can get until then.
+func (s *Scheduler) mayBackOff(o *world.Object, e *entry) bool {
+	return e.everSent && s.table.Keeps(o, fewestRepeats*longestRepeat)
 }
 
 // scheduleRefresh sets when an object that has just been sent is next sent unchanged.

@@ -165,9 +165,11 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 		e.owed, e.pending, e.quiet = false, false, false
 		return
 	}
+	if need == needNothing || need == needRefresh && s.mayBackOff(o, e) {
+		e.quiet = view.Settled && !view.Barred && !s.rechecked(o) && (s.stages.Owed != OwedRepeated || e.dormant || int(e.repeats) >= s.stages.Repeats)
+	}
 	if need == needNothing {
 		e.fate, e.owed, e.pending = world.WithinTolerance, false, false
-		e.quiet = view.Settled && !view.Barred && !s.rechecked(o) && (s.stages.Owed != OwedRepeated || e.dormant || int(e.repeats) >= s.stages.Repeats)
 		return
 	}
 	if update.Waking = !e.owed; update.Waking {

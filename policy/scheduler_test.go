@@ -183,3 +183,38 @@ func TestTheFirstMatchingRuleWins(t *testing.T) {
 		}
 	}
 }
+
+func TestRepeatsBackOffHoweverRarelyPlansAreMade(t *testing.T) {
+	for _, period := range []time.Duration{10 * time.Millisecond, 250 * time.Millisecond, 500 * time.Millisecond} {
+		s := newScene(Defaults())
+		s.scale.RepeatsRest = true
+		for _, x := range []float32{0, 2} { // a new movement starts them over
+			s.round(9, places{1: x})
+			s.round(9, places{1: x + 1})
+			var gaps []time.Duration
+			for last, end := s.now, s.now.Add(20*time.Second); s.now.Before(end); s.now = s.now.Add(period) {
+				for _, u := range s.Plan(s.now) {
+					s.shown.For(u.Object).settled = u.Final
+					s.Sent(s.now, u)
+					gaps, last = append(gaps, s.now.Sub(last)), s.now
+				}
+			}
+			if len(gaps) < 10 || gaps[1] > firstRepeat+period || slices.Min(gaps[4:]) < longestRepeat/2 || slices.Max(gaps) > longestRepeat+period {
+				t.Errorf("with a plan every %v, the waits between repeats are %v", period, gaps)
+			}
+		}
+	}
+}
+
+func TestAStateThatIsSoonWithdrawnIsRepeatedInEveryRarePlan(t *testing.T) {
+	s := newScene(Defaults())
+	s.scale.RepeatsRest = true
+	world.NewRoster[world.Key](s.table, world.Lifetime{Withdraw: 2 * time.Second}, nil)
+	s.round(9, places{1: 0})
+	for i := range 8 {
+		s.now = s.now.Add(200 * time.Millisecond)
+		if len(s.round(9, nil)) != 1 {
+			t.Errorf("plan %d has no repeat", i)
+		}
+	}
+}

@@ -79,6 +79,7 @@ type deadline[ID comparable] struct {
 
 // NewRoster returns the roster of a table. It tells removed, unless that is nil, of each object that has left the table, as it last was.
 func NewRoster[ID comparable](table *Table, lifetime Lifetime, removed func(*Object)) *Roster[ID] {
+	table.withdraw = lifetime.Withdraw
 	return &Roster[ID]{table: table, lifetime: lifetime, removed: removed, lives: map[ID]*life[ID]{}}
 }
 

@@ -46,6 +46,11 @@ const (
 // Parting reports whether the host has stopped mentioning an object. No other state may come, so the radius must not withhold this one.
 func (o *Object) Parting() bool { return o.parting }
 
+// Keeps reports whether an object's state will stay for some time, even if the host never mentions it again.
+func (t *Table) Keeps(o *Object, d time.Duration) bool {
+	return t.withdraw == 0 || t.now-o.heardAt+d <= t.withdraw
+}
+
 // Standing tells how sure it is that the client still has an object. Only a fragile one is ever in doubt.
 func (t *Table) Standing(o *Object) Standing {
 	if !o.fragile {

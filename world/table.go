@@ -43,6 +43,7 @@ type Table struct {
 	deliveries deliveries
 	doubts     doubts
 	now        time.Duration // as the roster last heard
+	withdraw   time.Duration // the roster's Lifetime.Withdraw
 }
 
 // NewTable returns a table for at most limit objects, which treat gives their treatment.

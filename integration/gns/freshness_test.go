@@ -28,6 +28,7 @@ const (
 	objects, headerSize, recordSize = 1000, 7, 16
 	period                          = time.Second / 25
 	ticks                           = 200
+	aftermath                       = 2500 * time.Millisecond // for which the clients listen to a silent host
 )
 
 var le = binary.LittleEndian
@@ -45,16 +46,17 @@ func snapshot(tick int) []byte {
 
 // seen is what a client made of a match.
 type seen struct {
-	p99     time.Duration
-	events  []byte
-	objects map[uint32]bool // in the last two seconds
+	p99, p99OfNews time.Duration
+	events         []byte
+	objects        map[uint32]bool // in the last two seconds
+	lastStates     int             // records of the last tick
 }
 
-// look takes an age from each message that tells the client something new. Once the host has stopped,
-// the relay repeats its last state against loss, and a repeat leaves the client no staler than it was.
+// look takes an age from every snapshot, and apart from those that tell the client something new. The two differ
+// once the host has stopped: the relay then repeats the last state against loss, which the library does not report in time.
 func look(client *gnspeer.Peer, sent []time.Time) (s seen) {
 	s.objects = map[uint32]bool{}
-	newest, ages := map[uint32]uint32{}, []time.Duration{0}
+	newest, ages, agesOfNews := map[uint32]uint32{}, []time.Duration{0}, []time.Duration{0}
 	for _, m := range client.Messages() {
 		if m.Data[0] != 5 {
 			s.events = append(s.events, m.Data[1])
@@ -67,14 +69,23 @@ func look(client *gnspeer.Peer, sent []time.Time) (s seen) {
 			if tick >= ticks-50 {
 				s.objects[id] = true
 			}
+			if tick == ticks-1 {
+				s.lastStates++
+			}
 		}
-		if news && tick > 50 {
-			ages = append(ages, m.At.Sub(sent[tick]))
+		if age := m.At.Sub(sent[tick]); tick > 50 {
+			if ages = append(ages, age); news {
+				agesOfNews = append(agesOfNews, age)
+			}
 		}
 	}
-	slices.Sort(ages)
-	s.p99 = ages[len(ages)*99/100]
+	s.p99, s.p99OfNews = percentile99(ages), percentile99(agesOfNews)
 	return s
+}
+
+func percentile99(ages []time.Duration) time.Duration {
+	slices.Sort(ages)
+	return ages[len(ages)*99/100]
 }
 
 // The host offers 400 kB/s to two clients at once, whose links both have the library's default of 256 KiB/s.
@@ -101,15 +112,20 @@ func TestStateStaysFreshUnderTheLibrarysDefaultCap(t *testing.T) {
 			events = append(events, byte(tick))
 		}
 	}
+	time.Sleep(aftermath)
 	clients[1].Until("every event and every object", func() bool {
 		s := look(clients[1], sent)
 		return len(s.events) >= len(events) && len(s.objects) == objects
 	})
 	direct, relayed := look(clients[0], sent), look(clients[1], sent)
-	t.Logf("the 99th percentile of the state's age is %v, against %v directly", relayed.p99, direct.p99)
+	t.Logf("the 99th percentile of the state's age is %v, and %v without repeats, against %v directly", relayed.p99, relayed.p99OfNews, direct.p99)
 	// On a quiet machine the ratio is over 20.
-	if direct.p99 < 1500*time.Millisecond || relayed.p99 > direct.p99/4 {
+	if direct.p99 < 1500*time.Millisecond || relayed.p99OfNews > direct.p99/4 {
 		t.Error("the relay does not keep the state fresh where a direct connection fails to")
+	}
+	// It goes once as news, once to settle, and after waits of at least 50 ms, 200 ms, 800 ms and then 1 s.
+	if most := 6 + int((time.Since(sent[ticks-1])-2*time.Second)/time.Second); relayed.lastStates > most*objects {
+		t.Errorf("%d objects' last states came in %d records, want at most %d each", objects, relayed.lastStates, most)
 	}
 	if !bytes.Equal(relayed.events, events) {
 		t.Errorf("the events are %v, want %v", relayed.events, events)
