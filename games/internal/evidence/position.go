@@ -50,7 +50,7 @@ func Axes(s Series) Verdict {
 func onlyCounts(s Series) bool {
 	for axis := range s.Width {
 		steps := s.Axis(axis).moves()
-		if len(steps) >= leastSteps && !(oneWay(steps) && (s.Width == 1 || keepsTime(steps))) {
+		if len(steps) >= leastSteps && (!oneWay(steps) || s.Width != 1 && !keepsTime(steps)) {
 			return false
 		}
 	}
