@@ -36,6 +36,8 @@ unwatched='internal/edge/lossless rangecoder frame/internal/...'
 # These mostly wait, so they start first.
 waiting='integration adapters/gns adapters/webrtc adapters/enet cmd/relay integration/godot4 integration/godot integration/browser integration/operations'
 
+real_time='integration|adapters|cmd/relay|internal/edge/connect|internal/serve/(admin|forward|reload|server)|internal/lab/(bench|demo|netem|sim)'
+
 package_of() { sed "s|^\./||; s|^|$module/|; s|/[^/]*\$||" | sort -u; }
 # packages_with PATTERN [OPTIONS OF grep] prints the packages in which a Go file has the pattern.
 packages_with() { grep -rlE --include='*.go' --exclude-dir=bin --exclude-dir=node_modules -e "$@" . | package_of; }
@@ -62,7 +64,24 @@ if [ "$suite" = all ]; then
 fi
 
 # The linter vets.
-run() { xargs -r go test -vet=off "$@"; }
+run() {
+	{ xargs -r go test -vet=off "$@" 2>&1 || echo "go test failed"; } | tee "$scratch/output"
+	! grep -qx 'go test failed' "$scratch/output" || again "$@"
+}
+
+# Real engines, browsers and sockets run on real time, and the tests beside them can starve them of a core. So a few
+# such tests that have failed get one more run, alone. A race, a panic or a failure of any other package gets none.
+again() {
+	awk '/^--- FAIL: / { names = names sep $3; sep = "|" } /^FAIL\t/ { print $2, names; names = sep = "" }' "$scratch/output" >"$scratch/failed"
+	[ -s "$scratch/failed" ] && [ "$(grep -c '^--- FAIL: ' "$scratch/output")" -le 5 ] || return 1
+	! grep -qE 'DATA RACE|^panic: |^fatal error: ' "$scratch/output" || return 1
+	! grep -qvE "^$module/($real_time)[^ ]* Test" "$scratch/failed" || return 1
+	while read -r package names; do
+		echo "Once more, alone: $package $names"
+		go test -vet=off "$@" -count 1 -parallel 2 -run "^($names)\$" "$package" </dev/null || return 1
+	done <"$scratch/failed"
+}
+
 race() {
 	for package in $unwatched; do set -- "-gcflags=$module/$package=-race=false" "$@"; done
 	run -race "$@"

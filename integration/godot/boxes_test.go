@@ -95,7 +95,7 @@ func TestOrderedSnapshotsThatAreNotSplit(t *testing.T) {
 			})
 			client := join(t, r.route(output, ""), "--ordered=1")
 			client.playOn()
-			r.awaitObjects(1)
+			r.awaitObjects(map[string]int{conf.Native: 1, conf.Frames: boxes + 1}[output]) // frames rank its rows
 			r.finish()
 			if got := client.expectPlayed(boxes + 1); got.Updates%(boxes+1) != 0 {
 				t.Errorf("%d updates are not a number of whole snapshots", got.Updates)

@@ -67,7 +67,8 @@ func TestRecordInspectAndRunTheDraft(t *testing.T) {
 			var report inspect.Report
 			inspecting := arena.Relay(t, "inspect", file, "--json", "--draft", config)
 			inspecting.ExpectSuccess()
-			must(t, json.Unmarshal([]byte(inspecting.String()), &report))
+			printed := inspecting.String() // after the progress, on a slow machine
+			must(t, json.Unmarshal([]byte(printed[max(strings.Index(printed, "{"), 0):]), &report))
 			if report.Recognised != "godot3" || len(report.Notes) > 0 || len(report.Down.Objects) < boxes {
 				t.Fatal(report.Text())
 			}
