@@ -64,7 +64,7 @@ func demoPageShowsTheWorldMoving(t *testing.T, b headless.Browser) {
 	}
 
 	// On a busy machine a page that draws can fall further behind than the relay waits for its goodbye.
-	headless.Call[any](page, `() => { window.requestAnimationFrame = () => {}; return new Promise((resolve) => requestIdleCallback(resolve)); }`)
+	headless.Call[any](page, `() => { window.requestAnimationFrame = () => {}; return new Promise((resolve) => requestIdleCallback(resolve, { timeout: 2000 })); }`)
 	interrupt()
 	const status = `document.querySelector("#status").textContent`
 	page.Wait(status + `.startsWith("Disconnected")`)

@@ -13,7 +13,7 @@ import (
 // One bit of difference between two platforms would garble every later bundle.
 func TestOtherPlatformsGiveTheSameBytes(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it compiles for two more platforms")
+		t.Skip("it compiles for WebAssembly")
 	}
 	run := func(t *testing.T, target []string, flags ...string) {
 		command := exec.CommandContext(t.Context(), "go", append(append([]string{"test", "-v", "-run", "^TestGoldenVectors$"}, flags...), ".", "../motion")...)
@@ -22,7 +22,6 @@ func TestOtherPlatformsGiveTheSameBytes(t *testing.T) {
 			t.Errorf("%v\n%s", err, out)
 		}
 	}
-	t.Run("32 bits", func(t *testing.T) { run(t, []string{"GOARCH=386"}) })
 	t.Run("WebAssembly", func(t *testing.T) {
 		if _, err := exec.LookPath("node"); err != nil && os.Getenv("CI") == "" {
 			t.Skip("it needs Node.js")

@@ -1,6 +1,7 @@
 package motion
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -64,7 +65,7 @@ func (e *Encoder) timeOf(s *stream, moment []*Message) uint32 {
 	if candidates = append(candidates, inStep(mean)); len(e.judges) == 0 {
 		return candidates[0]
 	}
-	best, least := candidates[0], 1<<62
+	best, least := candidates[0], math.MaxInt
 	try := func(time uint32, even bool) {
 		cost := e.costAt(time)*moving/len(e.judges) + unevenCost*costUnit*count(!even)
 		if cost < least {
