@@ -25,7 +25,10 @@ func TestANewPolicyReachesAConnectedPlayer(t *testing.T) {
 			s.reload(step.config)
 			s.measure(2 * time.Second)
 			for id := range uint16(2) {
-				expectAbout(t, fmt.Sprintf("updates of object %d under %q", id, step.config), p.updates(id), step.want[id])
+				// Where a preset paces its packets, a count can start and end between two of those as well.
+				if got := p.updates(id); got < step.want[id]-2 || got > step.want[id]+2 {
+					t.Errorf("updates of object %d under %q: %d, want %d", id, step.config, got, step.want[id])
+				}
 			}
 		}
 		s.expectSameWorld()

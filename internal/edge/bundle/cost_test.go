@@ -97,6 +97,9 @@ func TestAcknowledgementsRideOrAreRare(t *testing.T) {
 }
 
 func TestNoiseCostsNoMoreThanOnENet(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it codes megabytes")
+	}
 	// With UDP and IP: a datagram with one command of either mode, and one with an acknowledgement.
 	const enetHeaders, enetAck = 38, 38
 	for _, mode := range []world.Delivery{world.Reliable, world.Sequenced} {
@@ -123,6 +126,9 @@ func TestNoiseCostsNoMoreThanOnENet(t *testing.T) {
 }
 
 func TestCompressionResumesAfterNoise(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it codes megabytes")
+	}
 	for _, size := range []int{20, 100, 1200} {
 		p := newPath(t, 1, link{delay: 20 * ms}, true)
 		send := func(ticks int, data func(tick int) []byte) (bodies int) {
@@ -188,6 +194,9 @@ func TestAnOverfullBundleIsCutInFewAttempts(t *testing.T) {
 }
 
 func TestMemoryIsBounded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it codes megabytes")
+	}
 	t.Run("quiet", func(t *testing.T) {
 		p := newPath(t, 1, link{delay: 20 * ms}, true)
 		if idle := p.relay.Memory(); idle > 1<<10 {

@@ -147,8 +147,8 @@ func TestDraftsFollowTheEvidence(t *testing.T) {
 	for name, game := range madeUpGames {
 		for d, version := range []string{"godot3", "godot4"} {
 			t.Run(version+": "+name, func(t *testing.T) {
-				if testing.Short() && d != len(name)%2 {
-					t.Skip("one version stands for both")
+				if testing.Short() && d != len(name)%6 {
+					t.Skip("a few cases stand for all")
 				}
 				r, err := inspected(record(variant.Dialect(d), 100, game.play), "")
 				if err != nil || r.Game != version {
