@@ -159,9 +159,10 @@ func (c *conn) establish(ctx context.Context) error {
 	c.overhead = c.codec.overhead()
 	c.overhead.Datagram += udpAndIPHeaders(c.Remote())
 
+	resend := resendCapOf(c.peer.SCTP())
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.open, c.resendCap = true, resendCapOf(c.peer.SCTP())
+	c.open, c.resendCap = true, resend
 	c.resendCap.follow(time.Since(began) / handshakeTrips)
 	c.share.pacer.start(c.codec.shortestPacket())
 	c.predicted = c.share.wire.Load() // the handshake is not charged to the player's budget

@@ -29,6 +29,12 @@ type resendCap struct {
 }
 
 func resendCapOf(transport *pion.SCTPTransport) resendCap {
+	lock := field[sync.RWMutex](reflect.ValueOf(transport), "lock")
+	if lock == nil {
+		return resendCap{}
+	}
+	lock.RLock() // closing clears the association
+	defer lock.RUnlock()
 	manager := pointee(pointee(reflect.ValueOf(transport), "sctpAssociation"), "rtoMgr")
 	r := resendCap{mu: field[sync.RWMutex](manager, "mutex"), timeout: field[float64](manager, "rto"), cap: field[float64](manager, "rtoMax")}
 	if r.mu == nil || r.timeout == nil || r.cap == nil {
