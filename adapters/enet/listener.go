@@ -13,6 +13,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet/internal/protocol"
 	"snaprelay/adapters/enet/internal/wire"
+	"snaprelay/adapters/internal/arrivals"
 	"snaprelay/adapters/internal/udp"
 	"snaprelay/adapters/plain"
 )
@@ -78,19 +79,7 @@ func (l *listener) Addr() netip.AddrPort { return l.socket.Addr() }
 func (l *listener) Junk() uint64 { return l.junk.Load() }
 
 func (l *listener) Accept(ctx context.Context) (adapters.Conn, error) {
-	select {
-	case <-l.closed:
-		return nil, net.ErrClosed
-	default:
-	}
-	select {
-	case c := <-l.arrivals:
-		return c, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return arrivals.Accept(ctx, l.arrivals, l.closed)
 }
 
 func (l *listener) Close() (err error) {

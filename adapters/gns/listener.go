@@ -11,6 +11,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/adapters/gns/internal/native"
+	"snaprelay/adapters/internal/arrivals"
 	"snaprelay/adapters/internal/udp"
 	"snaprelay/adapters/link"
 )
@@ -125,19 +126,7 @@ func (l *listener) offer(c *conn) {
 }
 
 func (l *listener) Accept(ctx context.Context) (adapters.Conn, error) {
-	select {
-	case <-l.closed:
-		return nil, net.ErrClosed
-	default:
-	}
-	select {
-	case c := <-l.arrivals:
-		return c, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return arrivals.Accept(ctx, l.arrivals, l.closed)
 }
 
 func (l *listener) Addr() netip.AddrPort { return l.address }

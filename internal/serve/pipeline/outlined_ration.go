@@ -70,14 +70,15 @@ func (l *outlined) ration(now time.Time, messages []passing) []passing {
 			wanted += float64(l.encoder.Estimate(m.state))
 		}
 	}
-	short := wanted*(1+float64(l.overhead.Cost(0))/float64(l.overhead.Payload)) > room
+	withHeaders := 1 + float64(l.overhead.Cost(0))/float64(l.overhead.Payload)
+	short := wanted*withHeaders > room
 	var leftOver []world.Update
 	switch {
 	case room < 0 || l.encoder.Busy():
 		messages = slices.DeleteFunc(messages, l.skip)
 		leftOver = l.roll.everything[:]
 	case short || l.rationed || l.overridden:
-		leftOver = l.choose(now, messages, room)
+		leftOver = l.choose(now, messages, room/withHeaders)
 		messages = slices.DeleteFunc(messages, l.thin)
 	}
 	for _, m := range messages {
@@ -101,7 +102,6 @@ func (l *outlined) skip(m passing) bool {
 // choose marks the objects whose motion is to go, and returns the updates for which there is no room.
 func (l *outlined) choose(now time.Time, messages []passing, room float64) []world.Update {
 	l.roll.round++
-	room /= 1 + float64(l.overhead.Cost(0))/float64(l.overhead.Payload)
 	for _, m := range messages {
 		if m.state == nil {
 			continue
