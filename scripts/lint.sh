@@ -7,6 +7,8 @@ cd "$(dirname "$0")/.."
 lint_version=2.12.2
 tools=$PWD/bin/tools-$lint_version
 linter=${GOLANGCI_LINT:-$tools/bin/golangci-lint}
+# Findings are cached by content but name absolute paths, so another checkout's would miss the nolint comments of this one.
+export GOLANGCI_LINT_CACHE="$PWD/bin/lint-cache"
 portable="./world/... ./games/... ./policy/... ./shaping/... ./frame ./internal/edge/rebuild"
 
 install_linter() {
