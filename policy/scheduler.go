@@ -47,6 +47,7 @@ type Scheduler struct {
 	viewer  viewer
 	random  *rand.Rand
 	entries world.Notes[entry]
+	agenda  world.Agenda
 	ranking ranking
 	waiters []waiter
 	pace    pace
@@ -112,12 +113,16 @@ func (s *Scheduler) Plan(now time.Time) []world.Update {
 	s.pace.plan(elapsed, s.clock.ticks)
 	s.viewer = s.findViewer()
 	watchAll := s.settings.Radius > 0 || s.unsure
-	for o := range s.table.All() {
+	if watchAll {
+		s.agenda.Clear()
+	}
+	for o := range s.agenda.Due(s.table, elapsed) {
 		e := s.entries.For(o)
 		if e.roused != o.Roused || s.unsure {
 			e.roused, e.quiet = o.Roused, false
 		}
 		if e.quiet && e.version == o.Version && elapsed < e.refreshAt && !watchAll {
+			s.agenda.Postpone(s.table, o, e.refreshAt)
 			continue
 		}
 		if o.Role != world.Owned && s.table.Sendable(o) {
@@ -222,6 +227,7 @@ func (s *Scheduler) noteChange(now time.Duration, o *world.Object, e *entry) {
 func (s *Scheduler) Sent(now time.Time, u world.Update) {
 	o, elapsed := u.Object, now.Sub(s.start)
 	e := s.entries.For(o)
+	s.agenda.Postpone(s.table, o, 0)
 	s.pace.sent++
 	s.pace.waiting--
 	s.adaptFrequency(elapsed, o, e)

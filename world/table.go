@@ -32,6 +32,7 @@ type Table struct {
 
 	byKey     index
 	slots     []*Object // nil where an object was removed
+	stirs     []uint32  // by slot: rises when an object changes, is roused or is voided
 	freeSlots []int32
 	own       []*Object
 
@@ -93,7 +94,7 @@ func (t *Table) Add(key Key, traits Traits) (*Object, error) {
 		o.slot, t.freeSlots = t.freeSlots[last], t.freeSlots[:last]
 		t.slots[o.slot] = o
 	} else {
-		t.slots = append(t.slots, o)
+		t.slots, t.stirs = append(t.slots, o), append(t.stirs, 0)
 	}
 	t.byKey.add(o)
 	t.Describe(o, traits)
@@ -146,12 +147,14 @@ func (t *Table) SetRole(o *Object, role Role) {
 func (t *Table) Void(o *Object) {
 	t.epochs++
 	o.epoch = t.epochs
+	t.stirs[o.slot]++
 	t.revision++
 }
 
 // Rouse has an object considered again although it has not changed.
 func (t *Table) Rouse(o *Object) {
 	o.Roused++
+	t.stirs[o.slot]++
 	t.revision++
 }
 
@@ -201,6 +204,7 @@ func (t *Table) Update(o *Object, state *State) {
 	o.State.Opaque, o.State.Record = opaque, record
 	o.changed = state.Stamp
 	o.Version++
+	t.stirs[o.slot]++
 }
 
 // Repeat notes that the host has sent an object's record again, unchanged.

@@ -3,7 +3,9 @@ package world
 import (
 	"errors"
 	"math"
+	"slices"
 	"testing"
+	"time"
 )
 
 func newTable(limit int) *Table {
@@ -85,6 +87,31 @@ func TestTinyAndOppositeRotationsAreMeasuredTruly(t *testing.T) {
 			if got := start.Angle(q); math.Abs(float64(got-angle)) > 1e-6+1e-5*float64(angle) {
 				t.Errorf("a turn of %g measures %g", angle, got)
 			}
+		}
+	}
+}
+
+func TestAPostponedObjectIsDueOnceItChangesOrItsTimeComes(t *testing.T) {
+	for name, stir := range map[string]func(*Table, *Object){
+		"changed": func(table *Table, o *Object) { table.Update(o, &State{Stamp: table.Newest(), Record: []byte{2}}) },
+		"roused":  (*Table).Rouse,
+		"voided":  (*Table).Void,
+		"replaced": func(table *Table, o *Object) {
+			table.Remove(o)
+			_, _ = table.Add(2, Traits{})
+		},
+	} {
+		table, agenda := newTable(1), new(Agenda)
+		due := func(now time.Duration) int { return len(slices.Collect(agenda.Due(table, now))) }
+		o, _ := table.Add(1, Traits{})
+		table.Update(o, &State{Stamp: advance(table, 3, false), Record: []byte{1}})
+		agenda.Postpone(table, o, time.Second)
+		table.Repeat(o, advance(table, 6, true))
+		if due(time.Second-1) != 0 || due(time.Second) != 1 {
+			t.Errorf("due: %d just before its time and %d at it, want 0 and 1", due(time.Second-1), due(time.Second))
+		}
+		if stir(table, o); due(0) != 1 {
+			t.Errorf("an object that was %s is not due", name)
 		}
 	}
 }

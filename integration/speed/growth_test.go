@@ -58,7 +58,7 @@ func playLayoutGame(b *testing.B, players, objects int) cost {
 		must(b, err)
 		joined <- [2]adapters.Conn{guest, client}
 	}
-	c := watch(b, relay)
+	c := watch(b, relay)[0]
 	if want := int64(players * tickRate * int(window.Seconds())); received.Load() < want {
 		b.Errorf("the players received %d snapshots, want at least %d", received.Load(), want)
 	}

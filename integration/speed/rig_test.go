@@ -85,24 +85,39 @@ type cost struct {
 	megabytes float64 // resident, at its highest since the start
 }
 
-func watch(b *testing.B, p *program.Process) cost {
-	process, err := procfs.NewProc(p.ID())
-	must(b, err)
-	used := func() float64 {
-		stat, err := process.Stat()
-		must(b, err)
-		return stat.CPUTime()
-	}
+// watch measures processes over the same seconds.
+func watch(b *testing.B, processes ...*program.Process) []cost {
+	costs := make([]cost, len(processes))
 	time.Sleep(warmUp)
-	before, began := used(), time.Now()
-	time.Sleep(window)
-	cores := (used() - before) / time.Since(began).Seconds()
-	status, err := process.NewStatus()
-	must(b, err)
-	if trouble := append(p.Lines(`"level":"warn"`), p.Lines(`"level":"error"`)...); len(trouble) > 0 {
-		b.Errorf("the relay logged %q", trouble)
+	for i, p := range processes {
+		costs[i].cores = -cpuTime(b, p).Seconds()
 	}
-	return cost{cores, float64(status.VmHWM) / 1e6}
+	began := time.Now()
+	time.Sleep(window)
+	for i, p := range processes {
+		costs[i].cores = (costs[i].cores + cpuTime(b, p).Seconds()) / time.Since(began).Seconds()
+		process, err := procfs.NewProc(p.ID())
+		must(b, err)
+		status, err := process.NewStatus()
+		must(b, err)
+		costs[i].megabytes = float64(status.VmHWM) / 1e6
+		if trouble := append(p.Lines(`"level":"warn"`), p.Lines(`"level":"error"`)...); len(trouble) > 0 {
+			b.Errorf("the relay logged %q", trouble)
+		}
+	}
+	return costs
+}
+
+// cpuTime is in the kernel and out of it. The scheduler counts nanoseconds, where a process's stat has hundredths of a second.
+func cpuTime(b *testing.B, p *program.Process) (total time.Duration) {
+	threads, err := procfs.AllThreads(p.ID())
+	must(b, err)
+	for _, thread := range threads {
+		stat, err := thread.Schedstat()
+		must(b, err)
+		total += time.Duration(stat.RunningNanoseconds)
+	}
+	return total
 }
 
 func (c cost) report(b *testing.B) {

@@ -23,7 +23,7 @@ func startEcho(b *testing.B, ping string) netip.AddrPort {
 	return address
 }
 
-func startNginx(b *testing.B, upstream netip.AddrPort) netip.AddrPort {
+func startNginx(b *testing.B, upstream netip.AddrPort) (*program.Process, netip.AddrPort) {
 	nginx, err := exec.LookPath("nginx")
 	if err != nil {
 		if nginx, err = exec.LookPath("/usr/sbin/nginx"); err != nil {
@@ -41,8 +41,9 @@ func startNginx(b *testing.B, upstream netip.AddrPort) netip.AddrPort {
 		daemon off; master_process off; pid nginx.pid; error_log stderr notice;
 		events {}
 		stream { server { listen %s udp; proxy_pass %s; } }`, address, upstream), 0o600))
-	program.Start(b, nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr").Await("nginx/")
-	return address
+	process := program.Start(b, nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr")
+	process.Await("nginx/")
+	return process, address
 }
 
 // roundTrips returns the sorted times to each address, in microseconds.
@@ -84,7 +85,8 @@ func BenchmarkRoundTrip(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			host := startEcho(b, ping)
 			_, relay := startRelay(b, named(c.game), host, "native")
-			times := roundTrips(b, ping, c.count, c.pause, host, startNginx(b, host), relay)
+			_, nginx := startNginx(b, host)
+			times := roundTrips(b, ping, c.count, c.pause, host, nginx, relay)
 			b.ReportMetric(0, "ns/op")
 			for _, percent := range []int{50, 99} {
 				for i, route := range []string{"direct", "nginx", "relay"} {
@@ -101,5 +103,5 @@ func BenchmarkIdlePlayers(b *testing.B) {
 	ping := program.C(b, "../../testdata/ping/ping.c")
 	process, relay := startRelay(b, named("none"), startEcho(b, ping), "native")
 	program.Start(b, ping, "idle", "1000", fmt.Sprint(relay.Port())).Await("joined")
-	watch(b, process).report(b)
+	watch(b, process)[0].report(b)
 }
