@@ -122,6 +122,8 @@ var (
 	ErrFull = errors.New("send buffer is full")
 	// ErrUnsendable means that a message is too large or names a channel that does not exist.
 	ErrUnsendable = errors.New("message cannot be sent")
+	// ErrTimedOut is the Cause of an Ended whose other end fell silent.
+	ErrTimedOut = errors.New("the other end stopped answering")
 )
 
 // Ended says how a connection ended.

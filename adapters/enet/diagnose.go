@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"snaprelay/adapters"
 	"snaprelay/adapters/enet/internal/protocol"
 	"snaprelay/adapters/enet/internal/wire"
 )
@@ -43,24 +44,25 @@ func (l *listener) formatFor(request wire.Greeting, remote netip.AddrPort) (wire
 	ours, theirs := l.options.settings(), request.Format
 	ours.Dialect = theirs.Dialect
 	trial := request.Command.Offer.Slot == protocol.CallersSlot(theirs.Dialect, true)
-	warn := func(message string) {
+	warn := func(why adapters.Refusal, message string) {
 		if !trial {
+			l.RefusedOnce(why, remote, request.Command.Offer.ID)
 			l.warnings.warn(message, func(e *zerolog.Event) { e.Stringer("from", remote) })
 		}
 	}
 	switch difference := mismatch(ours, theirs); {
 	case !protocol.Acceptable(request):
-		warn("ignored a connect request that is malformed")
+		warn(adapters.RefusedHandshake, "ignored a connect request that is malformed")
 		return ours, false
 	case !l.options.speaks(theirs.Dialect):
-		warn("a client cannot connect: " + dialectMismatch(l.options.Dialect, theirs.Dialect))
+		warn(adapters.RefusedMismatch, "a client cannot connect: "+dialectMismatch(l.options.Dialect, theirs.Dialect))
 		return ours, false
 	case trial && (l.options.Detect || theirs.Dialect != l.options.settings().Dialect):
 		return ours, false // the request that its sender prefers will come again
 	case l.options.Detect:
 		return theirs, true
 	case difference != "":
-		warn("a client cannot connect: " + difference)
+		warn(adapters.RefusedMismatch, "a client cannot connect: "+difference)
 	}
 	// A stock listener reads any plain request, and its answer lets a dialer of ours name the difference.
 	return ours, ours.Checksum == theirs.Checksum && (theirs.Codec == wire.Plain || theirs.Codec == ours.Codec)

@@ -48,6 +48,7 @@ func (l *listener) secure(plain *udp.Socket) error {
 		Certificate: certificate, MaxAssociations: l.options.MaxPeers + spareSlots, Patience: dtlsPatience, Linger: dtlsLinger,
 		InUse: l.remotes, Stray: l.outsideDTLS,
 		Failed: func(from netip.AddrPort, err error) {
+			l.Refused(adapters.RefusedTLS, from)
 			l.warnings.warn("a client's DTLS handshake failed: it may not trust this listener's certificate",
 				func(e *zerolog.Event) { e.Stringer("from", from).Err(err) })
 		},
@@ -73,6 +74,7 @@ func (l *listener) outsideDTLS(d udp.Datagram) {
 		return
 	}
 	if ok && request.Command.Kind == wire.Connect && request.Command.Offer.Slot != protocol.CallersSlot(request.Format.Dialect, true) {
+		l.RefusedOnce(adapters.RefusedTLS, d.Path.Remote, request.Command.Offer.ID)
 		l.warnings.warn("a client cannot connect: it does not use DTLS, and this listener has tls",
 			func(e *zerolog.Event) { e.Stringer("from", d.Path.Remote) })
 	}
@@ -90,6 +92,7 @@ func (l *listener) refuseDTLS(d udp.Datagram) {
 	l.warnings.warn("a client cannot connect: it uses DTLS, and this listener has no tls",
 		func(e *zerolog.Event) { e.Stringer("from", d.Path.Remote) })
 	if secure.IsHello(d.Data) {
+		l.RefusedOnce(adapters.RefusedTLS, d.Path.Remote, wire.ConnectID{})
 		l.socket.Write(d.Path, [][]byte{secure.Refusal})
 	}
 }

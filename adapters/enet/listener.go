@@ -20,6 +20,7 @@ import (
 
 type listener struct {
 	endpoint
+	arrivals.Refusals
 	slots    [wire.MaxSlots + 1]atomic.Pointer[guest] // read without a lock; the last is never used
 	arrivals chan *conn
 	closed   chan struct{}

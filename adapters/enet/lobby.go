@@ -147,6 +147,7 @@ func (l *listener) isClosed() bool {
 
 func (l *listener) refuse(g *guest) {
 	l.warnings.warn("refused a connection: the listener is full", func(e *zerolog.Event) { e.Func(g.logRemote).Int("limit", l.options.MaxPeers) })
+	l.RefusedOnce(adapters.RefusedFull, g.key.remote, g.key.id)
 	g.abort(0, errFull)
 }
 

@@ -108,6 +108,9 @@ func (c *conn) review(now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.hello.Channels == 0 && now.Sub(c.began) > longestGreeting {
+		if c.listener != nil && c.ended == nil {
+			c.listener.Refused(adapters.RefusedHandshake, c.remote)
+		}
 		c.end(&adapters.Ended{}, 0, "no greeting came")
 	}
 	if c.readStatus() && (c.roundTrip()-c.distance).Abs() > distanceStep {

@@ -25,6 +25,7 @@ const (
 )
 
 type listener struct {
+	arrivals.Refusals
 	engine   *engine
 	handle   uint32
 	address  netip.AddrPort
@@ -105,7 +106,12 @@ func (g *engine) admit(request *native.StatusChange) *conn {
 			greeting++
 		}
 	}
-	if peers >= cap(l.arrivals) || greeting >= mostGreeting {
+	switch {
+	case peers >= cap(l.arrivals):
+		l.Refused(adapters.RefusedFull, remote)
+		return nil
+	case greeting >= mostGreeting:
+		l.Refused(adapters.RefusedHandshake, remote)
 		return nil
 	}
 	c := newConn(g, request.Conn, remote, l.settings, adapters.Hello{Channels: lanes})
@@ -121,6 +127,7 @@ func (l *listener) offer(c *conn) {
 	select {
 	case l.arrivals <- c:
 	default:
+		l.Refused(adapters.RefusedFull, c.remote)
 		c.end(&adapters.Ended{}, 0, "the relay is full")
 	}
 }

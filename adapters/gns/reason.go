@@ -15,6 +15,9 @@ const (
 	lastReason  = 2999
 )
 
+// The library gives these when the other end falls silent.
+const remoteTimeout, miscTimeout = 4001, 5003
+
 // dataPrefix starts the text that carries disconnect data which is no reason.
 const dataPrefix = "data "
 
@@ -29,6 +32,9 @@ func reasonOf(data uint32, text string) (int32, string) {
 }
 
 func endOf(state, reason int32, text string) *adapters.Ended {
+	if state != native.ClosedByPeer && (reason == remoteTimeout || reason == miscTimeout) {
+		return &adapters.Ended{Cause: fmt.Errorf("%w: GameNetworkingSockets reports %d, %q", adapters.ErrTimedOut, reason, text)}
+	}
 	if state != native.ClosedByPeer || reason < plainReason || reason > lastReason {
 		return &adapters.Ended{Cause: fmt.Errorf("GameNetworkingSockets reports %d, %q", reason, text)}
 	}

@@ -2,7 +2,6 @@ package memory
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -11,8 +10,6 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/world"
 )
-
-var errTimeout = errors.New("the other end stopped answering")
 
 // conn is one end of a path, whose mutex guards it.
 type conn struct {
@@ -170,7 +167,7 @@ func (c *conn) flush(now time.Time) {
 func (c *conn) transmit(now time.Time) {
 	s := &c.sender
 	if c.ended == nil && !s.resend(now) {
-		c.end(adapters.Ended{Cause: errTimeout})
+		c.end(adapters.Ended{Cause: adapters.ErrTimedOut})
 	}
 	if c.ended == nil {
 		s.sendUnblocked(now)

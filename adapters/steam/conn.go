@@ -24,6 +24,7 @@ type conn struct {
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
 	forget   func(*conn)
+	gauge    adapters.Gauge // inner, if it is one
 
 	mu      sync.Mutex
 	inner   adapters.Conn // nil once Close has taken it
@@ -58,6 +59,7 @@ func newConn(inner adapters.Conn, o Options, forget func(*conn)) *conn {
 	}
 	c.readShape()
 	c.streamer, _ = inner.(adapters.Streamer)
+	c.gauge, _ = adapters.As[adapters.Gauge](inner)
 	innerReady := inner.Ready()
 	c.running.Go(func() { c.run(ctx, innerReady) })
 	return c
@@ -67,6 +69,14 @@ func newConn(inner adapters.Conn, o Options, forget func(*conn)) *conn {
 func (c *conn) readShape() {
 	c.hello, c.overhead = c.inner.Hello(), c.inner.Overhead()
 	c.overhead.Payload = min(c.overhead.Payload, maxUnsplit)
+}
+
+// Reading implements adapters.Gauge.
+func (c *conn) Reading() (adapters.Reading, bool) {
+	if c.gauge == nil {
+		return adapters.Reading{}, false
+	}
+	return c.gauge.Reading()
 }
 
 func (c *conn) Hello() adapters.Hello    { return c.hello }

@@ -17,6 +17,7 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -85,6 +86,10 @@ func (l *listener) Accept(ctx context.Context) (adapters.Conn, error) {
 }
 
 func (l *listener) Junk() uint64 { return adapters.Junk(l.Listener) }
+
+func (l *listener) WatchRefusals(report func(adapters.Refusal, netip.AddrPort)) {
+	adapters.WatchRefusals(l.Listener, report)
+}
 
 func (l *listener) Share(h plain.Handler) { plain.Share(l.Listener, h) }
 

@@ -63,9 +63,9 @@ func (l *listener) admitter(r *http.Request) dialect.Admit {
 			wrap: func(c *conn) adapters.Conn {
 				wrapped := p.Wrap(struct{ dialect.Conn }{plainConn{c}}, l.options.MaxMessageBytes)
 				if p.Pace.Rate > 0 {
-					return wrapped // what waited behind a streamed message would arrive faster than that
+					return dialectConn{wrapped, c} // what waited behind a streamed message would arrive faster than that
 				}
-				return streamingDialect{wrapped, c}
+				return streamingDialect{dialectConn{wrapped, c}}
 			},
 		})
 		if refused != nil {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 
 	pion "github.com/pion/webrtc/v4"
 	"github.com/rs/zerolog"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/internal/udp"
 	"snaprelay/adapters/webrtc/dialect"
 )
 
@@ -24,6 +26,28 @@ var (
 	refusedFull     = &refusal{http.StatusServiceUnavailable, "the relay is full"}
 	refusedBusy     = &refusal{http.StatusTooManyRequests, "too many handshakes are pending; try again in a few seconds"}
 )
+
+// kindOf goes by the status, which is all that a dialect is sure to pass on.
+func (l *listener) kindOf(r *refusal) adapters.Refusal {
+	switch {
+	case l.life.Err() != nil:
+		return adapters.RefusedClosing
+	case r.status == refusedFull.status:
+		return adapters.RefusedFull
+	case r.status == refusedBusy.status:
+		return adapters.RefusedBusy
+	case r.status == http.StatusForbidden:
+		return adapters.RefusedOrigin
+	case r.status == http.StatusUnauthorized:
+		return adapters.RefusedToken
+	}
+	return adapters.RefusedHandshake
+}
+
+func (l *listener) refusedClient(why adapters.Refusal, client string) {
+	from, _ := netip.ParseAddrPort(client) // net/http always gives ip:port
+	l.Refused(why, udp.Unmapped(from))
+}
 
 func badOffer(err error) *refusal {
 	return &refusal{http.StatusBadRequest, fmt.Sprintf("the offer is unusable: %.200s", err)}
@@ -96,6 +120,15 @@ func (l *listener) serve(c *conn, b blueprint, seat *reservation, client string)
 		err = errFellBack
 	}
 	if err != nil {
+		switch {
+		case l.life.Err() != nil, errors.Is(err, errFellBack):
+		case errors.Is(err, errDisplaced):
+			l.refusedClient(adapters.RefusedBusy, client)
+		case errors.Is(err, context.DeadlineExceeded):
+			l.refusedClient(adapters.RefusedSlow, client)
+		default:
+			l.refusedClient(adapters.RefusedHandshake, client)
+		}
 		if l.life.Err() == nil && !errors.Is(err, errDisplaced) {
 			l.warnings.warn("a WebRTC handshake did not finish; check that players can reach the advertised UDP address, or set the public address",
 				func(e *zerolog.Event) {

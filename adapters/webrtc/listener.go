@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"snaprelay/adapters"
+	"snaprelay/adapters/internal/arrivals"
 	"snaprelay/adapters/internal/certs"
 	"snaprelay/adapters/internal/udp"
 )
@@ -29,6 +30,7 @@ const (
 )
 
 type listener struct {
+	arrivals.Refusals
 	options  Options
 	public   netip.AddrPort
 	servers  []pion.ICEServer

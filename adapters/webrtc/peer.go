@@ -30,7 +30,7 @@ const (
 )
 
 var (
-	errSilent  = errors.New("the other end stopped answering")
+	errSilent  = adapters.ErrTimedOut
 	errDropped = errors.New("the other end dropped the connection")
 )
 

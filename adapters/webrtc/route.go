@@ -141,11 +141,13 @@ func (c routed) ReadFrom(buffer []byte) (int, net.Addr, error) {
 		if err != nil {
 			return n, from, err
 		}
-		admitted, moved := c.share.route.hear(buffer[:n], addrPortOf(from), time.Now())
+		sender := addrPortOf(from)
+		admitted, moved := c.share.route.hear(buffer[:n], sender, time.Now())
 		if moved {
 			c.share.route.moves()
 		}
 		if admitted {
+			c.share.heard.Add(uint64(n + udpAndIPHeaders(sender)))
 			return n, from, nil
 		}
 		c.share.junk.Add(1)

@@ -70,6 +70,9 @@ func (l *listener) guard(next endpoint) http.HandlerFunc {
 }
 
 func (l *listener) logRefusal(r *http.Request, refused *refusal) {
+	if r.URL.Path != reconnectPath && refused != refusedOpened { // those come from one who has joined
+		l.refusedClient(l.kindOf(refused), r.RemoteAddr)
+	}
 	l.warnings.warn("refused a WebRTC client: "+strings.ToLower(http.StatusText(refused.status)), func(e *zerolog.Event) {
 		e.Str("client", r.RemoteAddr).Str("reason", refused.reason)
 	})

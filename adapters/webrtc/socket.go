@@ -38,6 +38,7 @@ func newSocket(p *port) *socket {
 type share struct {
 	*socket
 	wire  atomic.Uint64
+	heard atomic.Uint64 // as wire, for what arrives
 	pacer pacer
 	route route
 

@@ -36,11 +36,7 @@ func (c *conn) Release(bytes int) {
 }
 
 // streamingDialect makes a dialect's connection an adapters.Streamer. A message leaves in the packets that the dialect cuts.
-type streamingDialect struct {
-	adapters.Conn
-	inner *conn
-}
+type streamingDialect struct{ dialectConn }
 
 func (d streamingDialect) Begin(m world.Message) error { return d.inner.begin(d.Conn, m) }
 func (d streamingDialect) Release(bytes int)           { d.inner.Release(bytes) }
-func (d streamingDialect) Unwrap() adapters.Conn       { return d.Conn }

@@ -154,6 +154,8 @@ func (c *conn) readSocket() {
 		case kind != websocket.MessageBinary || len(message) == 0 || lane(message[0]) >= lanes:
 			err = errors.New("a WebSocket message names no data channel")
 		default:
+			c.share.heard.Add(uint64(len(message) - 1 + c.overhead.Datagram))
+			c.share.route.hear(message, c.Remote(), time.Now())
 			c.arrive(lane(message[0]), message[1:])
 			continue
 		}

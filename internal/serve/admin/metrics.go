@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"math"
 	"net/http"
 	"net/netip"
 	"runtime"
@@ -35,16 +36,17 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	out, stats, open := scrape(metrics), c.relay.Stats(), listenersOf(c.relay)
 	out.gauge("build_info", "The relay's version. Always 1.", 1, prometheus.Labels{"version": c.version, "goversion": runtime.Version()})
-	ready := 0.0
-	if c.relay.Ready() {
-		ready = 1
-	}
-	out.gauge("ready", "1 while the relay admits players.", ready, nil)
+	out.gauge("ready", "1 while the relay admits players.", oneIf(c.relay.Ready()), nil)
 	c.collectPlayers(out, open)
 	out.counter("joins_total", "Players admitted.", stats.Joined, nil)
 	for reason, n := range stats.Refused {
 		out.counter("refusals_total", "Connections that did not become players.", n, prometheus.Labels{"reason": string(reason)})
 	}
+	for reason, n := range stats.Left {
+		out.counter("leaves_total", "Players who have gone.", n, prometheus.Labels{"reason": string(reason)})
+	}
+	collectHost(out, c.relay.Host())
+	collectTraffic(out, stats.Traffic)
 	out.counter("junk_total", "Datagrams and requests that were malformed or belonged to no connection.", stats.Junk, nil)
 	out.gauge("enet_allocations", "Always 0: the relay holds no C memory.", 0, nil)
 	if c.droppedLines != nil {
@@ -65,6 +67,35 @@ func (c collector) collectPlayers(out scrape, open listeners) {
 	}
 	for address, n := range players {
 		out.gauge("players", "Players connected.", float64(n), prometheus.Labels{"listener": address.String()})
+	}
+}
+
+// collectHost gives NaN for what nobody has found out yet, since 0 would raise an alarm and 1 would be a guess.
+func collectHost(out scrape, h server.Host) {
+	up, answered := math.NaN(), math.NaN()
+	if h.State != server.HostUnknown {
+		up = oneIf(h.State == server.HostUp)
+	}
+	if !h.LastAnswer.IsZero() {
+		answered = float64(h.LastAnswer.UnixMilli()) / 1000
+	}
+	out.gauge("host_up", "1 if the host is answering, or did when last needed; 0 if not; NaN until a player has tried.", up, nil)
+	out.gauge("host_last_answer_timestamp_seconds", "When the host was last heard; NaN if never.", answered, nil)
+	out.counter("host_failed_joins_total", "Joins that the host refused or did not answer.", h.FailedJoins, nil)
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func collectTraffic(out scrape, t pipeline.Traffic) {
+	for toward, way := range map[string]pipeline.Comparison{"player": t.Down, "host": t.Up} {
+		labels := prometheus.Labels{"toward": toward}
+		out.counter("host_link_bytes_total", "Bytes between the relay and the host: what direct connections would carry.", way.Direct, labels)
+		out.counter("player_link_bytes_total", "Bytes between the relay and the players, counted in the same way.", way.Relayed, labels)
 	}
 }
 

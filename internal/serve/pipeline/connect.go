@@ -88,7 +88,7 @@ func (p *Player) dial(ctx context.Context, held bool) error {
 func (p *Player) keepEarly(_ time.Time, m world.Message) error {
 	limit := p.options.Limits.EarlyBytes
 	if p.earlyBytes += len(m.Data) + messageCost; p.earlyBytes > limit {
-		return fmt.Errorf("the player sent more than %d bytes before the host answered (limits.early_bytes)", limit)
+		return overLimit{SentTooEarly, fmt.Errorf("the player sent more than %d bytes before the host answered (limits.early_bytes)", limit)}
 	}
 	p.early = append(p.early, m)
 	return nil

@@ -34,7 +34,9 @@ type Options struct {
 	Limits   conf.Limits
 	// LocalPing leaves each side with the round trip to this process alone.
 	LocalPing bool
-	Log       zerolog.Logger
+	// Carrier is the transport's own connection under the player's, if that is an envelope.
+	Carrier adapters.Conn
+	Log     zerolog.Logger
 }
 
 // Player relays one player. Its exported methods may be called from any goroutine; all else belongs to Run's.
@@ -67,6 +69,8 @@ type Player struct {
 	kickOnce  sync.Once
 	leaving   chan struct{} // closed when the loop takes no more commands
 
+	hostConn atomic.Pointer[adapters.Conn] // once the loop has started, for those who read its gauge
+
 	mu    sync.Mutex
 	stats Stats
 }
@@ -91,7 +95,7 @@ func (p *Player) Admit(log zerolog.Logger, s shaping.Settings, pol policy.Settin
 }
 
 // Run relays until either side leaves or ctx ends, and closes both connections.
-func (p *Player) Run(ctx context.Context) {
+func (p *Player) Run(ctx context.Context) Departure {
 	var err error
 	log := p.options.Log
 	p.working.Lock()
@@ -100,8 +104,13 @@ func (p *Player) Run(ctx context.Context) {
 	}
 	p.busySince.Store(0)
 	close(p.leaving)
-	Contain(log, func() { p.report(ctx, err) })
+	gone := Departure{Reason: Failed}
+	Contain(log, func() {
+		gone = p.departure(ctx, err)
+		p.report(ctx, err)
+	})
 	p.close(ctx, err == nil || errors.Is(err, errKicked))
+	return gone
 }
 
 func (p *Player) serve(ctx context.Context) error {
@@ -117,6 +126,7 @@ func (p *Player) serve(ctx context.Context) error {
 		}
 	}
 	p.early = nil
+	p.hostConn.Store(new(p.host.conn))
 	p.openShortcuts()
 	var refresh <-chan time.Time
 	if !p.options.LocalPing && (p.client.polls(&p.host) || p.host.polls(&p.client)) {

@@ -55,7 +55,7 @@ func (p *Player) fromPlayer(now time.Time, m world.Message) error {
 	p.totals.Bytes.FromPlayer += uint64(len(m.Data))
 	if p.allowance != nil && !p.allowance.AllowN(now, len(m.Data)+messageCost) {
 		if m.Delivery == world.Reliable {
-			return fmt.Errorf("the player sends more than %d bytes a second (limits.upstream_rate)", p.options.Limits.UpstreamRate)
+			return overLimit{SentTooFast, fmt.Errorf("the player sends more than %d bytes a second (limits.upstream_rate)", p.options.Limits.UpstreamRate)}
 		}
 		p.counters[world.RateLimited]++
 		return nil

@@ -11,30 +11,6 @@ import (
 	"snaprelay/conf"
 )
 
-// Refusal is why a connection did not become a player.
-type Refusal string
-
-// The refusals.
-const (
-	Full         Refusal = "full"
-	Crowded      Refusal = "players_per_address"
-	TooFast      Refusal = "connection_rate"
-	Closing      Refusal = "closing"
-	StockClient  Refusal = "stock_client"
-	BadHandshake Refusal = "handshake"
-	NoHost       Refusal = "host_unreachable"
-)
-
-var explanations = map[Refusal]string{
-	Full:         "the relay is full (limits.players)",
-	Crowded:      "too many players come from this address (limits.players_per_address)",
-	TooFast:      "this address connects too often (limits.connection_rate)",
-	Closing:      "this port is closing, and admits nobody",
-	StockClient:  "this port sends frames, which a stock client cannot read: the player needs relay connect, or a listener with output: native",
-	BadHandshake: "the handshake failed",
-	NoHost:       "the game host is not answering",
-}
-
 // mostRemembered bounds the addresses that have no connection and are remembered for their rate.
 const mostRemembered = 1 << 14
 
@@ -42,7 +18,6 @@ const mostRemembered = 1 << 14
 type gate struct {
 	visitors map[netip.Addr]*visitor
 	sweepAt  int
-	refused  map[Refusal]uint64
 }
 
 type visitor struct {
@@ -50,13 +25,7 @@ type visitor struct {
 	attempts    *rate.Limiter
 }
 
-func newGate() gate {
-	g := gate{visitors: map[netip.Addr]*visitor{}, refused: map[Refusal]uint64{}}
-	for refusal := range explanations {
-		g.refused[refusal] = 0
-	}
-	return g
-}
+func newGate() gate { return gate{visitors: map[netip.Addr]*visitor{}} }
 
 // count adds a connection to an address.
 func (g *gate) count(now time.Time, address netip.Addr, limits conf.Limits) *visitor {

@@ -26,6 +26,8 @@ type heldState struct {
 	declared               []adapters.Terms
 	distance, added        time.Duration
 	answered, open, closed bool
+	silentSince            time.Time
+	ended                  *adapters.Ended
 }
 
 func newHeld(address string, terms adapters.Terms, completes time.Duration) *heldConn {
@@ -79,7 +81,24 @@ func (*heldConn) Send(world.Message) error        { return nil }
 func (*heldConn) Flush()                          {}
 func (*heldConn) Stats() adapters.Stats           { return adapters.Stats{} }
 
-func (*heldConn) Receive(into []world.Message) ([]world.Message, error) { return into, nil }
+func (c *heldConn) Receive(into []world.Message) ([]world.Message, error) {
+	if ended := c.state().ended; ended != nil {
+		return into, ended
+	}
+	return into, nil
+}
+
+func (c *heldConn) end(cause error) {
+	c.change(func(s *heldState) { s.ended = &adapters.Ended{Cause: cause} })
+}
+func (c *heldConn) fallSilent() { c.quietly(func(s *heldState) { s.silentSince = time.Now() }) }
+
+func (c *heldConn) Reading() (r adapters.Reading, ok bool) {
+	if since := c.state().silentSince; !since.IsZero() {
+		r.Silence, r.Overdue = time.Since(since), time.Since(since) >= 2*time.Second
+	}
+	return r, true
+}
 
 // doorway is a listener that hands out what a test puts in it.
 type doorway chan adapters.Conn

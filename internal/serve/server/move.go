@@ -32,8 +32,8 @@ func (v *visit) move(id uint64, m mover) error {
 	v.remote, moved.Remote, v.players[id] = to, to, &moved
 	v.arrivals.Info().Uint64("player", id).Stringer("from", from).Stringer("remote", to).Msg("player changed address")
 	if v.gate.move(time.Now(), from.Addr(), to.Addr(), v.cfg.Limits) {
-		v.gate.refused[Crowded]++
-		return errors.New("the player moved, and " + explanations[Crowded])
+		v.refused.note(Crowded, to)
+		return errors.New("the player moved, and " + Crowded.told())
 	}
 	return nil
 }

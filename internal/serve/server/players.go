@@ -44,8 +44,11 @@ type Stats struct {
 	Players []pipeline.Stats
 	// Lifetime adds up every player since the start, those who have left included.
 	Lifetime pipeline.Totals
+	Traffic  pipeline.Traffic
 	Joined   uint64
-	Refused  map[Refusal]uint64
+	// Refused and Left have every reason, from the start.
+	Refused map[Refusal]uint64
+	Left    map[pipeline.Reason]uint64
 	// Junk counts datagrams and requests that were malformed or belonged to no connection.
 	Junk uint64
 	// Forwarded counts the plain datagrams of queries and side ports.
@@ -56,7 +59,11 @@ type Stats struct {
 func (s *Server) Stats() Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stats := Stats{Lifetime: s.departed, Joined: s.joined, Refused: maps.Clone(s.gate.refused), Junk: s.closedJunk, Forwarded: s.side.Stats()}
+	stats := Stats{Lifetime: s.departed, Joined: s.joined, Refused: map[Refusal]uint64{}, Junk: s.closedJunk, Forwarded: s.side.Stats()}
+	stats.Left, stats.Traffic = s.leavers.counts(), s.leavers.traffic
+	for _, r := range s.Refusals() {
+		stats.Refused[r.Reason] = r.Count
+	}
 	for _, p := range s.ports {
 		stats.Junk += adapters.Junk(p.Listener)
 	}
@@ -64,6 +71,7 @@ func (s *Server) Stats() Stats {
 		figures := player.Stats()
 		stats.Players = append(stats.Players, figures)
 		stats.Lifetime.Add(figures.Totals)
+		stats.Traffic.Add(player.Traffic())
 	}
 	return stats
 }

@@ -3,9 +3,12 @@ package server
 import (
 	"errors"
 	"net"
+	"net/netip"
 	"slices"
+	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/internal/serve/pipeline"
 )
 
 // port is an open listener. The server's lock guards its other fields.
@@ -21,6 +24,7 @@ type port struct {
 func (s *Server) open(listener adapters.Listener, o offer) {
 	p := &port{Listener: listener, offer: o, probes: needsProbes(s.cfg, o.Listener)}
 	s.ports = append(s.ports, p)
+	adapters.WatchRefusals(listener, func(why adapters.Refusal, from netip.AddrPort) { s.refused.note(Refusal(why), from) })
 	s.side.passQueries(listener, o.Endpoint, s.cfg.Upstream)
 	s.log.Info().Str("transport", o.Transport).Str("output", o.Output).Stringer("address", listener.Addr()).
 		Str("game", s.cfg.Game.Name).Str("upstream", s.cfg.Upstream.Address).Msg("listening")
@@ -48,9 +52,11 @@ func (s *Server) closeIfDrained(p *port) {
 	}
 }
 
-func (s *Server) dismiss(player *Player) {
+func (s *Server) dismiss(player *Player, gone pipeline.Departure) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.host.parted(gone)
+	s.leavers.add(s.players[player.ID], gone, time.Now()) // the map has its latest address
 	delete(s.players, player.ID)
 	s.departed.Add(player.Stats().Totals)
 	if s.draining && len(s.players) == 0 {

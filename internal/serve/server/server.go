@@ -30,6 +30,9 @@ type Server struct {
 	running    sync.WaitGroup
 	changing   sync.Mutex // held through a reload, and by Close
 
+	refused refusalBook
+	host    hostWatch
+
 	mu         sync.Mutex
 	cfg        *conf.Config
 	ports      []*port
@@ -38,6 +41,7 @@ type Server struct {
 	claims     claims
 	joined     uint64
 	departed   pipeline.Totals
+	leavers    leavers
 	closedJunk uint64 // of the ports that are gone
 	draining   bool
 	emptied    chan struct{} // closed when a drain has seen the last player leave

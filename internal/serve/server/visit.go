@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 	"time"
 
@@ -28,6 +29,7 @@ type visit struct {
 	offer     offer // what its handshake is made under
 	limits    conf.Limits
 	conn      adapters.Conn
+	carrier   adapters.Conn // conn, or what lies under its envelope
 	remote    netip.AddrPort
 	source    netip.Addr
 	transport string
@@ -38,10 +40,11 @@ type visit struct {
 	lapse   *time.Timer // of the claim
 	refusal Refusal
 	cause   error
+	noHost  error // why the last call to the host failed, if the host is to blame
 }
 
 func (s *Server) serve(p *port, conn adapters.Conn) {
-	v := &visit{Server: s, port: p, conn: conn, remote: conn.Remote()}
+	v := &visit{Server: s, port: p, conn: conn, carrier: conn, remote: conn.Remote()}
 	s.mu.Lock()
 	p.guests++
 	v.offer, v.limits, v.transport = p.offer, s.cfg.Limits, p.offer.Transport
@@ -63,8 +66,7 @@ func (s *Server) serve(p *port, conn adapters.Conn) {
 		return
 	}
 	v.follow(conn, player.ID)
-	player.Run(s.life)
-	s.dismiss(player)
+	s.dismiss(player, player.Run(s.life))
 }
 
 func (v *visit) end() {
@@ -94,10 +96,17 @@ func (v *visit) shakeHands() {
 	}
 	options := v.offer.options
 	options.Shaping, options.Policy = v.offer.Shaping, v.offer.Policy
-	options.Dial, options.Log = v.upstream(v.source), v.arrivals.With().Stringer("remote", v.remote).Logger()
+	options.Carrier, options.Dial, options.Log = v.carrier, v.dial, v.arrivals.With().Stringer("remote", v.remote).Logger()
 	if v.loop = pipeline.New(v.conn, options); !v.entered || pipeline.Held(v.conn) {
 		v.introduce()
 	}
+}
+
+func (v *visit) dial(ctx context.Context, hello adapters.Hello) (conn adapters.Conn, err error) {
+	err = pipeline.ErrPanic // unless the dialer returns
+	called := v.host.call(time.Now())
+	defer func() { v.noHost = v.host.settle(called, time.Now(), err) }()
+	return v.upstream(v.source)(ctx, hello)
 }
 
 func (v *visit) enter() {
@@ -155,6 +164,8 @@ func (v *visit) introduce() {
 		v.refusal = Closing
 	case errors.Is(err, pipeline.ErrUnreachable):
 		v.refusal, v.cause = NoHost, err
+	case v.noHost != nil: // the player gave up first
+		v.refusal, v.cause = NoHost, fmt.Errorf("the player gave up waiting for the host: %w", v.noHost)
 	default:
 		v.refusal, v.cause = BadHandshake, err
 	}
@@ -244,16 +255,14 @@ func (v *visit) admit() *Player {
 }
 
 func (v *visit) refuse() {
-	reason := explanations[v.refusal]
+	reason := v.refusal.told()
 	told := reason
 	if v.cause != nil {
 		if reason = v.cause.Error(); v.refusal != NoHost {
 			told = reason
 		}
 	}
-	v.mu.Lock()
-	v.gate.refused[v.refusal]++
-	v.mu.Unlock()
+	v.refused.note(v.refusal, v.remote)
 	if errors.Is(v.cause, pipeline.ErrUnfinished) { // anyone can cause it, in another's name
 		v.unfinished.Debug().Stringer("remote", v.remote).Msg(reason)
 	} else {
@@ -267,7 +276,7 @@ func (v *visit) refuse() {
 	}
 	ctx, cancel := context.WithTimeout(v.life, time.Second)
 	defer cancel()
-	goodbye := &adapters.Ended{Text: explanations[v.refusal]}
+	goodbye := &adapters.Ended{Text: v.refusal.told()}
 	if refused, ok := errors.AsType[*adapters.Ended](v.cause); ok && v.refusal == NoHost && refused.Cause == nil {
 		goodbye = refused // the host's own answer
 	}

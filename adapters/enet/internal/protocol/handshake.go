@@ -146,6 +146,8 @@ func (p *Peer) answer(now time.Duration, terms Terms) {
 
 // heard notes a datagram that was of use.
 func (p *Peer) heard(now time.Duration, size int) {
+	p.traffic.HeardDatagrams++
+	p.traffic.HeardBytes += uint64(size)
 	if p.heardAt = now; p.state == RequestHeld || p.state == Answering {
 		p.allowance += amplification * size
 		p.control.hurry(now, answerInterval)

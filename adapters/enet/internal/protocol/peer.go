@@ -9,6 +9,7 @@ import (
 	"errors"
 	"time"
 
+	"snaprelay/adapters"
 	"snaprelay/adapters/enet/internal/wire"
 	"snaprelay/adapters/flow"
 	"snaprelay/world"
@@ -39,7 +40,7 @@ const (
 
 // Why a connection fails.
 var (
-	ErrTimedOut  = errors.New("the other end stopped answering")
+	ErrTimedOut  = adapters.ErrTimedOut
 	ErrBadAnswer = errors.New("the answer to the handshake does not match the request")
 )
 
@@ -90,9 +91,10 @@ type ack struct {
 	number, echo uint16
 }
 
-// Traffic counts what a peer has sent.
+// Traffic counts what a peer has sent, and what it has heard.
 type Traffic struct {
-	Datagrams, Bytes uint64
+	Datagrams, Bytes           uint64
+	HeardDatagrams, HeardBytes uint64
 	// Carriers counts the datagrams with a message's first sending, and Carried its bytes with the header of an unreliable command or a piece.
 	Carriers, Carried uint64
 	// Discarded counts unreliable messages that were accepted and never sent.

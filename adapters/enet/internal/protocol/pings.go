@@ -38,6 +38,16 @@ type ping struct {
 // Probes returns how the probes have fared.
 func (p *Peer) Probes() adapters.Probes { return p.pings.probes }
 
+// Silence returns the time since the other end was heard, and since the first ping that it has been sent after that, or zero.
+func (p *Peer) Silence(now time.Duration) (silence, unanswered time.Duration) {
+	for i := range p.pings.awaited.len() {
+		if sentAt := p.pings.awaited.at(i).sentAt; sentAt >= p.heardAt {
+			return now - p.heardAt, now - sentAt
+		}
+	}
+	return now - p.heardAt, 0
+}
+
 func (p *Peer) emitPing(w *writer) {
 	s, now := &p.pings, w.now
 	rides := w.size > 0 && w.fits(wire.Ping.Size()) && !p.config.StockPings
