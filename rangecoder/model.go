@@ -7,11 +7,17 @@ const (
 
 	escapeGain, countGain, highestCount = 5, 2, 252
 	rootGain, highestRootCount          = 3, 250
+
+	// The first two bytes lack the contexts of the higher orders. Empty ones stand in for
+	// those: they code nothing, are never reached again, and take so many entries.
+	standIns = 3
+	noByte   = 256
+	contexts = noByte + 1
 )
 
 // context is the statistics of the bytes that have followed one byte, or two.
 type context struct {
-	first         uint16 // of its entries, which are linked in order of value; zero for none
+	first         uint16 // of its linked entries; zero for none
 	escape, total uint16
 }
 
@@ -27,65 +33,42 @@ type entry struct {
 
 // model predicts a byte from the two before it, from the one before it, or from none.
 type model struct {
-	entries [mostPairs + 3]entry // the first is unused, so that zero ends a list
-	used    uint16
-	pairs   int
-	order1  [256]context
-	root    root
-
-	// The contexts of the next byte, or nil while too few bytes have been seen.
-	near, far *context
+	used   uint16
+	last   uint16 // the byte before, or noByte
+	pair   uint16 // its entry in order 1
+	root   root
+	order1 [contexts]context
+	// The first is unused, so that zero ends a list.
+	entries [mostPairs + standIns + 3]entry
 }
 
 func (m *model) reset() {
-	m.used, m.pairs, m.near, m.far = 0, 0, nil, nil
+	m.used, m.last, m.pair, m.entries[0] = 0, noByte, 0, entry{}
 	clear(m.order1[:])
 	m.root = freshRoot
 }
 
-// advance follows a byte, whose entry in order 1 is pair.
-func (m *model) advance(value byte, pair uint16) {
-	if m.pairs >= mostPairs {
-		m.reset()
-		return
-	}
-	if m.near = &m.order1[value]; pair != 0 {
-		m.far = &m.entries[pair].after
-	}
-}
+func (m *model) full() bool { return m.used+m.root.values >= mostPairs+standIns }
 
-// find returns the link that leads to a value's entry, or to where that belongs, and the start of its interval.
-func (m *model) find(c *context, value byte) (link *uint16, start uint16, known bool) {
-	link, start = &c.first, c.escape
-	for *link != 0 {
-		e := &m.entries[*link]
-		if e.value >= value {
-			return link, start, e.value == value
-		}
-		link, start = &e.next, start+uint16(e.count)
-	}
-	return link, start, false
-}
+// near and far are the next byte's contexts of order 1 and 2.
+func (m *model) near() *context { return &m.order1[m.last] }
+func (m *model) far() *context  { return &m.entries[m.pair].after }
 
-// at returns the entry whose interval holds a point, which lies between the context's escape and its total.
-func (m *model) at(c *context, point uint16) (index, start uint16) {
-	index, start = c.first, c.escape
-	for e := &m.entries[index]; point-start >= uint16(e.count); e = &m.entries[index] {
-		index, start = e.next, start+uint16(e.count)
-	}
-	return index, start
-}
-
-func (m *model) insert(c *context, link *uint16, value byte) uint16 {
+// insert adds an entry at some link of a context's list. The context's limit must follow.
+func (m *model) insert(c *context, link *uint16, value byte, pair uint16) uint16 {
 	m.used++
-	m.pairs++
-	m.entries[m.used] = entry{value: value, count: countGain, next: *link}
+	e := &m.entries[m.used]
+	e.value, e.count, e.next, e.pair, e.after = value, countGain, *link, pair, context{}
 	*link = m.used
 	c.escape += escapeGain
-	if c.total += escapeGain + countGain; c.total > highestTotal {
+	c.total += escapeGain + countGain
+	return m.used
+}
+
+func (m *model) limit(c *context) {
+	if c.total > highestTotal {
 		m.rescale(c)
 	}
-	return m.used
 }
 
 func (m *model) bump(c *context, e *entry) {
@@ -103,11 +86,4 @@ func (m *model) rescale(c *context) {
 		e.count -= e.count / 2
 		c.total += uint16(e.count)
 	}
-}
-
-func (m *model) bumpRoot(value byte) {
-	if m.root.counts[value] == 0 {
-		m.pairs++
-	}
-	m.root.bump(value)
 }
