@@ -113,7 +113,7 @@ func (s *Shaper) SendLead(now time.Time) error {
 }
 
 func (s *Shaper) wholePacket() world.Room {
-	return world.Room{Bytes: s.state.packetBytes, MessageCost: s.writer.overhead.Message, Whole: true}
+	return world.Room{Bytes: s.state.packetBytes, MessageCost: s.writer.overhead.Message, Whole: true, Ample: !s.Limited() && s.settings.SnapshotRate == 0}
 }
 
 // stateRoom returns the room for the next packet of state. If there is none, it may say when there will be.

@@ -76,6 +76,8 @@ type Room struct {
 	MessageCost int
 	// Whole says that no packet will have more room, so an update that is larger must go oversize.
 	Whole bool
+	// Ample says that no limit on the rate is set or has been found, so a few bytes matter less than the time to save them.
+	Ample bool
 }
 
 // Fit is the outcome of Packer.Add.

@@ -26,7 +26,7 @@ type client struct {
 // picture is the client's newest two keys for one object.
 type picture struct {
 	newest, before key
-	keys           int
+	keys           uint8
 	velocity, spin world.Vec3
 	hasVelocity    bool
 	stationary     bool
@@ -43,9 +43,8 @@ func (p *picture) add(tick uint32, record wire.Encoded) {
 	if p.keys > 0 && !after(tick, p.newest.tick) {
 		return
 	}
-	body := record.Body()
-	p.before, p.newest, p.keys = p.newest, key{body.Pose, tick}, min(p.keys+1, 2)
-	p.velocity, p.spin = body.Velocity, body.Spin
+	p.before, p.newest.tick, p.keys = p.newest, tick, min(p.keys+1, 2)
+	record.ReadMotion(&p.newest.Pose, &p.velocity, &p.spin)
 	p.hasVelocity, p.stationary = record.Kind().HasVelocity(), record.Sleeping()
 }
 

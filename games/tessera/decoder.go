@@ -190,10 +190,9 @@ func (d *decoder) record(stamp *world.Stamp, record wire.Record) error {
 		d.table.Repeat(o, stamp)
 		return nil
 	}
-	kind, body := record.Kind(), record.Body()
-	state := world.State{Stamp: stamp, Pose: body.Pose, Has: world.HasPose, Asleep: record.Sleeping(), Record: record.Encoded}
-	if kind.HasVelocity() {
-		state.Velocity, state.Spin, state.Has = body.Velocity, body.Spin, world.HasPose|world.HasVelocity
+	kind, state := record.Kind(), world.State{Stamp: stamp, Has: world.HasPose, Asleep: record.Sleeping(), Record: record.Encoded}
+	if record.ReadMotion(&state.Pose, &state.Velocity, &state.Spin); kind.HasVelocity() {
+		state.Has |= world.HasVelocity
 	}
 	reclassify := o.State.Stamp == nil || wire.Encoded(o.State.Record).Kind() != kind
 	d.table.Update(o, &state)

@@ -55,7 +55,9 @@ func (f *formats) appendPose(dst []byte, pose world.Pose, asleep bool) []byte {
 	}
 	body := wire.Body{Pose: pose}
 	meets := func(record []byte) bool {
-		return wire.Encoded(record[len(dst):]).Body().Pose.Deviation(pose).Within(allowed)
+		var shown wire.Body
+		wire.Encoded(record[len(dst):]).ReadMotion(&shown.Pose, &shown.Velocity, &shown.Spin)
+		return shown.Deviation(pose).Within(allowed)
 	}
 	const yawOnly = 0.0005 // below this, a Packed record has a shorter form
 	if abs(pose.Rotation[0]) < yawOnly && abs(pose.Rotation[2]) < yawOnly {

@@ -76,6 +76,7 @@ func (p *packer) EndRound() {}
 // Open implements world.Packer.
 func (p *packer) Open(room world.Room) {
 	p.room, p.limit, p.used, p.parts = room, room.Bytes, -room.MessageCost, p.parts[:0]
+	p.writer.ample = room.Ample
 }
 
 // Add implements world.Packer.

@@ -20,33 +20,37 @@ func (e Encoded) Kind() Kind { return layouts[e[0]].kind }
 func (e Encoded) Sleeping() bool { return e[0]&FlagSleeping != 0 }
 
 // Body decodes the record.
-func (e Encoded) Body() Body {
-	var body Body
+func (e Encoded) Body() (body Body) {
+	e.ReadMotion(&body.Pose, &body.Velocity, &body.Spin)
+	if l := &layouts[e[0]]; l.kind == Full {
+		readFloats(body.Prediction[:], e[1+l.fixedSize-predictionSize:])
+	}
+	return body
+}
+
+// ReadMotion decodes the record in place. What its kind does not carry is zero.
+func (e Encoded) ReadMotion(pose *world.Pose, velocity, spin *world.Vec3) {
 	l, b := &layouts[e[0]], []byte(e[1:])
 	if l.grid != 0 {
-		b = l.grid.read(&body.Position, b)
+		b = l.grid.read(&pose.Position, b)
 	} else {
-		b = readFloats(body.Position[:], b)
+		b = readVec3(&pose.Position, b)
 	}
 	switch l.rotationSize {
 	case yaw16Size:
-		body.Rotation = unpackYaw16(le.Uint16(b))
+		pose.Rotation = unpackYaw16(le.Uint16(b))
 	case rot32Size:
-		body.Rotation = unpackRot32(le.Uint32(b))
+		unpackRot32(&pose.Rotation, le.Uint32(b))
 	default:
-		readFloats(body.Rotation[:], b)
+		readQuat(&pose.Rotation, b)
 	}
-	b = b[l.rotationSize:]
+	*velocity, *spin, b = world.Vec3{}, world.Vec3{}, b[l.rotationSize:]
 	switch {
 	case l.kind == QuantizedBody:
-		readSvec(&body.Spin, readSvec(&body.Velocity, b))
+		readSvec(spin, readSvec(velocity, b))
 	case l.kind.HasVelocity():
-		b = readFloats(body.Spin[:], readFloats(body.Velocity[:], b))
+		readVec3(spin, readVec3(velocity, b))
 	}
-	if l.kind == Full {
-		readFloats(body.Prediction[:], b)
-	}
-	return body
 }
 
 // rot32 returns the record's rotation word, or nil if its rotation has another form.
@@ -90,18 +94,18 @@ func flagsFor(kind Kind, body *Body) byte {
 	case ExactTransform:
 		return flagExact
 	case QuantizedTransform:
-		if !transformGrid.holds(body.Position) {
+		if !transformGrid.holds(&body.Position) {
 			return flagExact
 		}
 		return flagFine
 	case QuantizedBody:
-		if !bodyGrid.holds(body.Position) {
+		if !bodyGrid.holds(&body.Position) {
 			return flagMotion | flagExact
 		}
 		return flagMotion
 	default:
 		var flags byte
-		if !packedGrid.holds(body.Position) {
+		if !packedGrid.holds(&body.Position) {
 			flags |= flagWide
 		}
 		if isYawOnly(body.Rotation) {
@@ -123,7 +127,7 @@ func appendAs(dst []byte, flags byte, body *Body, rot32 []byte, sleeping bool) [
 	l := &layouts[flags]
 	dst = append(dst, withSleeping(flags, sleeping))
 	if l.grid != 0 {
-		dst = l.grid.append(dst, body.Position)
+		dst = l.grid.append(dst, &body.Position)
 	} else {
 		dst = appendFloats(dst, body.Position[:])
 	}
@@ -135,7 +139,7 @@ func appendAs(dst []byte, flags byte, body *Body, rot32 []byte, sleeping bool) [
 	case rot32 != nil:
 		dst = append(dst, rot32...)
 	default:
-		dst = le.AppendUint32(dst, packRot32(body.Rotation))
+		dst = le.AppendUint32(dst, packRot32(&body.Rotation))
 	}
 	switch {
 	case l.kind == QuantizedBody:

@@ -9,8 +9,9 @@ import (
 // The arithmetic here matches the engine's bit for bit. Each float32(...) around
 // a product stops the compiler from fusing it with an addition.
 
-func round(f float32) int32 { return int32(math.Round(float64(f))) }
-func abs(f float32) float32 { return float32(math.Abs(float64(f))) }
+// round is math.Round, which is slower only for the sake of float64s.
+func round(f float32) int32 { return int32(float64(f) + math.Copysign(0.5, float64(f))) }
+func abs(f float32) float32 { return math.Float32frombits(math.Float32bits(f) &^ (1 << 31)) }
 
 // grid is the steps per unit of a position held in three 24-bit integers.
 type grid float32
@@ -22,26 +23,22 @@ const (
 )
 
 // holds is false for NaN and infinity too.
-func (g grid) holds(p world.Vec3) bool {
+func (g grid) holds(p *world.Vec3) bool {
 	limit := (1<<23 - 1) / float32(g)
 	return abs(p[0]) < limit && abs(p[1]) < limit && abs(p[2]) < limit
 }
 
-func (g grid) append(dst []byte, p world.Vec3) []byte {
-	for _, axis := range p {
-		n := round(axis * float32(g))
-		dst = append(dst, byte(n), byte(n>>8), byte(n>>16))
-	}
-	return dst
+func (g grid) append(dst []byte, p *world.Vec3) []byte {
+	x, y, z := round(p[0]*float32(g)), round(p[1]*float32(g)), round(p[2]*float32(g))
+	return append(dst, byte(x), byte(x>>8), byte(x>>16), byte(y), byte(y>>8), byte(y>>16), byte(z), byte(z>>8), byte(z>>16))
 }
 
 func (g grid) read(p *world.Vec3, b []byte) []byte {
-	for i := range p {
-		n := int32(b[0]) | int32(b[1])<<8 | int32(int8(b[2]))<<16
-		p[i] = float32(n) / float32(g)
-		b = b[3:]
-	}
-	return b
+	rest := b[9:]
+	p[0] = float32(int32(le.Uint32(b)<<8)>>8) / float32(g)
+	p[1] = float32(int32(le.Uint32(b[2:]))>>8) / float32(g)
+	p[2] = float32(int32(le.Uint32(b[5:]))>>8) / float32(g)
+	return rest
 }
 
 // A rot32 word holds the index of a quaternion's largest component, then the
@@ -51,42 +48,43 @@ const (
 	rot32Max   = 1023
 )
 
-func packRot32(q world.Quat) uint32 {
-	largest := 0
-	for i := range q {
-		if abs(q[i]) > abs(q[largest]) {
-			largest = i
+// rot32Others lists the three components that a word holds, by the largest.
+var rot32Others = [4][3]uint8{{1, 2, 3}, {0, 2, 3}, {0, 1, 3}, {0, 1, 2}}
+
+func packRot32(q *world.Quat) uint32 {
+	largest, size := uint32(0), abs(q[0])
+	for i := uint32(1); i < 4; i++ {
+		if other := abs(q[i]); other > size {
+			largest, size = i, other
 		}
 	}
-	word := uint32(largest)
-	for i, c := range q {
-		if i == largest {
-			continue
+	word, scale := largest, rot32Scale
+	if q[largest%4] < 0 {
+		scale = -scale
+	}
+	for _, i := range &rot32Others[largest%4] {
+		var steps uint32 // which a NaN leaves at zero
+		if unit := float32(q[i%4]*scale) + 0.5; unit >= 1 {
+			steps = rot32Max
+		} else if unit > 0 {
+			steps = uint32(round(rot32Max * unit))
 		}
-		if q[largest] < 0 {
-			c = -c
-		}
-		unit := min(max(float32(c*rot32Scale)+0.5, 0), 1)
-		word = word<<10 | uint32(round(rot32Max*unit))&rot32Max // the mask contains a NaN
+		word = word<<10 | steps
 	}
 	return word
 }
 
-func unpackRot32(word uint32) world.Quat {
-	var q world.Quat
-	var squares float32
-	largest, shift := int(word>>30), 30
-	for i := range q {
-		if i == largest {
-			continue
-		}
-		shift -= 10
-		q[i] = (float32(word>>shift&rot32Max)/rot32Max - 0.5) / rot32Scale
-		squares += float32(q[i] * q[i])
+func unpackRot32(q *world.Quat, word uint32) {
+	component := func(shift int) float32 { return (float32(int32(word>>shift&rot32Max))/rot32Max - 0.5) / rot32Scale }
+	a, b, c := component(20), component(10), component(0)
+	squares := float32(a*a) + float32(b*b) + float32(c*c)
+	var largest float32
+	if squares < 1 {
+		largest = float32(math.Sqrt(float64(1 - squares)))
 	}
-	q[largest] = float32(math.Sqrt(float64(max(1-squares, 0))))
-	inverse := 1 / float32(math.Sqrt(float64(squares+float32(q[largest]*q[largest]))))
-	return world.Quat{q[0] * inverse, q[1] * inverse, q[2] * inverse, q[3] * inverse}
+	inverse := 1 / float32(math.Sqrt(float64(squares+float32(largest*largest))))
+	others := &rot32Others[word>>30]
+	q[word>>30], q[others[0]%4], q[others[1]%4], q[others[2]%4] = largest*inverse, a*inverse, b*inverse, c*inverse
 }
 
 func isYawOnly(q world.Quat) bool { return abs(q[0]) < 0.0005 && abs(q[2]) < 0.0005 }

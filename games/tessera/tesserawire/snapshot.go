@@ -31,6 +31,10 @@ func ParseSnapshot(msg []byte, into []Record) (Header, []Record, error) {
 	count := int(r.u16("count"))
 	records := into[:0]
 	for i := range count {
+		if record, size := usualRecord(r.rest()); size > 0 {
+			records, r.offset = append(records, record), r.offset+size
+			continue
+		}
 		record := Record{ID: r.id("id"), Encoded: r.encoded()}
 		if r.err != nil {
 			return h, records, fmt.Errorf("%w (record %d of %d)", r.err, i+1, count)
@@ -38,6 +42,23 @@ func ParseSnapshot(msg []byte, into []Record) (Header, []Record, error) {
 		records = append(records, record)
 	}
 	return h, records, r.err
+}
+
+// usualRecord reads a whole record that has a short id and a fixed size, without a reader's
+// bookkeeping. For any other the size is zero.
+func usualRecord(b []byte) (record Record, size int) {
+	if len(b) < 3 || b[0]&b[1] >= 0x80 || b[0]&3 == escapeTag {
+		return record, 0
+	}
+	packed, start := uint32(b[0]), 1
+	if packed >= 0x80 {
+		packed, start = packed&0x7F|uint32(b[1])<<7, 2
+	}
+	l := &layouts[b[start]]
+	if size = start + 1 + l.fixedSize; size > len(b) || l.kind == QuantizedBody {
+		return record, 0
+	}
+	return Record{firstID[packed&3] + packed>>2, b[start:size:size]}, size
 }
 
 func (r *reader) encoded() Encoded {

@@ -97,15 +97,31 @@ func appendFloats(dst []byte, floats []float32) []byte {
 // readFloats fills floats from b and returns the rest of b.
 func readFloats(floats []float32, b []byte) []byte {
 	for i := range floats {
-		floats[i] = math.Float32frombits(le.Uint32(b[4*i:]))
+		floats[i] = float(b[4*i:])
 	}
 	return b[4*len(floats):]
 }
+
+// The next two are readFloats without its loop, for what every record has.
+
+func readVec3(v *world.Vec3, b []byte) []byte {
+	rest := b[12:]
+	v[0], v[1], v[2] = float(b), float(b[4:]), float(b[8:])
+	return rest
+}
+
+func readQuat(q *world.Quat, b []byte) {
+	_ = b[15]
+	q[0], q[1], q[2], q[3] = float(b), float(b[4:]), float(b[8:]), float(b[12:])
+}
+
+func float(b []byte) float32 { return math.Float32frombits(le.Uint32(b)) }
 
 func appendPose(dst []byte, p *world.Pose) []byte {
 	return appendFloats(appendFloats(dst, p.Position[:]), p.Rotation[:])
 }
 
 func readPose(p *world.Pose, b []byte) []byte {
-	return readFloats(p.Rotation[:], readFloats(p.Position[:], b))
+	readQuat(&p.Rotation, readVec3(&p.Position, b))
+	return b[poseSize:]
 }
