@@ -1,7 +1,7 @@
 // Package webrtc carries messages over WebRTC data channels, on pion.
 //
 // A listener takes offers over HTTP, and serves all its peers from one UDP port
-// as an ICE-lite agent. docs/webrtc-protocol.md describes what travels.
+// as an ICE-lite agent. docs/formats/webrtc.md describes what travels.
 package webrtc
 
 import (

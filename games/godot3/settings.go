@@ -27,5 +27,5 @@ type Settings struct {
 }
 
 // Rule names a method or a property, and says what its values mean. Its fields are Node, Call,
-// Set, Split, Group and Layout, as the config's keys. docs/games/godot-rules.md has the language.
+// Set, Split, Group and Layout, as the config's keys. docs/games/godot.md has the language.
 type Rule = calls.Rule

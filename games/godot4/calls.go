@@ -15,7 +15,7 @@ import (
 const MaxRules = calls.MaxRules
 
 // Rule names a method by its number, and says what its arguments mean. Its fields are Node, Call,
-// Split, Group and Layout, as the config's keys. docs/games/godot-rules.md has the language.
+// Split, Group and Layout, as the config's keys. docs/games/godot.md has the language.
 type Rule = calls.Rule
 
 // callKeys is above every synchronizer's key.

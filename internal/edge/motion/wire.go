@@ -3,7 +3,7 @@
 // The game outlines each message: its rows, and the numbers in them that are motion. Those are rounded to the
 // tolerance and predicted from the row's past, and all else is coded against the row's last bytes. The
 // decoder needs no knowledge of the game. An unreliable packet depends only on acknowledged ones.
-// docs/motion.md has the format.
+// docs/formats/tunnel.md has the format.
 package motion
 
 import (

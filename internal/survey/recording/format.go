@@ -1,5 +1,5 @@
 // Package recording saves what a game's host and players say to each other, and
-// reads it back. docs/recordings.md describes the file.
+// reads it back. docs/formats/recording.md describes the file.
 package recording
 
 import (

@@ -1,5 +1,5 @@
 // Package calls reads the remote calls of Godot 3 and Godot 4. The engine does not say which of
-// them are state, so rules do, by writing them as a script would. docs/games/godot-rules.md has the language.
+// them are state, so rules do, by writing them as a script would. docs/games/godot.md has the language.
 package calls
 
 import (
