@@ -20,10 +20,7 @@ export SOURCE_DATE_EPOCH="${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/
 
 # The manual links to the examples, so they keep their places beside it.
 copy_manual() {
-	{
-		find . -maxdepth 1 -name README.md
-		find docs conf/*.yaml web/godot deploy -type f ! -name '.*' ! -name '*.go' ! -path 'deploy/packages/*'
-	} | while read -r file; do install -D -m 644 "$file" "$manual/$file"; done
+	scripts/manual-files.sh | while read -r file; do install -D -m 644 "$file" "$manual/$file"; done
 	scripts/licences.sh "$manual/licences"
 	find "$manual" -exec touch -d "@$SOURCE_DATE_EPOCH" {} + # nfpm keeps the times within a tree
 }
