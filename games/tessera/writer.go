@@ -60,7 +60,7 @@ func (w *partWriter) smallest(p *part) []byte {
 }
 
 func (w *partWriter) spares(size float32, g *gain) bool {
-	if w.allowance = min(w.allowance+sparedShare*size, mostSpared); !w.ample {
+	if w.allowance = min(w.allowance+sparedShare*size*(1-g.share), mostSpared); !w.ample {
 		w.allowance = 0
 	}
 	forgone := g.share * size
