@@ -37,7 +37,7 @@ func TestNoPresetWarnsByItself(t *testing.T) {
 }
 
 func TestRulesThatTesserasClientCannotTakeWarnUnlessFramesHideThem(t *testing.T) {
-	const interpolates = " between updates, and Tessera's client interpolates over 2 rounds (100ms by default)"
+	const interpolates = " between updates, and Tessera's client interpolates over 2 snapshots (100ms by default)"
 	for policy, want := range map[string][]string{
 		"rules: [{match: {}, interval: 6}]":            nil,
 		"rules: [{match: {}, interval: 12}]":           {"relay.yaml:4: policy.rules[0].interval: puts up to 200ms" + interpolates},

@@ -15,12 +15,12 @@ listen:
 
 policy:
   tolerance: {position: 1mm, rotation: 0.5deg} # sets the precision of frames, and when an update is skipped
-  inactivity_threshold: auto # the silence after which an update starts a new movement
+  inactivity_threshold: auto # after this long without updates, an object is taken to have been at rest
   rules:
     - match: {prefab: "Grenade*"}
       strategy: [ballistic, linear] # the first that matches the motion is used
     - match: {prefab: "Fan"}
       strategy: spin
-      max_gap: 1s # the longest that it moves without an update
+      max_gap: 1s # the longest time between updates while it moves
     - match: {prefab: "Ball"}
       strategy: off # never extrapolated

@@ -8,7 +8,7 @@ game:
   state:
     - node: Main/World
       call: "snapshot(stamp, [[id, transform], ...])"
-      split: true # the script takes any selection of rows, in several calls with one stamp
+      split: true # the script accepts partial snapshots, and several calls with the same stamp
     - node: Main/World
       call: "snapshot_dict(stamp, {id: transform, ...})"
       split: true

@@ -1,7 +1,7 @@
 # A Godot 4 game that uses MultiplayerSynchronizer. See docs/games/godot4.md.
 version: 1
 game:
-  name: godot4             # enough alone; the rest adds ranking by error, the radius and prediction
+  name: godot4             # works alone; the rest adds priority by error, the radius and prediction
   own_node: "{id}"         # players' nodes are named after their peer id
   poses:                   # first match wins; indexes count the "always" properties from 0
     - {path: "*/Input"}                      # no position here

@@ -5,8 +5,8 @@ game:
   layout:
     tick_rate: 30
     client:
-      omission: true
-      splitting: true
+      omission: true # it keeps objects that a snapshot leaves out
+      splitting: true # it accepts several snapshots with the same tick
       unsequenced: true # it compares ticks for each object
     snapshot:
       channel: 1

@@ -1,4 +1,4 @@
-# Cube 2: Sauerbraten, protocol 260. Positions are shaped; all else passes untouched.
+# Cube 2: Sauerbraten, protocol 260. Positions are state; all else passes through unchanged.
 version: 1
 game:
   name: layout
@@ -13,7 +13,7 @@ game:
     snapshot:
       # There is no header. Teleport and jump-pad events share the channel, and start with another type.
       channel: 0
-      forget_after: 500ms # the server names every living player 30 times a second
+      forget_after: 500ms # the server sends every living player 30 times a second
       record:
         - {name: type, type: u8, equals: 4}
         - {name: client, type: varint, role: id}

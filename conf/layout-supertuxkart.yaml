@@ -1,5 +1,5 @@
 # SuperTuxKart 1.4. Every client rewinds to each state and simulates the race on from it, so a rounded
-# number would grow into a different collision. Nothing here has a role of motion: every bit arrives.
+# number would grow into a different collision. No field here has a motion role, so nothing is rounded.
 version: 1
 game:
   name: layout
@@ -20,7 +20,7 @@ game:
             - {name: size, type: u8}
             - {name: name, type: bytes, count: size}
       record:
-        # A record does not say what it describes, so its fields cannot be told from it alone.
+        # A record does not say what it describes, so its fields cannot be listed here.
         - {name: size, type: u16, role: remaining}
         - {name: state, type: bytes, count: rest}
 upstream:

@@ -1,4 +1,4 @@
-# The least that shapes a Tessera game: players connect to port 7778 in place of 7777.
+# The smallest config for a Tessera game: players connect to port 7778 instead of 7777.
 version: 1
 game:
   name: tessera

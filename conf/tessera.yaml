@@ -10,7 +10,7 @@ upstream:
 
 listen:
   - address: 0.0.0.0:7778
-  - address: 0.0.0.0:7779 # takes from the sections below whatever it does not set
+  - address: 0.0.0.0:7779 # inherits whatever it does not set from the sections below
     shaping:
       rate: 34kB/s
     policy:

@@ -6,7 +6,7 @@ game:
   compressed_frames: false # the example page has no range coder
 
 upstream:
-  transport: enet # any of the three
+  transport: enet # the host may use any transport too
   address: 127.0.0.1:7777
 
 listen:

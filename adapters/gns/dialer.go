@@ -56,7 +56,7 @@ func dialer(e link.Endpoint, o link.Options) adapters.Dialer {
 
 func (g *engine) dialAny(ctx context.Context, targets []netip.AddrPort, e link.Endpoint, o link.Options, hello adapters.Hello) (*conn, error) {
 	if g.asRelay != o.ToRelay {
-		return nil, errors.New("GameNetworkingSockets has one identity in a process, which cannot be both a stock peer and a relay's player's end")
+		return nil, errors.New("GameNetworkingSockets has one identity in a process, which cannot be both a stock peer and a relay client")
 	}
 	if len(targets) == 1 {
 		return g.dial(ctx, targets[0], e, o, hello)

@@ -12,11 +12,11 @@ import (
 // overrides is conf.Overrides, as flags and variables.
 type overrides struct {
 	Game     string `env:"RELAY_GAME" placeholder:"NAME" help:"${games}, or none to pass everything through. A game that has required keys needs a config."`
-	Upstream string `env:"RELAY_UPSTREAM" placeholder:"HOST:PORT" help:"The game host."`
+	Upstream string `env:"RELAY_UPSTREAM" placeholder:"HOST:PORT" help:"The game server's address."`
 	Listen   string `env:"RELAY_LISTEN" placeholder:"HOST:PORT" help:"Where players connect: the first listener's address."`
-	Rate     string `env:"RELAY_RATE" placeholder:"RATE" help:"Each player's budget on every listener, such as 64kB/s or 512kbit/s."`
+	Rate     string `env:"RELAY_RATE" placeholder:"RATE" help:"The most to send to each player, on every listener, such as 64kB/s or 512kbit/s."`
 	LogLevel string `env:"RELAY_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
-	Admin    string `env:"RELAY_ADMIN" placeholder:"HOST:PORT" help:"Where to serve the dashboard, metrics, probes and API. Off loopback, set RELAY_ADMIN_TOKEN too."`
+	Admin    string `env:"RELAY_ADMIN" placeholder:"HOST:PORT" help:"Where to serve the dashboard, metrics, health checks and API. Unless it is a loopback address, set RELAY_ADMIN_TOKEN too."`
 }
 
 // inForce adds the admin token. It has no flag, because every user of a machine can read a command line.

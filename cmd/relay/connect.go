@@ -16,8 +16,8 @@ type connectCommand struct {
 	Listen      string        `default:"127.0.0.1:7777" placeholder:"HOST:PORT" help:"Where the game connects; ${default} by default."`
 	Compression string        `default:"none" placeholder:"NAME" help:"The game client's ENet compressor: none (the default), range, fastlz, zlib or zstd."`
 	Checksum    bool          `help:"The game client has ENet's checksum on."`
-	Timeout     time.Duration `default:"30s" placeholder:"TIME" help:"The silence, of the game or of the relay, that ends a connection; ${default} by default."`
-	RealPing    bool          `default:"true" negatable:"" help:"Have the game read its round trip to the host, and not to this program. On by default."`
+	Timeout     time.Duration `default:"30s" placeholder:"TIME" help:"Disconnect when the game or the relay has been silent this long; ${default} by default."`
+	RealPing    bool          `default:"true" negatable:"" help:"Let the game measure its ping to the host, instead of to this program. On by default."`
 	Token       string        `env:"RELAY_TOKEN" placeholder:"TOKEN" help:"The join token, for a WebRTC listener that asks for one."`
 	Library     string        `type:"path" placeholder:"FILE" help:"The GameNetworkingSockets library, for gns://; the system's by default."`
 	LogLevel    string        `default:"info" enum:"debug,info,warn,error" env:"RELAY_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`

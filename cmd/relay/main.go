@@ -25,12 +25,12 @@ const (
 type commands struct {
 	Demo    demoCommand    `cmd:"" help:"Play a built-in game over a bad link, direct and relayed, side by side."`
 	Run     runCommand     `cmd:"" help:"Relay a game host to its players."`
-	Connect connectCommand `cmd:"" help:"Offer a local port to an unmodified game client, and carry it to a relay."`
-	Check   checkCommand   `cmd:"" help:"Validate a config, and print the settings in force."`
-	Record  recordCommand  `cmd:"" help:"Pass a game through unshaped, and save its messages."`
+	Connect connectCommand `cmd:"" help:"On a player's machine, connect the unmodified game to a relay and decode its compressed output."`
+	Check   checkCommand   `cmd:"" help:"Validate a config, and print the resulting settings."`
+	Record  recordCommand  `cmd:"" help:"Forward a game unchanged, and save its messages."`
 	Inspect inspectCommand `cmd:"" help:"Explain a recording, estimate the saving, and draft a config."`
-	Token   tokenCommand   `cmd:"" help:"Mint a join token for a WebRTC listener."`
-	Bench   benchCommand   `cmd:"" help:"Replay a trace over an emulated link, and measure what a player sees."`
+	Token   tokenCommand   `cmd:"" help:"Create a join token for a WebRTC listener."`
+	Bench   benchCommand   `cmd:"" help:"Replay recorded physics over an emulated link, and measure what a player sees."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 
 	VersionFlag kong.VersionFlag `name:"version" hidden:""`
@@ -67,7 +67,7 @@ func helpVars() kong.Vars {
 func execute(args []string) int {
 	parser := kong.Must(&commands{},
 		kong.Name("relay"),
-		kong.Description("Snaprelay: a bandwidth-shaping sidecar for an unmodified game host."),
+		kong.Description("Snaprelay runs beside an unmodified game server, the host, and cuts the bandwidth that its players need."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		helpVars(),
 		kong.Groups{"relay": "Relay settings (it runs once for each combination of values):"},

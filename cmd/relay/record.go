@@ -20,9 +20,9 @@ import (
 )
 
 type recordCommand struct {
-	Out      string        `required:"" placeholder:"FILE" help:"The recording. It holds all that players say, chat and passwords included, so only you may read it."`
-	Config   string        `short:"c" env:"RELAY_CONFIG" placeholder:"FILE" help:"A config to take the links from, instead of detecting their compression and checksum. Its game, shaping and policy are not applied."`
-	Upstream string        `env:"RELAY_UPSTREAM" placeholder:"HOST:PORT" help:"The game host."`
+	Out      string        `required:"" placeholder:"FILE" help:"The recording. It holds all that players say, chat and passwords included, so only you can read the file."`
+	Config   string        `short:"c" env:"RELAY_CONFIG" placeholder:"FILE" help:"Take the connection settings from this config, instead of detecting compression and checksum. Its game, shaping and policy are not applied."`
+	Upstream string        `env:"RELAY_UPSTREAM" placeholder:"HOST:PORT" help:"The game server's address."`
 	Listen   string        `env:"RELAY_LISTEN" placeholder:"HOST:PORT" help:"Where players connect."`
 	Duration time.Duration `placeholder:"TIME" help:"Disconnect everyone and exit this long after the first player joins, such as 30s."`
 	MaxSize  string        `default:"1GB" placeholder:"SIZE" help:"Stop recording at this size (${default}). The game goes on."`

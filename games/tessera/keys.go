@@ -44,7 +44,7 @@ func (entry) Advice(settings any, frames bool) keys.Advice {
 			if gap <= interpolatedRounds*defaultRound {
 				return ""
 			}
-			return fmt.Sprintf("puts up to %v between updates, and Tessera's client interpolates over %d rounds (%v by default), "+
+			return fmt.Sprintf("puts up to %v between updates, and Tessera's client interpolates over %d snapshots (%v by default), "+
 				"so objects will pause and jump; output: frames fills such gaps", gap, interpolatedRounds, interpolatedRounds*defaultRound)
 		},
 		PacketInterval: func(interval time.Duration) string {
@@ -52,7 +52,7 @@ func (entry) Advice(settings any, frames bool) keys.Advice {
 				return ""
 			}
 			return fmt.Sprintf("with packet pacing sends one packet in %v, which starves the clock of Tessera's client: "+
-				"it needs one in each of the host's rounds (%v by default)", interval.Round(time.Millisecond), defaultRound)
+				"it needs one for each of the host's snapshots (%v by default)", interval.Round(time.Millisecond), defaultRound)
 		},
 	}
 }

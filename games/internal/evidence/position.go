@@ -132,11 +132,11 @@ func Stamp(s Series) Verdict {
 	}
 	switch {
 	case rises < leastSteps/3 || 3*rises < all:
-		return no("it rises in only %d of %d rounds", rises, all)
+		return no("it rises in only %d of %d snapshots", rises, all)
 	case 50*falls > rises:
 		return no("it falls %d times", falls)
 	case percent(shared, compared) < 80 && compared > 0:
-		return no("it differs between objects in %d%% of rounds", 100-percent(shared, compared))
+		return no("it differs between objects in %d%% of snapshots", 100-percent(shared, compared))
 	}
-	return yes("it rises in %d%% of %d rounds, for all objects alike", percent(rises, all), all)
+	return yes("it rises in %d%% of %d snapshots, for all objects alike", percent(rises, all), all)
 }

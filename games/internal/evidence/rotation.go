@@ -79,9 +79,9 @@ func Wraps(s Series) Verdict {
 		return flows
 	}
 	if wraps == 0 || 2*wraps < jumps {
-		return no("it does not wrap round at a full turn")
+		return no("it does not wrap around at a full turn")
 	}
-	return yes("it turns smoothly, and wraps round at a full turn %d times", wraps)
+	return yes("it turns smoothly, and wraps around at a full turn %d times", wraps)
 }
 
 // Angle tests whether one number is an angle in radians, or three are Euler angles.
@@ -104,9 +104,9 @@ func Angle(s Series) Verdict {
 	case withinHalf && s.swings(steps):
 		return yes("it swings both ways within ±π: %s", flows.Why)
 	case windsUp(steps) && quantile(rates, 0.9) > 1.3*quantile(rates, 0.1):
-		return yes("it winds on from zero, at a steady rate for each object, typically %.2g a second", typical)
+		return yes("it grows from zero, at a steady rate for each object, typically %.2g a second", typical)
 	}
-	return no("it neither wraps round, nor swings within ±π, nor winds on steadily")
+	return no("it neither wraps around, nor swings within ±π, nor grows steadily")
 }
 
 // swings reports whether some axis takes both signs, and flows both ways.

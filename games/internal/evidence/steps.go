@@ -8,7 +8,7 @@ import (
 const (
 	// leastSteps is how many it takes to judge by.
 	leastSteps = 12
-	// leastFlow is the percentage of steps that carry on from the last, in motion. The rest are bounces, turns and teleports.
+	// leastFlow is the percentage of steps that continue the one before, in motion. The rest are bounces, turns and teleports.
 	leastFlow = 60
 	// A host may repeat a value for up to longestRepeat while it moves, and send it as seldom as longestPeriod.
 	// Whole numbers that stand for longer than shortRepeat are more likely counts, or cells of a grid.
@@ -71,9 +71,9 @@ func flow(steps []step) Verdict {
 	case len(steps) < leastSteps:
 		return no("it changed only %d times", len(steps))
 	case share < leastFlow:
-		return no("it jumps: only %d%% of %d steps carry on from the last", share, len(steps))
+		return no("it jumps: only %d%% of %d steps continue the one before", share, len(steps))
 	}
-	return yes("%d%% of %d steps carry on from the last", share, len(steps))
+	return yes("%d%% of %d steps continue the one before", share, len(steps))
 }
 
 // run is some steps in a row that flow.

@@ -66,7 +66,7 @@ func (r *reading) findAngles(all []*series, body activity) {
 			}
 		}
 		first := axes[0].number
-		f := first.field(len(axes), role, fmt.Sprintf("it turns smoothly, and wraps round at a full turn %d times", smooth.yes))
+		f := first.field(len(axes), role, fmt.Sprintf("it turns smoothly, and wraps around at a full turn %d times", smooth.yes))
 		f.Turn, f.holds = turn, func(t *table) bool {
 			return !slices.ContainsFunc(axes, func(a *series) bool { return !newSeries(t, a.number).withinTurn(turn) })
 		}

@@ -32,7 +32,7 @@ func (r *reading) weigh(a, b, third *series) *place {
 		p.axes, p.score = append(p.axes, third), 2
 		slices.SortFunc(p.axes, func(a, b *series) int { return a.at - b.at })
 	}
-	p.note(-math.Abs(math.Log2(a.span()/b.span()))/2, fmt.Sprintf("%d%% of %d steps carry on from the last",
+	p.note(-math.Abs(math.Log2(a.span()/b.span()))/2, fmt.Sprintf("%d%% of %d steps continue the one before",
 		a.flow.plus(b.flow).percent(), a.flow.all+b.flow.all))
 	if adjacent(p.axes...) {
 		p.note(2, "")

@@ -107,7 +107,7 @@ func (r *reading) addSmooth(all []*series) {
 	}
 	for _, s := range all {
 		if numbers < outline.MostNumbers/2 && s.bits <= 32 && s.flows(0.7) && r.taken.free(s.at, s.end()) {
-			r.add(s.field(1, "smooth", fmt.Sprintf("%d%% of its steps carry on from the last, but it is not proven to be motion", s.flow.percent())))
+			r.add(s.field(1, "smooth", fmt.Sprintf("%d%% of its steps continue the one before, but it is not proven to be motion", s.flow.percent())))
 			numbers++
 		}
 	}

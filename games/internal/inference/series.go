@@ -18,7 +18,7 @@ type series struct {
 	values    []float64
 	low, high float64 // but for a few strays
 	pace      float64 // a brisk step
-	flow      tally   // of its clear steps, those that carry on from the last
+	flow      tally   // of its clear steps, those that continue the one before
 	oneWay    bool    // it flows only up or only down, as a timer or a distance covered does
 	homes     bool    // it comes to rest at one value, as a speed or a gauge does
 	isRate    bool    // it is the change of another number, as a velocity is
@@ -99,7 +99,7 @@ func (s *series) staysPut(t *table, i int) bool {
 func (s *series) span() float64  { return s.high - s.low }
 func (s *series) reach() float64 { return max(s.high, -s.low) }
 
-// flows reports whether at least some share of its steps carry on from the last.
+// flows reports whether at least some share of its steps continue the one before.
 func (s *series) flows(share float64) bool {
 	return s.flow.all >= leastSteps && s.flow.share() >= share
 }

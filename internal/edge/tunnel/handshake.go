@@ -87,7 +87,7 @@ func (c *Conn) accept(ctx context.Context, welcome Welcome) (*Conn, error) {
 		return c, fmt.Errorf("no greeting from relay connect: %w", err)
 	}
 	var asked hello
-	if err := readGreeting(greeting, &asked, "the player's end", "the relay"); err != nil {
+	if err := readGreeting(greeting, &asked, "the relay client", "the relay"); err != nil {
 		return c, err
 	}
 	if asked.Channels < 1 || asked.Channels > carrier.Hello().Channels {
@@ -184,11 +184,11 @@ func (c *Conn) follow(welcome Welcome) {
 }
 
 func readWelcome(greeting []byte) (welcome Welcome, err error) {
-	if err := readGreeting(greeting, &welcome, "the relay", "the player's end"); err != nil {
+	if err := readGreeting(greeting, &welcome, "the relay", "the relay client"); err != nil {
 		return welcome, err
 	}
 	if welcome, err = welcome.Compressing(welcome.Compression, welcome.Dictionary); err != nil {
-		return welcome, fmt.Errorf("the relay has settings that the player's end cannot use: %w", err)
+		return welcome, fmt.Errorf("the relay has settings that the relay client cannot use: %w", err)
 	}
 	return welcome, nil
 }

@@ -51,7 +51,7 @@ func TestDialSaysWhatAnsweredInstead(t *testing.T) {
 		"did not answer as a relay":                            func(context.Context, adapters.Conn) {},
 		"full relay":                                           func(ctx context.Context, carrier adapters.Conn) { carrier.Close(ctx, 0) },
 		"the relay speaks protocol version 999":                welcoming(`{"version":999,"game":7}`),
-		`upgrade the player's end: json: unknown field "wind"`: welcoming(versioned(`"frames":{"wind":1}`)),
+		`upgrade the relay client: json: unknown field "wind"`: welcoming(versioned(`"frames":{"wind":1}`)),
 		`compression "lz4" is unknown`:                         welcoming(versioned(`"compression":"lz4"`)),
 		"dictionary is larger than 128 KiB":                    welcoming(versioned(`"compression":"s2","dictionary":"` + strings.Repeat("A", 200_000) + `"`)),
 		`says "go\x1baway"`:                                    refusing("go\x1baway"),
@@ -70,7 +70,7 @@ func TestDialReadsTheReasonOfARelayThatHungUpBeforeTheHello(t *testing.T) {
 
 func TestAcceptSaysWhatIsWrongWithAHello(t *testing.T) {
 	for greeting, want := range map[string]string{
-		`{"version":999,"channels":"any"}`:   "the player's end speaks protocol version 999 and the relay version",
+		`{"version":999,"channels":"any"}`:   "the relay client speaks protocol version 999 and the relay version",
 		versioned(`"channels":2,"cipher":1`): `so upgrade the relay: json: unknown field "cipher"`,
 		versioned(`"channels":256`):          "256 channels do not fit",
 		`hello`:                              "cannot be read",

@@ -25,7 +25,7 @@ func TestOutputsAndTolerancesAreColumnsWithThresholdsOfTheirOwn(t *testing.T) {
 	words := strings.Join(strings.Fields(out.String()), " ")
 	for _, want := range []string{
 		"relay native 1cm/2deg relay native exact relay frames 1cm/2deg relay frames exact",
-		"astray is beyond 10 mm, 2 deg 2 mm, 1 deg", "records not bit-identical -",
+		"misplaced means beyond 10 mm, 2 deg 2 mm, 1 deg", "records not bit-identical -",
 	} {
 		if err != nil || !strings.Contains(words, want) {
 			t.Errorf("error %v; %q is not in\n%s", err, want, &out)

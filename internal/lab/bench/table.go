@@ -24,19 +24,19 @@ var tableLines = []struct {
 	{"wire, kB/s", func(r Row) string { return fmt.Sprintf("%.1f", r.Wire/1000) + ratioNote(r.WireRatio) }},
 	{"shown error, mm", func(r Row) string { return figure(r.Samples, "%.1f", r.PositionMM) + ratioNote(r.PositionRatio) }},
 	{"shown error, degrees", func(r Row) string { return figure(r.Samples, "%.2f", r.RotationDeg) }},
-	{"own age p50, ms", func(r Row) string { return figure(r.OwnArrived, "%.1f", r.OwnAgeP50MS) }},
-	{"own age p99, ms", func(r Row) string { return figure(r.OwnArrived, "%.1f", r.OwnAgeP99MS) + ratioNote(r.OwnAgeRatio) }},
+	{"own state age p50, ms", func(r Row) string { return figure(r.OwnArrived, "%.1f", r.OwnAgeP50MS) }},
+	{"own state age p99, ms", func(r Row) string { return figure(r.OwnArrived, "%.1f", r.OwnAgeP99MS) + ratioNote(r.OwnAgeRatio) }},
 	{"queue time p99, ms", func(r Row) string { return figure(r.Batches, "%.1f", r.QueueP99MS) }},
 	{"queue time max, ms", func(r Row) string { return figure(r.Batches, "%.1f", r.QueueMaxMS) }},
 	{"fresh after outage, ms", freshCell},
-	{"own records arrived", func(r Row) string { return fmt.Sprintf("%d of %d", r.OwnArrived, r.OwnSent) }},
-	{"own records altered", func(r Row) string { return fmt.Sprint(r.OwnAltered) }},
+	{"own states arrived", func(r Row) string { return fmt.Sprintf("%d of %d", r.OwnArrived, r.OwnSent) }},
+	{"own states altered", func(r Row) string { return fmt.Sprint(r.OwnAltered) }},
 	{"records not bit-identical", exactnessCell},
 	{"events arrived", func(r Row) string { return fmt.Sprintf("%d of %d", r.Events-r.EventsLost, r.Events) }},
 	{"events out of order", func(r Row) string { return fmt.Sprint(r.EventsOutOfOrder) }},
-	{"bodies astray", func(r Row) string { return fmt.Sprint(r.Astray) }},
-	{"astray is beyond", func(r Row) string { return fmt.Sprintf("%.4g mm, %.4g deg", r.AstrayMM, r.AstrayDeg) }},
-	{"largest state, bytes", func(r Row) string { return fmt.Sprint(r.LargestState) }},
+	{"bodies misplaced", func(r Row) string { return fmt.Sprint(r.Astray) }},
+	{"misplaced means beyond", func(r Row) string { return fmt.Sprintf("%.4g mm, %.4g deg", r.AstrayMM, r.AstrayDeg) }},
+	{"largest state message, bytes", func(r Row) string { return fmt.Sprint(r.LargestState) }},
 }
 
 // mostSideBySide is how many contenders fit across a terminal.
@@ -76,7 +76,7 @@ func writeSideBySide(text *strings.Builder, rows []Row) {
 
 // writeList puts the results of one rate together, as those are the ones to compare.
 func writeList(text *strings.Builder, results []Result) {
-	text.WriteString("\twire, kB/s\terror, mm\terror, degrees\town age p99, ms\tevents lost\tastray\n")
+	text.WriteString("\twire, kB/s\terror, mm\terror, degrees\town state age p99, ms\tevents lost\tmisplaced\n")
 	byRate := func(a, b Result) int { return cmp.Compare(a.Rate, b.Rate) }
 	for _, r := range slices.SortedStableFunc(slices.Values(results), byRate) {
 		fmt.Fprintf(text, "%s\t%.1f\t%s\t%s\t%s\t%d\t%d\n", r.Contender, r.Wire/1000, figure(r.Samples, "%.1f", r.PositionMM),

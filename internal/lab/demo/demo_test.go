@@ -28,7 +28,7 @@ func TestDemoShowsProgressAndAFaultlessRelay(t *testing.T) {
 			}
 			for _, want := range []string{
 				`3 s +direct .* mm \| relay .* mm \| frames .* mm`, `outcome +kept up +\w+ +kept up +kept up\n`,
-				`events arrived .* 80 of 80 +80 of 80\n`, `bodies astray +0 +\d+ +0 +0\n`,
+				`events arrived .* 80 of 80 +80 of 80\n`, `bodies misplaced +0 +\d+ +0 +0\n`,
 			} {
 				if !regexp.MustCompile(want).MatchString(out.String()) {
 					t.Errorf("%s is not in\n%s", want, &out)

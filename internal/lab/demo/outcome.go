@@ -57,11 +57,11 @@ var rows = []struct {
 	}},
 	{"shown error, mm", func(r bench.Result) string { return fmt.Sprintf("%.1f", r.PositionMM) }},
 	{"shown error, degrees", func(r bench.Result) string { return fmt.Sprintf("%.2f", r.RotationDeg) }},
-	{"own age p50, ms", func(r bench.Result) string { return ownAge(r, r.OwnAgeP50MS) }},
-	{"own age p99, ms", func(r bench.Result) string { return ownAge(r, r.OwnAgeP99MS) }},
+	{"own state age p50, ms", func(r bench.Result) string { return ownAge(r, r.OwnAgeP50MS) }},
+	{"own state age p99, ms", func(r bench.Result) string { return ownAge(r, r.OwnAgeP99MS) }},
 	{"own states arrived", func(r bench.Result) string { return fmt.Sprintf("%d of %d", r.OwnArrived, r.OwnSent) }},
 	{"events arrived", func(r bench.Result) string { return fmt.Sprintf("%d of %d", r.Events-r.EventsLost, r.Events) }},
-	{"bodies astray", func(r bench.Result) string { return fmt.Sprint(r.Astray) }},
+	{"bodies misplaced", func(r bench.Result) string { return fmt.Sprint(r.Astray) }},
 }
 
 // String returns a table, and says what it means.
@@ -88,8 +88,8 @@ func (o outcome) String() string {
 	}
 	text.WriteString(`
 Shown error is how far moving bodies are drawn from where they really are.
-Own age is how old a player's own state is when it arrives.
-A body is astray if it is left out of place once the world is at rest.
+Own state age is how old a player's own state is when it arrives.
+A body is misplaced if it is still in the wrong place once the world is at rest.
 To watch the difference in a browser: relay demo --web
 `)
 	return text.String()

@@ -119,7 +119,7 @@ func (v Verdict) Err() error {
 	if v.EventsLost+v.EventsOutOfOrder+v.OwnAltered+v.Astray+v.Malformed == 0 {
 		return nil
 	}
-	return fmt.Errorf("%d of %d events lost, %d out of order, %d own records altered, %d bodies astray, %d messages malformed",
+	return fmt.Errorf("%d of %d events lost, %d out of order, %d own records altered, %d bodies misplaced, %d messages malformed",
 		v.EventsLost, v.Events, v.EventsOutOfOrder, v.OwnAltered, v.Astray, v.Malformed)
 }
 

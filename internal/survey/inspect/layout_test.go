@@ -52,7 +52,7 @@ func TestALayoutIsCheckedAgainstTheTraffic(t *testing.T) {
 		r = inspected(file, Options{Config: must(conf.Parse("wrong", []byte(strings.Replace(layoutConfig, change[0], change[1], 1))))})
 		wrong, plain := r.Trials[0], r.Trials[1]
 		if wrong.Estimate != (Estimate{}) || !strings.Contains(wrong.NoEstimate, reason) || plain.Game != conf.NoGame || plain.Estimate.Direct == 0 ||
-			strings.Count(r.Text(), "Estimated wire") != 1 || !strings.HasPrefix(r.Recommendation, "Correct your config") {
+			strings.Count(r.Text(), "Estimated traffic") != 1 || !strings.HasPrefix(r.Recommendation, "Correct your config") {
 			t.Error(r.Text())
 		}
 	}

@@ -92,7 +92,7 @@ func (r *Report) direction(s *page, title string, d Direction) {
 func percent(part, whole int64) float64 { return 100 * float64(part) / float64(max(whole, 1)) }
 
 func (t Trial) write(s *page) {
-	limit := "no rate"
+	limit := "no rate limit"
 	if t.Rate > 0 {
 		limit = "rate " + rate(t.Rate)
 	}
@@ -118,7 +118,7 @@ func (t Trial) write(s *page) {
 		return
 	}
 	down, up := t.Estimate.Rates, t.Estimate.Upload
-	s.line("  Estimated wire per player, with ENet, UDP and IP headers (%d replayed, %v round trip, no loss):", t.Estimate.Players, roundTrip)
+	s.line("  Estimated traffic per player, with ENet, UDP and IP headers (%d replayed, %v round trip, no loss):", t.Estimate.Players, roundTrip)
 	s.line("%24s%34s", "to the player", "from the player")
 	s.line("    direct %13s%34s", rate(down.Direct), rate(up.Direct))
 	share := func(way, direct int) string {
@@ -136,6 +136,6 @@ func (t Trial) write(s *page) {
 		s.line("  %s", printable(remark))
 	}
 	if t.findsState() && t.Rate == 0 {
-		s.line("  With no rate, every visible change is sent. A rate or a slow link makes the relay choose among them.")
+		s.line("  With no rate limit, every visible change is sent. A limit or a slow link makes the relay choose among them.")
 	}
 }

@@ -171,7 +171,7 @@ func (p *plan) draftState(s *draft.Sheet, m *method) {
 		lines = append(lines, layoutLines(f, p.units)...)
 	}
 	if m.splitsItself() {
-		lines = append(lines, "  split: true # the host itself deals each round's rows out among several calls")
+		lines = append(lines, "  split: true # the host itself splits each snapshot into several calls")
 	}
 	if s.Guess(indent, Flow(keys...), lines...) && !m.splitsItself() && all(m.subjects, func(t *table) bool { return t.isRow && t.id != nil }) {
 		s.OptIn(indent+"  ", "split: true",
