@@ -95,6 +95,8 @@ type Stats struct {
 	Discarded uint64
 	// Probes stays zero unless the transport was opened with its Probe option.
 	Probes Probes
+	// Holding covers both halves.
+	Holding Holding
 }
 
 // A probe is due after ProbeInterval, or after ProbeBytes have been sent if that is sooner.

@@ -61,6 +61,7 @@ type Limits struct {
 	MessageBytes      int           // one message from a player
 	EarlyBytes        int           // what a player may send before the host has answered
 	QueueBytes        int           // messages waiting in the relay, per player and direction
+	TotalQueueBytes   int           // all that waits, over all players; zero is no limit
 	Objects           int           // per player
 	PlayersPerAddress int           // at once
 	ConnectionRate    int           // new connections a second from one address
@@ -77,6 +78,7 @@ func DefaultLimits() Limits {
 		MessageBytes:      4 << 20,
 		EarlyBytes:        256 << 10,
 		QueueBytes:        16 << 20,
+		TotalQueueBytes:   256 << 20,
 		Objects:           1 << 17,
 		PlayersPerAddress: 128,
 		ConnectionRate:    50,

@@ -3,6 +3,7 @@ package conf
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"snaprelay/conf/keys"
 
@@ -73,7 +74,7 @@ func (s *schema) parse(name string, data []byte, o Overrides) (*Config, error) {
 	if err := s.err(); err != nil {
 		return nil, err
 	}
-	s.Warnings = problemsOf(append(s.withoutEffect(root), s.beyondTheClient(root)...))
+	s.Warnings = problemsOf(slices.Concat(s.withoutEffect(root), s.beyondTheClient(root), s.fitTotalQueue(root)))
 	return s.Config, nil
 }
 

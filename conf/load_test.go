@@ -87,6 +87,7 @@ func version1() *Config {
 			Players: 32, MessageBytes: 1 << 20, EarlyBytes: 64 << 10, QueueBytes: 8 << 20, Objects: 5000,
 			ConnectTimeout: 1500 * time.Millisecond, CloseTimeout: 2 * time.Second,
 			PlayersPerAddress: 128, ConnectionRate: 50, UpstreamRate: 1 << 20, DrainTimeout: 20 * time.Second,
+			TotalQueueBytes: 256 << 20,
 		},
 		Log: Log{Level: "debug"},
 	}

@@ -133,6 +133,7 @@ func limitsSection(l *Limits) keys.Key {
 		keys.Value("message_bytes", &l.MessageBytes, keys.Size(1<<10, MaxMessageBytes)),
 		keys.Value("early_bytes", &l.EarlyBytes, keys.Size(1<<10, 1<<30)),
 		keys.Value("queue_bytes", &l.QueueBytes, keys.Size(1<<10, 1<<30)),
+		keys.Value("total_queue_bytes", &l.TotalQueueBytes, keys.Size(1<<20, 1<<40)),
 		keys.Value("objects", &l.Objects, keys.Whole[int]("objects", 1, 1<<24)),
 		keys.Value("connect_timeout", &l.ConnectTimeout, timeout),
 		keys.Value("close_timeout", &l.CloseTimeout, timeout),

@@ -22,6 +22,9 @@ type queued struct {
 	begun         bool // the transport has it, and waits for its bytes to be released
 }
 
+// keptEntries is the most room that an empty line keeps, so that one backlog does not cost memory for good.
+const keptEntries = 1024
+
 // line holds messages, first in first out.
 type line struct {
 	entries []queued
@@ -48,7 +51,9 @@ func (l *line) push(m queued) {
 func (l *line) pop() queued {
 	m := *l.first()
 	*l.first() = queued{}
-	l.head++
+	if l.head++; l.empty() && cap(l.entries) > keptEntries {
+		l.entries, l.head = nil, 0
+	}
 	return m
 }
 

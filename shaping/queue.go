@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"snaprelay/adapters"
 	"snaprelay/world"
 )
 
@@ -22,6 +23,8 @@ const (
 	floodLifetime = 100 * time.Millisecond
 	// entryCost makes empty messages count toward the bound too.
 	entryCost = 64
+	// entryMemory is what an entry takes of a line, which may be half empty.
+	entryMemory = 256
 	// laneReach is how far into the queue a message of a lower lane is looked for.
 	laneReach = 256
 )
@@ -35,6 +38,7 @@ type queue struct {
 	unreliable int     // of those bytes
 	reliable   []int   // of those bytes, by channel
 	exempt     int     // of those bytes, what the limit leaves out
+	memory     int     // that the messages take, until the transport has them
 	oversized  bool    // a message waits that alone is beyond the limit
 	rate       float64 // bytes a second
 	flooded    bool
@@ -52,6 +56,7 @@ func (q *queue) tick() uint64 {
 func (q *queue) push(m queued) error {
 	m.order, m.size, m.left = q.tick(), len(m.Data), len(m.Data)
 	size := m.size + entryCost
+	q.memory += adapters.Footprint(m.Data) + entryMemory
 	switch {
 	case size > q.limit && !q.oversized:
 		m.exempt, q.oversized = true, true // it is in memory already
@@ -95,6 +100,10 @@ func (q *queue) expired(now time.Time, m *queued) bool {
 		lifetime = floodLifetime
 	}
 	return now.Sub(m.at) > lifetime && float64(q.unreliable) > q.rate*lifetime.Seconds()/2
+}
+
+func (q *queue) longBacklogOn(channel uint8) bool {
+	return int(channel) < len(q.reliable) && q.reliable[channel] > orderedBytes
 }
 
 // asideOn returns the line in which a channel's messages are set aside, or nil.
@@ -183,6 +192,7 @@ func (q *queue) forget(m *queued) {
 }
 
 func (q *queue) letGo(m *queued) {
+	q.memory -= adapters.Footprint(m.Data) + entryMemory
 	if m.exempt {
 		q.oversized = false
 	}

@@ -27,6 +27,8 @@ const (
 type Shaper struct {
 	// Recycle, if set, is given the data of each forwarded message once the transport has copied it or it is dropped.
 	Recycle func([]byte)
+	// Crowded has Forward drop a sequenced message that would wait behind a download, since it would be stale by its turn.
+	Crowded bool
 
 	settings   Settings
 	ticker     ticker
@@ -146,6 +148,11 @@ func (s *Shaper) Limited() bool {
 // Forward queues a message, and takes over its data. It returns ErrOverflow
 // if the message is reliable and the queue is full.
 func (s *Shaper) Forward(now time.Time, m world.Message) error {
+	if s.Crowded && m.Delivery == world.Sequenced && s.queue.longBacklogOn(m.Channel) {
+		s.counters[world.Refused]++
+		s.recycle(m.Data)
+		return nil
+	}
 	entry := queued{Message: m, at: now, lane: laneOf(s.settings.Lanes, &m)}
 	if m.Delivery == world.Reliable {
 		entry.number = s.writer.ledger.Number()
@@ -160,6 +167,9 @@ func (s *Shaper) Sent() (payload, wire uint64) {
 
 // Waiting returns the bytes of messages that have not been given to the transport yet.
 func (s *Shaper) Waiting() int { return s.queue.bytes }
+
+// Holding returns the memory that those messages take.
+func (s *Shaper) Holding() int { return s.queue.memory }
 
 // Link returns the transport's figures as of the last Pump.
 func (s *Shaper) Link() adapters.Stats { return s.link }

@@ -82,6 +82,7 @@ type conn struct {
 	buffered int    // the inbox's share of the receive limit
 	dropped  uint64 // unreliable messages that found no room in it
 	prompt   func() bool
+	braking  braking
 	upkeep   uint64
 	told     news
 	refused  bool
@@ -204,6 +205,7 @@ func (c *conn) abort(data uint32, cause error) {
 func (c *conn) Close(ctx context.Context, data uint32) {
 	c.change(func(time.Duration) {
 		c.closing = true
+		c.setBrake(braking{})
 		c.peer.Release(wire.MaxMessage)
 		c.peer.Flush()
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"snaprelay/adapters"
 	"snaprelay/adapters/enet/internal/buffer"
 	"snaprelay/adapters/enet/internal/protocol"
 	"snaprelay/adapters/enet/internal/wire"
@@ -22,6 +23,9 @@ func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
 	into = append(into, c.inbox...)
 	clear(c.inbox)
 	c.inbox, c.buffered, c.told.messages = c.inbox[:0], 0, 0
+	if c.brakeIfUnread() {
+		c.emit(c.now())
+	}
 	if c.ended != nil {
 		return into, c.ended
 	}
@@ -48,6 +52,7 @@ func (c *conn) take(now time.Duration, datagram []byte, scratch *wire.Scratch) b
 		c.inbox, err = c.peer.Receive(now, datagram, scratch, c.inbox)
 	}
 	c.admit(had)
+	c.brakeIfUnread()
 	return err == nil
 }
 
@@ -99,6 +104,7 @@ type news struct {
 	format               wire.Format
 	distance             time.Duration
 	drained              bool
+	receiving            int
 }
 
 func (c *conn) news() news {
@@ -106,6 +112,9 @@ func (c *conn) news() news {
 	n.delivered, n.overtakers = c.peer.Delivered()
 	if n.distance = c.peer.Distance(); (n.distance - c.told.distance).Abs() < 2*time.Millisecond+c.told.distance/32 {
 		n.distance = c.told.distance
+	}
+	if n.receiving = c.peer.Holding().Receiving; max(n.receiving-c.told.receiving, c.told.receiving-n.receiving) < adapters.HoldingStep {
+		n.receiving = c.told.receiving
 	}
 	return n
 }

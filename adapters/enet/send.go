@@ -71,6 +71,6 @@ func (c *conn) Stats() adapters.Stats {
 	delivered, _ := c.peer.Delivered()
 	return adapters.Stats{
 		RoundTrip: c.peer.RoundTrip(), Backlog: c.peer.Backlog(), Delivered: delivered, Upkeep: c.upkeep,
-		Throttle: c.peer.Throttled(), Discarded: t.Discarded + c.dropped, Probes: c.peer.Probes(),
+		Throttle: c.peer.Throttled(), Discarded: t.Discarded + c.dropped, Probes: c.peer.Probes(), Holding: c.peer.Holding(),
 	}
 }

@@ -142,6 +142,7 @@ func (c *conn) abort(why *adapters.Ended, data uint32, text string) {
 
 // Close waits by itself, because the library's lingering hides the connection and ends with the library.
 func (c *conn) Close(ctx context.Context, data uint32) {
+	c.Slow(false)
 	c.Flush()
 	check := time.NewTicker(drainCheck)
 	defer check.Stop()

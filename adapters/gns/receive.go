@@ -21,7 +21,8 @@ const (
 
 type receiving struct {
 	inbox   []world.Message
-	unread  int // past mostUnread, the connection is out of the poll group
+	unread  int  // past mostUnread, the connection is out of the poll group
+	slowed  bool // which also keeps it out
 	upkeep  uint64
 	ackedAt time.Time
 }
@@ -89,9 +90,23 @@ func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
 	if c.ended != nil {
 		return into, c.ended
 	}
-	if c.unread > mostUnread {
+	if c.unread > mostUnread && !c.slowed {
 		c.engine.SetGroup(c.engine.sockets, c.handle, c.engine.group)
 	}
 	c.unread = 0
 	return into, nil
+}
+
+// Slow implements adapters.Brake. The library acknowledges by itself, so all that can be done is to leave its messages unread.
+func (c *conn) Slow(on bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.slowed = on; c.ended != nil || !c.open || c.unread > mostUnread {
+		return
+	}
+	group := c.engine.group
+	if on {
+		group = 0
+	}
+	c.engine.SetGroup(c.engine.sockets, c.handle, group)
 }

@@ -148,6 +148,13 @@ func (c *conn) Stats() adapters.Stats {
 		return stats
 	}
 	stats.RoundTrip, stats.Backlog = c.roundTrip(), c.backlog()
+	stats.Holding.Sending = stats.Backlog + int(c.status.Unacked) + len(c.tagged)*messageCost
+	if c.framing != nil {
+		stats.Holding.Receiving = c.framing.order.Holding()
+	}
+	if c.slowed {
+		stats.Holding.Receiving += mostUnread // the library does not say how much of that it has
+	}
 	// With lanes, the library gives no queue time for the connection as a whole.
 	for _, lane := range c.lanes {
 		stats.QueueTime = max(stats.QueueTime, time.Duration(min(lane.QueueMicros, time.Hour.Microseconds()))*time.Microsecond)

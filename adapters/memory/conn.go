@@ -124,6 +124,7 @@ func (c *conn) Stats() adapters.Stats {
 		Upkeep:    c.sender.wire.upkeep,
 		Discarded: c.receiver.dropped,
 		Probes:    c.sender.prober.counts,
+		Holding:   adapters.Holding{Sending: c.sender.backlog},
 	}
 }
 

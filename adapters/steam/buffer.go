@@ -20,6 +20,9 @@ const (
 // maxQueued bounds the number of messages, which the size of the buffer does not if they are empty.
 const maxQueued = 1 << 16
 
+// queuedCost is the memory that a message takes beyond its data.
+const queuedCost = 128
+
 // buffer holds messages in the order sent, and cuts them into Steam's packets.
 type buffer struct {
 	limit    int

@@ -65,8 +65,10 @@ func (c *conn) Stats() adapters.Stats {
 	stats := c.link
 	stats.QueueTime += c.tokens.waitBehind(c.buffer.used())
 	stats.Backlog += c.buffer.pending
+	stats.Holding.Sending += c.buffer.pending + c.withheld + len(c.buffer.messages)*queuedCost
 	for _, m := range c.outbox {
 		stats.Backlog += m.size
+		stats.Holding.Sending += m.size + queuedCost
 	}
 	return stats
 }

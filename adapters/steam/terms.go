@@ -63,6 +63,15 @@ func (n negotiator) AddDistance(d time.Duration) {
 	n.below.AddDistance(d)
 }
 
+// Slow implements adapters.Brake, as far as the inner connection does.
+func (c *conn) Slow(on bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if brake, ok := adapters.As[adapters.Brake](c.inner); ok {
+		brake.Slow(on)
+	}
+}
+
 // OnMove passes on the changes of address of a carrier that outlives them.
 func (c *conn) OnMove(allow func() error) {
 	if m, ok := c.inner.(interface{ OnMove(func() error) }); ok {

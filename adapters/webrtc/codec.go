@@ -52,6 +52,8 @@ type codec interface {
 	takeAck() []byte
 
 	unpack(from lane, packet []byte, now time.Time) (arrival, error)
+	// incomplete returns the memory of what has arrived and cannot be handed over yet.
+	incomplete() int
 	// progress is told how many bytes of each lane SCTP has finished with.
 	progress(finished [lanes]uint64, now time.Time) progress
 }

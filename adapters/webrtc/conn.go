@@ -53,6 +53,7 @@ type conn struct {
 	ended      *adapters.Ended // set before life ends, and never changed
 	inbox      []world.Message
 	inboxBytes int
+	incomplete int // the codec's, as last signalled
 	sender
 }
 
@@ -104,6 +105,10 @@ func (c *conn) arrive(from lane, packet []byte) {
 			c.inboxBytes += len(m.Data) + bookkeeping
 		}
 		c.inbox = append(c.inbox, a.messages...)
+		c.signal()
+	}
+	if bytes := c.codec.incomplete(); max(bytes-c.incomplete, c.incomplete-bytes) >= adapters.HoldingStep {
+		c.incomplete = bytes
 		c.signal()
 	}
 	if err != nil {

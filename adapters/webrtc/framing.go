@@ -170,6 +170,14 @@ func (f *framing) progress([lanes]uint64, time.Time) progress {
 	return progress{delivered: f.delivered, awaited: len(f.awaited)}
 }
 
+func (f *framing) incomplete() int {
+	bytes := cap(f.pieces.data) + f.order.Holding()
+	for i := range f.fragments.slots {
+		bytes += f.fragments.slots[i].weight()
+	}
+	return bytes
+}
+
 func (f *framing) unpack(from lane, packet []byte, now time.Time) (a arrival, err error) {
 	for len(packet) > 0 && err == nil && !a.closed {
 		if len(packet) < recordHeader || len(packet) < recordHeader+int(be.Uint16(packet[1:])) {

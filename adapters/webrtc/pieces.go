@@ -40,6 +40,8 @@ type unfinished struct {
 	bytes     int
 }
 
+func (u *unfinished) weight() int { return u.bytes + len(u.parts)*bookkeeping }
+
 // add returns the message once its last fragment has arrived.
 func (r *reassembly) add(id, index, count uint16, part []byte) ([]byte, error) {
 	if index >= count {
@@ -74,7 +76,7 @@ func (r *reassembly) trim(keep *unfinished) {
 		if slot == keep {
 			continue
 		}
-		if weight += slot.bytes + len(slot.parts)*bookkeeping; weight > r.limit {
+		if weight += slot.weight(); weight > r.limit {
 			*slot = unfinished{}
 		}
 	}

@@ -73,6 +73,8 @@ type awaitedProbe struct {
 
 func (p *plain) dataChannels() []dialect.Channel { return p.layout }
 
+func (*plain) incomplete() int { return 0 }
+
 func (*plain) overhead() world.Overhead {
 	return world.Overhead{Datagram: datagramHeaders - chunkHeaders, Message: chunkHeaders, Piece: chunkHeaders, Payload: datagramPacket}
 }

@@ -228,6 +228,14 @@ func (c *conn) measureUpkeep() {
 	c.upkeep = max(c.upkeep, wire-min(wire, expected))
 }
 
+func (c *conn) holding() adapters.Holding {
+	sending := c.queueBytes + len(c.queue)*bookkeeping
+	for l := range lanes {
+		sending += c.batch.bytes[l] + c.buffered(l)
+	}
+	return adapters.Holding{Sending: sending, Receiving: c.codec.incomplete()}
+}
+
 func (c *conn) Stats() adapters.Stats {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -237,6 +245,7 @@ func (c *conn) Stats() adapters.Stats {
 		Backlog:   c.queuePayload + c.batch.payload - c.withheld,
 		Delivered: c.progress.delivered,
 		Upkeep:    c.upkeep,
+		Holding:   c.holding(),
 	}
 	if c.full(unreliableLane) { // the gate opens with the next acknowledgement at the earliest
 		stats.QueueTime = max(stats.RoundTrip, leastGateWait)

@@ -52,7 +52,7 @@ func (c *runCommand) Run() error {
 				return nil, errors.Join(err, relay.Close())
 			}
 		}
-		r.stopReloading = keepCurrent(reloader, signals)
+		r.stopReloading, r.stopFollowing = keepCurrent(reloader, signals), followQueues(relay.Queues)
 		return r, nil
 	})
 }
@@ -62,6 +62,7 @@ type running struct {
 	relay         *server.Server
 	admin         *admin.Listener // nil: off
 	stopReloading func()
+	stopFollowing func()
 	log           zerolog.Logger
 }
 
@@ -101,6 +102,7 @@ func (r *running) drain(signals <-chan os.Signal) {
 // Close ends the admin listener last, so that probes and scrapes are answered throughout.
 func (r *running) Close() error {
 	r.stopReloading()
+	defer r.stopFollowing()
 	err := r.relay.Close()
 	if r.admin != nil {
 		err = errors.Join(err, r.admin.Close())

@@ -31,6 +31,9 @@ type early struct {
 	at Position
 }
 
+// Holding returns the bytes of the messages that wait.
+func (o *Restorer) Holding() int { return o.heldBytes }
+
 // Reliable appends m, and whatever was waiting for it.
 func (o *Restorer) Reliable(into []world.Message, m world.Message) []world.Message {
 	into = append(into, m)

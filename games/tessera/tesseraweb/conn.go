@@ -54,6 +54,12 @@ func (c *conn) Overhead() world.Overhead {
 	return o
 }
 
+func (c *conn) Stats() adapters.Stats {
+	stats := c.Conn.Stats()
+	stats.Holding.Receiving += cap(c.pieces)
+	return stats
+}
+
 func (c *conn) Send(m world.Message) error {
 	if m.Channel >= channels || len(m.Data) > largestMessage {
 		return adapters.ErrUnsendable

@@ -262,6 +262,11 @@ func (c *Conn) Stats() adapters.Stats {
 	stats.RoundTrip, stats.QueueTime, stats.Throttle = cmp.Or(stats.RoundTrip, carrier.RoundTrip), carrier.QueueTime, carrier.Throttle
 	stats.Backlog += carrier.Backlog
 	stats.Upkeep += carrier.Upkeep
+	stats.Holding.Sending += carrier.Holding.Sending
+	stats.Holding.Receiving += carrier.Holding.Receiving
+	for _, m := range c.raw {
+		stats.Holding.Receiving += adapters.Footprint(m.Data)
+	}
 	stats.Discarded += carrier.Discarded + c.dropped
 	return stats
 }

@@ -88,6 +88,7 @@ func (s *Session) Overhead() world.Overhead { return s.overhead }
 func (s *Session) Stats() adapters.Stats {
 	stats := s.stats
 	stats.RoundTrip, stats.Backlog = s.flow.RoundTrip(), s.outbox.backlog
+	stats.Holding = adapters.Holding{Sending: s.outbox.held, Receiving: s.inbox.reliable + s.inbox.sequenced + s.inbox.begun}
 	return stats
 }
 

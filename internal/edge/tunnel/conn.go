@@ -113,6 +113,11 @@ func (c *Conn) Stats() adapters.Stats {
 	stats := c.Conn.Stats()
 	stats.Delivered = c.ledger.Delivered(stats.Delivered)
 	stats.Backlog += c.large.stuck
+	stats.Holding.Sending += c.large.footprint
+	stats.Holding.Receiving += c.piecesSize + c.piecesSize/4 + c.chunks.bytes // append leaves up to a quarter spare
+	for _, m := range c.raw {
+		stats.Holding.Receiving += adapters.Footprint(m.Data)
+	}
 	stats.Upkeep += c.upkeep
 	stats.Saved += c.saved
 	stats.Discarded += c.unfinished + c.chunks.dropped

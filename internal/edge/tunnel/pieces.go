@@ -19,11 +19,12 @@ const (
 
 // transfer is the message that goes in pieces. Sizes are before compression, but for envelope.
 type transfer struct {
-	rest     world.Message // what the carrier has not been given
-	number   uint64
-	released int                    // and not passed on
-	stuck    int                    // the same, while it waits for the carrier
-	inFlight [piecesInFlight]uint64 // the carrier's numbers for the latest pieces, oldest first
+	rest      world.Message // what the carrier has not been given
+	footprint int           // of the whole, which rest keeps in memory
+	number    uint64
+	released  int                    // and not passed on
+	stuck     int                    // the same, while it waits for the carrier
+	inFlight  [piecesInFlight]uint64 // the carrier's numbers for the latest pieces, oldest first
 
 	// What is left of the piece that the carrier streams:
 	piece, envelope int
@@ -46,7 +47,7 @@ func (c *Conn) Begin(m world.Message) error {
 		return c.sendWhole(m)
 	}
 	m.Data = bytes.Clone(m.Data)
-	c.large.rest, c.large.number = m, c.ledger.Number()
+	c.large.rest, c.large.footprint, c.large.number = m, adapters.Footprint(m.Data), c.ledger.Number()
 	return nil
 }
 
@@ -96,7 +97,7 @@ func (c *Conn) sendPiece(send func(world.Message) error, size int) error {
 		return err
 	}
 	if kind == kindLast {
-		t.rest.Data = nil
+		t.rest.Data, t.footprint = nil, 0
 		c.ledger.Carried(t.number)
 		return nil
 	}

@@ -48,6 +48,8 @@ func Run(t *testing.T, transport Transport) {
 		{"Unsendable", checkUnsendable},
 		{"ReceiveAppends", checkReceiveAppends},
 		{"Backlog", checkBacklog},
+		{"Holding", checkHolding},
+		{"Brake", checkBrake},
 		{"Delivered", checkDelivered},
 		{"Reporter", checkReporter},
 		{"Streamer", checkStreamer},

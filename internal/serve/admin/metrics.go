@@ -52,6 +52,11 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	if c.droppedLines != nil {
 		out.counter("log_lines_dropped_total", "Log lines that standard error did not take in time.", c.droppedLines(), nil)
 	}
+	queues := c.relay.Queues()
+	out.gauge("queued_bytes", "Memory of all the messages that wait, in both directions.", float64(queues.Bytes), nil)
+	out.gauge("queue_limit_bytes", "The bound on that: limits.total_queue_bytes.", float64(queues.Limit), nil)
+	out.gauge("slowed_players", "Players whose backlog's sender is being slowed to stay within it.", float64(queues.Slowed), nil)
+	out.counter("queue_evictions_total", "Connections that were ended because they held most past it.", queues.Evictions, nil)
 	collectForwarded(out, stats.Forwarded)
 	collectTotals(out, stats.Lifetime, open.tellBytes())
 	collectPresent(out, stats.Players)

@@ -73,7 +73,7 @@ func (p *Player) dial(ctx context.Context, held bool) error {
 		case <-dialed:
 			return dialErr
 		case <-p.client.conn.Ready():
-			if err := p.receive(&p.client, &p.host, time.Time{}, p.keepEarly); err != nil {
+			if err := p.receiveEarly(); err != nil {
 				return err
 			}
 		}
@@ -83,6 +83,11 @@ func (p *Player) dial(ctx context.Context, held bool) error {
 	}
 	<-dialed // the host is still owed the player's last messages
 	return dialErr
+}
+
+func (p *Player) receiveEarly() error {
+	defer p.weighEarly()
+	return p.receive(&p.client, &p.host, time.Time{}, p.keepEarly)
 }
 
 func (p *Player) keepEarly(_ time.Time, m world.Message) error {

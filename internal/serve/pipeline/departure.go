@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"snaprelay/adapters"
+	"snaprelay/internal/serve/quota"
 	"snaprelay/shaping"
 	"snaprelay/world"
 )
@@ -23,6 +24,7 @@ const (
 	HostUnreached  Reason = "host_unreachable"
 	HostLinkFailed Reason = "host_link_failed"
 	QueueFull      Reason = "queue_bytes"
+	TotalQueueFull Reason = "total_queue_bytes"
 	SentTooFast    Reason = "upstream_rate"
 	SentTooEarly   Reason = "early_bytes"
 	TooManyObjects Reason = "objects"
@@ -36,7 +38,7 @@ var Reasons = map[Reason]string{
 	Left: "", TimedOut: "listen.timeout", LinkFailed: "",
 	HostClosed: "", HostSilent: "", HostUnreached: "upstream.address", HostLinkFailed: "",
 	QueueFull: "limits.queue_bytes", SentTooFast: "limits.upstream_rate", SentTooEarly: "limits.early_bytes", TooManyObjects: "limits.objects",
-	Kicked: "", ShutDown: "limits.drain_timeout", Failed: "",
+	TotalQueueFull: "limits.total_queue_bytes", Kicked: "", ShutDown: "limits.drain_timeout", Failed: "",
 }
 
 // overLimit is an error that is a reason of its own.
@@ -65,6 +67,8 @@ func (p *Player) departure(ctx context.Context, err error) Departure {
 	switch {
 	case errors.Is(err, errKicked):
 		d.Reason, err = Kicked, nil
+	case errors.Is(err, quota.ErrExceeded):
+		d.Reason = TotalQueueFull
 	case ctx.Err() != nil:
 		d.Reason, err = ShutDown, nil
 	case d.Host.Overdue: // whatever ended it in the end, such as a player who quit a frozen game

@@ -65,7 +65,7 @@ func (p *Player) awaitOpen(ctx context.Context, patience time.Duration) error {
 		}
 		select {
 		case <-p.client.conn.Ready():
-			if err := p.receive(&p.client, &p.host, time.Time{}, p.keepEarly); err != nil {
+			if err := p.receiveEarly(); err != nil {
 				return err
 			}
 		case <-timer.C:

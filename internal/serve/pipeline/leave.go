@@ -8,6 +8,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/internal/edge/tunnel"
+	"snaprelay/internal/serve/quota"
 	"snaprelay/shaping"
 )
 
@@ -18,7 +19,7 @@ func (p *Player) report(ctx context.Context, err error) {
 	case errors.Is(err, errKicked):
 		log.Info().Msg("player kicked")
 		p.explain(err.Error())
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && !errors.Is(err, quota.ErrExceeded):
 		p.explain("the relay is shutting down")
 	case err != nil:
 		log.Warn().Err(err).Msg("disconnecting player")
@@ -45,7 +46,7 @@ func publicReason(err error) string {
 	switch {
 	case errors.Is(err, ErrUnreachable):
 		return "the game host is not answering"
-	case errors.Is(err, shaping.ErrOverflow):
+	case errors.Is(err, shaping.ErrOverflow), errors.Is(err, quota.ErrExceeded):
 		return "the connection is too slow for the game's messages"
 	}
 	return "the connection passed one of the relay's limits, or failed; the relay's log has the cause"
@@ -54,7 +55,7 @@ func publicReason(err error) string {
 // close ends both connections, each with the other's disconnect data. In an
 // orderly close, the messages that still wait go first.
 func (p *Player) close(ctx context.Context, orderly bool) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), p.options.Limits.CloseTimeout)
+	ctx, cancel := p.closingContext(ctx)
 	defer cancel()
 	log := p.options.Log
 	if p.state != nil {

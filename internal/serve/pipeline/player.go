@@ -17,6 +17,7 @@ import (
 	"snaprelay/conf"
 	"snaprelay/frame"
 	"snaprelay/games"
+	"snaprelay/internal/serve/quota"
 	"snaprelay/policy"
 	"snaprelay/shaping"
 	"snaprelay/world"
@@ -32,6 +33,8 @@ type Options struct {
 	Shaping  shaping.Settings
 	Policy   policy.Settings
 	Limits   conf.Limits
+	// Account, if set, counts what the player holds. Run must then have its context.
+	Account *quota.Account
 	// LocalPing leaves each side with the round trip to this process alone.
 	LocalPing bool
 	// Carrier is the transport's own connection under the player's, if that is an envelope.
@@ -49,6 +52,7 @@ type Player struct {
 	inbox     []world.Message
 	totals    Totals
 	ownRate   int
+	wasSlowed bool
 	incoming  uint32        // the bandwidth that the player has declared
 	allowance *rate.Limiter // on what the player sends; nil for no limit
 
@@ -102,6 +106,7 @@ func (p *Player) Run(ctx context.Context) Departure {
 	if Contain(log, func() { err = p.serve(ctx) }) {
 		err = ErrPanic
 	}
+	err = cmp.Or(quota.Exceeded(ctx), err)
 	p.busySince.Store(0)
 	close(p.leaving)
 	gone := Departure{Reason: Failed}

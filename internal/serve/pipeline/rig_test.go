@@ -28,13 +28,14 @@ type rig struct {
 	player       *pipeline.Player
 	client, host adapters.Conn
 	log          bytes.Buffer
+	life         context.Context
 	stop         context.CancelFunc
 	done         chan struct{}
 }
 
 func virtually(t *testing.T, story func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{T: t, front: memory.Listen(memory.Options{}), back: memory.Listen(memory.Options{}), done: make(chan struct{})}
+		r := &rig{T: t, life: t.Context(), front: memory.Listen(memory.Options{}), back: memory.Listen(memory.Options{}), done: make(chan struct{})}
 		r.options = pipeline.Options{Dial: r.back.Dial, Upstream: "host", Limits: conf.DefaultLimits(), Log: zerolog.New(&r.log)}
 		defer r.close()
 		story(r)
@@ -81,7 +82,7 @@ func (r *rig) arrive() {
 func (r *rig) run(conn adapters.Conn) {
 	r.player = pipeline.New(conn, r.options)
 	var ctx context.Context
-	ctx, r.stop = context.WithCancel(r.Context())
+	ctx, r.stop = context.WithCancel(r.life)
 	go func() {
 		defer close(r.done)
 		r.player.Run(ctx)

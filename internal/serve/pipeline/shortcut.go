@@ -45,6 +45,7 @@ func (p *Player) shortcut(from, to *side, handle func(time.Time, world.Message) 
 		if p.failure = p.receive(from, to, now, handle); p.failure == nil {
 			wake, p.failure = to.pump(now)
 		}
+		wake = earliest(wake, p.weigh(now))
 		p.publish()
 		done = p.failure == nil && wake.IsZero() && from.ended == nil
 	}) {

@@ -16,6 +16,8 @@ type side struct {
 	conn   adapters.Conn
 	shaper *shaping.Shaper
 	ended  *adapters.Ended
+	// slowed is what the connection's brake was last told, and braked that it has been told anything.
+	slowed, braked bool
 
 	negotiator adapters.Negotiator // nil if conn is none
 	carried    adapters.Terms      // what the other side has been told of this one

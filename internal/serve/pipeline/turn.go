@@ -41,14 +41,14 @@ func (p *Player) turn(now time.Time) (time.Time, error) {
 	p.carryTerms(now)
 	if p.state == nil {
 		clientWake, err := p.client.pump(now)
-		return earliest(hostWake, clientWake), err
+		return earliest(hostWake, clientWake, p.weigh(now)), err
 	}
 	planWake, err := p.state.schedule(now, p.client.shaper)
 	if err != nil && !isEnded(err) {
 		return time.Time{}, p.client.blame(err)
 	}
 	clientWake, err := p.client.pump(now)
-	return earliest(hostWake, planWake, clientWake, p.state.pumped(now)), err
+	return earliest(hostWake, planWake, clientWake, p.state.pumped(now), p.weigh(now)), err
 }
 
 func (p *Player) fromPlayer(now time.Time, m world.Message) error {

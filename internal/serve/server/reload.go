@@ -48,6 +48,7 @@ func (s *Server) Reload(wanted *conf.Config) (Reloaded, error) {
 
 	old := s.ports
 	s.cfg, s.ports = cfg, nil
+	s.quota.SetLimit(cfg.Limits.TotalQueueBytes)
 	for i, p := range kept {
 		if p == nil {
 			s.open(added[0], offers[i])
@@ -85,7 +86,7 @@ func (r *Reloaded) keepFixed(old, wanted *conf.Config) *conf.Config {
 	keep(r, "limits.players", &cfg.Limits.Players, old.Limits.Players)
 	keep(r, "limits.message_bytes", &cfg.Limits.MessageBytes, old.Limits.MessageBytes)
 	atJoining := cfg.Limits
-	if atJoining.DrainTimeout = old.Limits.DrainTimeout; atJoining != old.Limits {
+	if atJoining.DrainTimeout, atJoining.TotalQueueBytes = old.Limits.DrainTimeout, old.Limits.TotalQueueBytes; atJoining != old.Limits {
 		r.NewPlayersOnly = append(r.NewPlayersOnly, "limits")
 	}
 	return &cfg

@@ -15,6 +15,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/conf"
 	"snaprelay/internal/serve/pipeline"
+	"snaprelay/internal/serve/quota"
 )
 
 // Server is a running relay.
@@ -25,6 +26,7 @@ type Server struct {
 	unfinished zerolog.Logger // apart, so that forged handshakes hide no refusal
 	upstream   func(source netip.Addr) adapters.Dialer
 	side       sidePorts
+	quota      quota.Quota
 	life       context.Context
 	stop       context.CancelFunc
 	running    sync.WaitGroup
@@ -80,6 +82,7 @@ func start(cfg *conf.Config, log zerolog.Logger, upstream func(netip.Addr) adapt
 	if err := s.side.open(cfg, log); err != nil {
 		return nil, errors.Join(err, closeAll(listeners))
 	}
+	s.quota.SetLimit(cfg.Limits.TotalQueueBytes)
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -11,6 +11,7 @@ import (
 	"snaprelay/conf"
 	"snaprelay/internal/edge/tunnel"
 	"snaprelay/internal/serve/pipeline"
+	"snaprelay/internal/serve/quota"
 )
 
 const (
@@ -34,6 +35,8 @@ type visit struct {
 	source    netip.Addr
 	transport string
 	loop      *pipeline.Player
+	account   *quota.Account
+	stay      context.Context // ends with the server, or when the account has to go
 
 	entered bool        // the gate counts it
 	claimed bool        // it has been answered, and others leave it a place
@@ -56,9 +59,14 @@ func (s *Server) serve(p *port, conn adapters.Conn) {
 	}
 	s.mu.Unlock()
 	defer v.end()
+	v.stay, v.account = s.quota.Open(s.life)
+	defer v.account.Close()
 
 	if pipeline.Contain(s.arrivals, v.shakeHands) {
 		v.refusal, v.cause = BadHandshake, pipeline.ErrPanic
+	}
+	if err := quota.Exceeded(v.stay); err != nil {
+		v.refusal, v.cause = BadHandshake, err
 	}
 	player := v.admit()
 	if player == nil {
@@ -66,7 +74,7 @@ func (s *Server) serve(p *port, conn adapters.Conn) {
 		return
 	}
 	v.follow(conn, player.ID)
-	s.dismiss(player, player.Run(s.life))
+	s.dismiss(player, player.Run(v.stay))
 }
 
 func (v *visit) end() {
@@ -95,7 +103,7 @@ func (v *visit) shakeHands() {
 		return
 	}
 	options := v.offer.options
-	options.Shaping, options.Policy = v.offer.Shaping, v.offer.Policy
+	options.Shaping, options.Policy, options.Account = v.offer.Shaping, v.offer.Policy, v.account
 	options.Carrier, options.Dial, options.Log = v.carrier, v.dial, v.arrivals.With().Stringer("remote", v.remote).Logger()
 	if v.loop = pipeline.New(v.conn, options); !v.entered || pipeline.Held(v.conn) {
 		v.introduce()
@@ -119,8 +127,9 @@ func (v *visit) enter() {
 
 // greet answers the carrier at once, so that relay connect can be told why it is refused.
 func (v *visit) greet() {
-	ctx, cancel := context.WithTimeout(v.life, min(v.limits.ConnectTimeout, longestGreeting))
+	ctx, cancel := context.WithTimeout(v.stay, min(v.limits.ConnectTimeout, longestGreeting))
 	defer cancel()
+	defer v.weighGreeting(v.conn)()
 	if !v.entered {
 		if !answer(ctx, v.conn) {
 			v.refusal, v.cause = BadHandshake, pipeline.ErrUnfinished
@@ -156,7 +165,7 @@ func (v *visit) introduce() {
 	if v.refusal != "" {
 		return
 	}
-	switch err := v.loop.Introduce(v.life, v.claim); {
+	switch err := v.loop.Introduce(v.stay, v.claim); {
 	case err == nil:
 		v.enter()
 	case errors.Is(err, errRefused):

@@ -100,7 +100,7 @@ func (p *Peer) announce(now time.Duration) {
 		return
 	}
 	wanted := p.control.wanted
-	if wanted.Bandwidth != p.ours.Bandwidth {
+	if wanted.Bandwidth = p.brake.narrow(wanted.Bandwidth); wanted.Bandwidth != p.ours.Bandwidth {
 		p.ours.Bandwidth = wanted.Bandwidth
 		p.control.send(now, wire.Command{Kind: wire.BandwidthLimit, Reliable: true, Offer: wire.Offer{Bandwidth: wanted.Bandwidth}})
 	}

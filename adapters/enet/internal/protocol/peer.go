@@ -74,6 +74,7 @@ type Peer struct {
 	pings    pings
 	throttle throttle
 	flow     flow.Flow
+	brake    brake
 
 	acks     []ack
 	heardAt  time.Duration // any datagram
@@ -97,7 +98,7 @@ type Traffic struct {
 	HeardDatagrams, HeardBytes uint64
 	// Carriers counts the datagrams with a message's first sending, and Carried its bytes with the header of an unreliable command or a piece.
 	Carriers, Carried uint64
-	// Discarded counts unreliable messages that were accepted and never sent.
+	// Discarded counts unreliable messages that were accepted and never sent, or that went stale behind the brake.
 	Discarded uint64
 }
 
@@ -181,6 +182,7 @@ func (p *Peer) handle(now time.Duration, h wire.Header, c *wire.Command) bool {
 		p.configured(now, c.Offer.Throttle)
 	case wire.Ping:
 	default:
+		p.shedStale(c)
 		outcome, err := p.receiver.take(c)
 		if err != nil {
 			p.Abort(0, err)
@@ -191,7 +193,9 @@ func (p *Peer) handle(now time.Duration, h wire.Header, c *wire.Command) bool {
 		acknowledge = acknowledge && outcome == taken
 	}
 	if acknowledge {
-		p.acknowledge(c, h.SentTime)
+		if p.acknowledge(c, h.SentTime); p.brake.on && c.Channel != wire.ControlChannel {
+			p.holdBack(now)
+		}
 	}
 	return true
 }
@@ -232,6 +236,7 @@ func (p *Peer) Emit(now time.Duration, out *Outbox) {
 	if now >= p.deadline() {
 		p.close(ErrTimedOut)
 	}
+	p.ease(now)
 	w := writer{peer: p, out: out, now: now}
 	for _, a := range p.acks {
 		w.add(&wire.Command{Kind: wire.Acknowledge, Channel: a.channel, Number: a.number, Place: a.number, Echo: a.echo})
@@ -246,7 +251,7 @@ func (p *Peer) Emit(now time.Duration, out *Outbox) {
 
 // Due returns when Emit must next be called, if nothing else happens.
 func (p *Peer) Due() time.Duration {
-	due := min(p.deadline(), p.control.due())
+	due := min(p.deadline(), p.control.due(), p.brake.due())
 	if p.state == Open {
 		due = min(due, p.messagesDue(), p.pingDue())
 	}
@@ -276,7 +281,7 @@ func (p *Peer) Disconnect(now time.Duration, data uint32) {
 		p.Abort(data, nil)
 		return
 	}
-	p.state, p.acks = Disconnecting, p.acks[:0]
+	p.state, p.acks, p.brake = Disconnecting, p.acks[:0], brake{}
 	p.control.replaceAll(now, wire.Command{Kind: wire.Disconnect, Reliable: true, Data: data})
 }
 
@@ -308,5 +313,5 @@ func (p *Peer) close(failure error) {
 	p.state, p.failure, p.acks = Closed, failure, p.acks[:0]
 	p.control.pending = nil
 	p.sender.abandon()
-	p.receiver.channels = nil
+	p.receiver.channels, p.receiver.waiting, p.brake = nil, 0, brake{}
 }

@@ -46,7 +46,8 @@ type inChannel struct {
 	sequenced  uint16               // likewise, since that reliable message
 	held       table[*assembly]     // reliable, by their first number
 	ahead      table[[]heldMessage] // sequenced, by the reliable number that they wait for
-	incomplete []*assembly          // sequenced, oldest first
+	aheadBytes int
+	incomplete []*assembly // sequenced, oldest first
 }
 
 type heldMessage struct {
@@ -136,7 +137,7 @@ func (r *receiver) deliverReliable(channel *inChannel, data []byte, numbers uint
 		channel.ahead.remove(channel.reliable)
 		slices.SortStableFunc(ahead, func(a, b heldMessage) int { return cmp.Compare(a.place, b.place) })
 		for _, m := range ahead {
-			if r.waiting -= len(m.data) + Bookkeeping; m.place > channel.sequenced {
+			if r.waiting, channel.aheadBytes = r.waiting-m.cost(), channel.aheadBytes-m.cost(); m.place > channel.sequenced {
 				r.takeSequenced(channel, channel.reliable, m)
 			}
 		}
@@ -160,7 +161,7 @@ func (r *receiver) takeSequenced(channel *inChannel, after uint16, m heldMessage
 		return
 	}
 	channel.ahead.put(after, append(channel.ahead.items[after], m))
-	r.waiting += len(m.data) + Bookkeeping
+	r.waiting, channel.aheadBytes = r.waiting+m.cost(), channel.aheadBytes+m.cost()
 }
 
 func (r *receiver) takeSequencedPiece(channel *inChannel, c *wire.Command) {

@@ -29,7 +29,8 @@ type sender struct {
 	streamed *outgoing          // not wholly released
 	group    uint16             // of the last unsequenced message
 	held     int                // against sendLimit
-	begun    int                // of those, the data of streamed messages, which counts only while it is in the backlog
+	slack    int                // the memory that their data takes beyond that
+	begun    int                // of held, the data of streamed messages, which counts only while it is in the backlog
 	backlog  int                // bytes that are released and have not left
 
 	flight
@@ -65,7 +66,7 @@ type outgoing struct {
 var outgoings = sync.Pool{New: func() any { return new(outgoing) }}
 
 func (s *sender) free(m *outgoing) {
-	s.held -= len(m.data) + Bookkeeping
+	s.held, s.slack = s.held-len(m.data)-Bookkeeping, s.slack-slack(m.data)
 	if m.begun {
 		s.begun -= len(m.data)
 	}
@@ -164,7 +165,7 @@ func (p *Peer) queue(m world.Message) (*outgoing, error) {
 		queued.number, queued.place = channel.numbered, channel.sequenced
 	case world.Unsequenced:
 	}
-	s.held += len(m.Data) + Bookkeeping
+	s.held, s.slack = s.held+len(m.Data)+Bookkeeping, s.slack+slack(queued.data)
 	s.fresh.push(queued)
 	return queued, nil
 }
