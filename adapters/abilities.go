@@ -49,6 +49,13 @@ type Prompter interface {
 	Prompt(take func() bool)
 }
 
+// Lender is a Conn that may be read by a goroutine of its own, which its owner can then borrow. It is never looked for behind a wrapper.
+type Lender interface {
+	// Lend has work called when messages have arrived and have been acknowledged, in place of signalling Ready. Ready is signalled
+	// after all if it returns false. Nothing more is read meanwhile. A connection that shares its goroutine never calls it.
+	Lend(work func() bool)
+}
+
 // Bundler is a Conn that packs and compresses all that one Flush sends, so a batch should be flushed only once. Overhead
 // is then the worst case, and Stats.Saved has the difference by the time that Flush returns. It is never looked for behind a wrapper.
 type Bundler interface {

@@ -37,6 +37,11 @@ type Session interface {
 	Close()
 }
 
+// Copier is a Session that neither keeps nor replaces the data of a message that it takes as state, so the memory can be used again.
+type Copier interface {
+	CopiesState()
+}
+
 // InputReader is a Session that learns where the player looks from the player's own messages.
 type InputReader interface {
 	ReadInput(world.Message)

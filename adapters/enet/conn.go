@@ -83,6 +83,7 @@ type conn struct {
 	dropped  uint64 // unreliable messages that found no room in it
 	prompt   func() bool
 	braking  braking
+	borrower func() bool
 	upkeep   uint64
 	told     news
 	refused  bool

@@ -42,6 +42,15 @@ func (c *conn) Prompt(take func() bool) {
 	c.prompt = take
 }
 
+// Lend implements adapters.Lender.
+func (c *conn) Lend(work func() bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ownsSocket {
+		c.borrower = work
+	}
+}
+
 // take handles a datagram from the other end's address, and reports whether it was of use. Answer must follow.
 func (c *conn) take(now time.Duration, datagram []byte, scratch *wire.Scratch) bool {
 	c.mu.Lock()
@@ -56,20 +65,32 @@ func (c *conn) take(now time.Duration, datagram []byte, scratch *wire.Scratch) b
 	return err == nil
 }
 
-// answer follows the datagrams that came together. The owner hears first, since a message is more urgent than its acknowledgement.
+// answer follows the datagrams that came together. The owner hears first, since a message
+// is more urgent than its acknowledgement, unless it may take long over them.
 func (c *conn) answer() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if prompt := c.prompt; prompt != nil && len(c.inbox) > c.told.messages && c.buffered <= mostPrompted {
-		c.mu.Unlock()
-		taken := prompt()
-		if c.mu.Lock(); !taken {
-			c.signal()
-		}
-	} else if c.peer.State() == c.state && c.hasNews() {
+	switch arrived := len(c.inbox) > c.told.messages; {
+	case arrived && c.borrower != nil:
+		c.told.messages = len(c.inbox)
+		c.emit(c.now())
+		c.call(c.borrower)
+		return
+	case arrived && c.prompt != nil && c.buffered <= mostPrompted:
+		c.call(c.prompt)
+	case c.peer.State() == c.state && c.hasNews():
 		c.signal()
 	}
 	c.emit(c.now())
+}
+
+// call runs the owner's function without the lock, and signals Ready if that leaves anything to do.
+func (c *conn) call(owner func() bool) {
+	c.mu.Unlock()
+	done := owner()
+	if c.mu.Lock(); !done {
+		c.signal()
+	}
 }
 
 // admit keeps the inbox's newest messages if there is room. If the owner is not reading,

@@ -64,6 +64,9 @@ func (d *decoder) Decode(now time.Time, m *world.Message) (games.Verdict, error)
 	return games.Forward, d.notice(data)
 }
 
+// CopiesState implements games.Copier.
+func (*decoder) CopiesState() {}
+
 func (d *decoder) passThrough() {
 	d.passing = true
 	d.table.Hold(nil)

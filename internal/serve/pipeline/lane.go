@@ -60,6 +60,7 @@ type ranked struct {
 	costs    world.Notes[cost]
 	totals   *Totals
 	log      zerolog.Logger
+	recycle  func([]byte) // takes back the data of a message from the host; may be nil
 }
 
 // cost is what one object has taken of a player's bandwidth.

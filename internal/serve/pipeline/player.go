@@ -64,6 +64,11 @@ type Player struct {
 	working sync.Mutex
 	failure error // what a shortcut has run into
 
+	timer       *time.Timer
+	wakeAt      time.Time     // when the timer fires
+	turnTime    time.Duration // the longest of late
+	clientWaits bool          // the last turn left something waiting for the player's rate
+
 	joined    time.Time
 	busySince atomic.Int64 // counted from joined
 	commands  chan func(time.Time)
@@ -75,8 +80,9 @@ type Player struct {
 
 	hostConn atomic.Pointer[adapters.Conn] // once the loop has started, for those who read its gauge
 
-	mu    sync.Mutex
-	stats Stats
+	publishedAt time.Time
+	mu          sync.Mutex
+	stats       Stats
 }
 
 // New returns the loop for a player who has just connected.
@@ -109,6 +115,7 @@ func (p *Player) Run(ctx context.Context) Departure {
 	err = cmp.Or(quota.Exceeded(ctx), err)
 	p.busySince.Store(0)
 	close(p.leaving)
+	Contain(log, p.publish)
 	gone := Departure{Reason: Failed}
 	Contain(log, func() {
 		gone = p.departure(ctx, err)
@@ -132,6 +139,8 @@ func (p *Player) serve(ctx context.Context) error {
 	}
 	p.early = nil
 	p.hostConn.Store(new(p.host.conn))
+	p.timer = time.NewTimer(0)
+	defer p.timer.Stop()
 	p.openShortcuts()
 	var refresh <-chan time.Time
 	if !p.options.LocalPing && (p.client.polls(&p.host) || p.host.polls(&p.client)) {
@@ -139,18 +148,11 @@ func (p *Player) serve(ctx context.Context) error {
 		defer ticker.Stop()
 		refresh = ticker.C
 	}
-	timer := time.NewTimer(0)
-	defer timer.Stop()
 	for {
-		now := time.Now()
-		p.busySince.Store(int64(now.Sub(p.joined)) + 1)
-		wake, err := p.turn(now)
-		p.busySince.Store(0)
-		if err != nil || p.client.ended != nil || p.host.ended != nil {
+		if err := p.timedTurn(time.Now()); err != nil || p.client.ended != nil || p.host.ended != nil {
 			return err
 		}
-		setTimer(timer, wake)
-		command, err := p.rest(ctx, timer.C, refresh)
+		command, err := p.rest(ctx, refresh)
 		if err = cmp.Or(p.failure, err); err != nil || ctx.Err() != nil {
 			return err
 		}
@@ -160,15 +162,30 @@ func (p *Player) serve(ctx context.Context) error {
 	}
 }
 
+// timedTurn is a turn on real time. It only ever moves the timer earlier: setting it can wake a thread, as surely as a turn for nothing does.
+func (p *Player) timedTurn(now time.Time) error {
+	p.busySince.Store(int64(now.Sub(p.joined)) + 1)
+	wake, err := p.turn(now)
+	p.busySince.Store(0)
+	p.publishIfOld(now)
+	ended := time.Now()
+	p.turnTime = max(ended.Sub(now), p.turnTime-p.turnTime/4)
+	if !wake.IsZero() && (wake.Before(p.wakeAt) || !p.wakeAt.After(now)) {
+		p.wakeAt = wake
+		p.timer.Reset(wake.Sub(ended))
+	}
+	return err
+}
+
 // rest waits until there may be something to do, and returns the command that has come, if any.
-func (p *Player) rest(ctx context.Context, due, refresh <-chan time.Time) (command func(time.Time), err error) {
+func (p *Player) rest(ctx context.Context, refresh <-chan time.Time) (command func(time.Time), err error) {
 	fromClient, fromHost := p.client.conn.Ready(), p.host.conn.Ready()
 	p.working.Unlock()
 	defer p.working.Lock()
 	select {
 	case <-fromClient:
 	case <-fromHost:
-	case <-due:
+	case <-p.timer.C:
 	case <-refresh:
 	case <-p.nudge:
 		command = p.retune
@@ -178,12 +195,4 @@ func (p *Player) rest(ctx context.Context, due, refresh <-chan time.Time) (comma
 	case <-ctx.Done():
 	}
 	return command, err
-}
-
-func setTimer(timer *time.Timer, at time.Time) {
-	if at.IsZero() {
-		timer.Stop()
-	} else {
-		timer.Reset(time.Until(at))
-	}
 }

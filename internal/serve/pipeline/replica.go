@@ -124,14 +124,19 @@ func (r *replica) fromHost(now time.Time, m world.Message, shaper *shaping.Shape
 	if verdict == games.PartOfRound && now.Sub(r.round.Start) < longestGather {
 		r.gathered = now.Add(gatherTime)
 	}
-	if r.whole == nil {
-		return nil
+	if r.whole != nil {
+		sent, err := r.whole.offer(m, shaper, r.Scheduler)
+		if sent {
+			r.totals.Bytes.AfterPolicy += uint64(len(m.Data))
+		}
+		if sent || err != nil || r.whole.meter.shadows != nil {
+			return err
+		}
 	}
-	sent, err := r.whole.offer(m, shaper, r.Scheduler)
-	if sent {
-		r.totals.Bytes.AfterPolicy += uint64(len(m.Data))
+	if _, copies := r.session.(games.Copier); copies && r.recycle != nil {
+		r.recycle(m.Data)
 	}
-	return err
+	return nil
 }
 
 // clearFence sends the state that must leave before a fence.

@@ -67,3 +67,11 @@ func (s *side) drain(ctx context.Context) bool {
 		}
 	}
 }
+
+func setTimer(timer *time.Timer, at time.Time) {
+	if at.IsZero() {
+		timer.Stop()
+	} else {
+		timer.Reset(time.Until(at))
+	}
+}

@@ -8,7 +8,7 @@ import (
 	"snaprelay/world"
 )
 
-// Stats is a player's state as of the loop's last turn.
+// Stats is a player's state.
 type Stats struct {
 	Totals
 	Upstream, Downstream adapters.Stats
@@ -71,15 +71,31 @@ func (t *Totals) Add(other Totals) {
 	t.SaturatedRounds += other.SaturatedRounds
 }
 
-// Stats returns the player's figures.
+// Stats returns the player's figures. It never waits for a turn to end, and so may give those of a moment before.
 func (p *Player) Stats() Stats {
+	if p.working.TryLock() {
+		p.publish()
+		p.working.Unlock()
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.stats
 }
 
+// publishIfOld bounds the age of what Stats gives while the loop is at work.
+func (p *Player) publishIfOld(now time.Time) {
+	const oldest = 100 * time.Millisecond
+	if now.Sub(p.publishedAt) >= oldest {
+		p.publishedAt = now
+		p.publish()
+	}
+}
+
 func (p *Player) publish() {
 	shaper := p.client.shaper
+	if shaper == nil {
+		return // the host has not answered
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := &p.stats

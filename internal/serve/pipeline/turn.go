@@ -27,7 +27,6 @@ func (p *Player) start(now time.Time) (err error) {
 
 // turn moves everything that can move now, and returns when the next turn is due.
 func (p *Player) turn(now time.Time) (time.Time, error) {
-	defer p.publish()
 	if err := p.receive(&p.client, &p.host, now, p.fromPlayer); err != nil {
 		return time.Time{}, err
 	}
@@ -48,6 +47,7 @@ func (p *Player) turn(now time.Time) (time.Time, error) {
 		return time.Time{}, p.client.blame(err)
 	}
 	clientWake, err := p.client.pump(now)
+	p.clientWaits = !clientWake.IsZero()
 	return earliest(hostWake, planWake, clientWake, p.state.pumped(now), p.weigh(now)), err
 }
 
