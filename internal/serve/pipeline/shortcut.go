@@ -60,8 +60,9 @@ func (p *Player) lentTurn(now time.Time) bool {
 	if p.turnTime > longestLentTurn {
 		return false
 	}
+	awaited := p.client.conn.Ready()
 	p.failure = p.timedTurn(now)
-	return true
+	return p.client.conn.Ready() == awaited // an envelope with messages left over has another
 }
 
 // forward passes messages on to a side that has no rate to keep.
