@@ -52,7 +52,7 @@ func scaleOf(state *world.State) (steps [3]int32) {
 }
 
 func (s *Sender) chooseMotion(o *world.Object, e *entry, tick uint32, t *codec.Target) {
-	candidates := s.candidates(o, e)
+	candidates := s.candidates(o)
 	if candidates[0] == numberOff || s.retracing() {
 		return
 	}
@@ -134,13 +134,13 @@ func detailFor(miss, fine, coarse float32) codec.Detail {
 	return codec.Implied
 }
 
-func (s *Sender) candidates(o *world.Object, e *entry) []uint8 {
-	if e.candidates == nil || e.rule != o.Treatment.Strategy {
-		e.rule = o.Treatment.Strategy
-		if e.candidates = s.composites[e.rule]; e.candidates == nil {
-			e.candidates = s.composite(e.rule)
-			s.composites[e.rule] = e.candidates
+func (s *Sender) candidates(o *world.Object) []uint8 {
+	if s.composed == nil || s.rule != o.Treatment.Strategy {
+		s.rule = o.Treatment.Strategy
+		if s.composed = s.composites[s.rule]; s.composed == nil {
+			s.composed = s.composite(s.rule)
+			s.composites[s.rule] = s.composed
 		}
 	}
-	return e.candidates
+	return s.composed
 }

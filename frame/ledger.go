@@ -25,6 +25,7 @@ type ledger struct {
 
 	records     []record // a ring, whose slots keep their storage
 	head, count int
+	spare       []*picture // for entries' fallbacks
 
 	loss     float32 // the share of frames lost lately
 	pollDue  bool
@@ -70,6 +71,15 @@ func (l *ledger) reserve() *record {
 		l.head = 0
 	}
 	return &l.records[(l.head+l.count)&(len(l.records)-1)]
+}
+
+func (l *ledger) takePicture() (p *picture) {
+	last := len(l.spare) - 1
+	if last < 0 {
+		return new(picture)
+	}
+	p, l.spare = l.spare[last], l.spare[:last]
+	return p
 }
 
 func (l *ledger) keep(e *entry, notice codec.Form) {
@@ -144,10 +154,11 @@ func (s *Sender) resolve(f fate) {
 		} else if f == unknown {
 			e.hasBase = false
 		}
-		if e.newest == number {
+		if e.newest == number && e.fallback != nil {
 			if e.unacked = false; f != arrived {
 				s.repair(e)
 			}
+			s.spare, e.fallback = append(s.spare, e.fallback), nil
 		}
 	}
 }
@@ -155,7 +166,7 @@ func (s *Sender) resolve(f fate) {
 // repair makes an object owed again, because its last update did not arrive.
 func (s *Sender) repair(e *entry) {
 	if o := e.object; o != nil && o.Role != world.Owned && s.table.Find(e.key) == o {
-		e.lost, e.shown = true, e.fallback
+		e.lost, e.shown = true, *e.fallback
 		s.table.Rouse(o)
 		if e.shown.moving() {
 			s.list(e)

@@ -17,6 +17,8 @@ type Sender struct {
 	writer *codec.Writer
 	ledger
 	composites map[string][]uint8
+	rule       string  // the last that was looked up there
+	composed   []uint8 // and what it gave
 
 	entries map[world.Key]*entry
 	notes   world.Notes[*entry]
@@ -165,7 +167,10 @@ func (s *Sender) write(u world.Update, room int) bool {
 	e.restated = e.sent > 0 && !target.Verbatim && target.Strategy == codec.Rest && (s.stamp != newest || s.closed == newest || e.sentTick == tick)
 	e.sent, e.sentTick, e.sentStamp, e.restatedAt = e.sent+1, tick, s.stamp, newest.Tick
 	s.keep(e, 0)
-	switch e.fallback = e.shown; {
+	if e.fallback == nil {
+		e.fallback = s.takePicture()
+	}
+	switch *e.fallback = e.shown; {
 	case target.Verbatim: // the codec knows only what the record holds as floats
 		e.shown.track.Last, e.shown.tick, e.shown.strategy = Sample(target.Motion), tick, target.Strategy
 	case base != nil && base.Verbatim:
@@ -174,7 +179,7 @@ func (s *Sender) write(u world.Update, room int) bool {
 		s.depict(&e.shown, &record.state, base)
 	}
 	if !e.known {
-		e.fallback = e.shown
+		*e.fallback = e.shown
 	}
 	e.known, e.verbatim, e.unacked, e.lost, e.frozen, e.frozenAt = true, target.Verbatim, true, false, false, nil
 	if e.newest = s.next; u.Omit == [world.Properties]bool{} {

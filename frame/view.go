@@ -12,37 +12,35 @@ type entry struct {
 	index  int           // in Sender.all
 
 	base        codec.State
-	hasBase     bool
 	sent, based uint32 // updates so far, and up to the baseline
 	newest      uint64 // the frame with the last update
-	sentTick    uint32
-	sentStamp   *world.Stamp
 	voidAt      uint64 // no frame up to this one gives a baseline
-	forgets     int    // notices since it left the table
+	sentStamp   *world.Stamp
+	sentTick    uint32
 
-	shown     picture // if the last update arrives
-	fallback  picture // if it does not
-	known     bool    // the client's copy is not void
-	verbatim  bool
-	unacked   bool
-	lost      bool
-	version   uint32
-	opaque    uint32
-	has       world.Fields
-	scale     [3]int32
-	listed    bool // it is in Sender.moving
-	frozen    bool
+	shown     picture      // if the last update arrives
+	fallback  *picture     // if it does not; nil once that is known, as it is for most of a large world
 	frozenAt  *world.Stamp // the round of the last notice
 	checkedAt *world.Stamp
-	holds     bool // the reconstruction is within tolerance at checkedAt
+	version   uint32
+	opaque    uint32
+	scale     [3]int32
 
 	// restated says that its resting state may have reached the receiver after another for
 	// that tick. The receiver then repeats it in the first round to close after restatedAt.
-	restated   bool
 	restatedAt uint32
+	restated   bool
 
-	rule       string
-	candidates []uint8
+	has      world.Fields
+	forgets  uint8 // notices since it left the table
+	hasBase  bool
+	known    bool // the client's copy is not void
+	verbatim bool
+	unacked  bool
+	lost     bool
+	listed   bool // it is in Sender.moving
+	frozen   bool
+	holds    bool // the reconstruction is within tolerance at checkedAt
 }
 
 // entryOf returns an object's entry. A void copy starts with no baseline, which tells the receiver that it has no past.
@@ -112,7 +110,7 @@ func (s *Sender) viewReconstruction(o *world.Object, e *entry, stamp *world.Stam
 	}
 	// On a lossy link, an update that mattered is worth repeating before its loss could be known.
 	if e.unacked && s.loss > 0 {
-		ifLost := s.poseAt(&e.fallback, stamp.Tick).Position.Distance(o.State.Position)
+		ifLost := s.poseAt(e.fallback, stamp.Tick).Position.Distance(o.State.Position)
 		view.Deviation.Position += s.loss * ifLost * caution
 	}
 }

@@ -78,23 +78,21 @@ type Object struct {
 	// Steered is kept by the game: the client moves the object by input, so that it cannot be left behind at the radius.
 	Steered bool
 
-	Role      Role
-	State     State
-	Treatment *Treatment // its own copy of its rule's
-	Key       Key
-	Traits    Traits
+	Role Role
+	presence
+	State State
 
 	// Former is the pose before the newest record, and FormerStamp the last
 	// moment at which it is known to have held. That is nil for a first record.
-	Former      Pose
-	FormerStamp *Stamp
 	// Earlier and EarlierStamp are what those were before.
-	Earlier      Pose
-	EarlierStamp *Stamp
+	Former, Earlier           Pose
+	FormerStamp, EarlierStamp *Stamp
 
-	changed *Stamp // when the record last changed
-	presence
+	changed   *Stamp // when the record last changed
+	Key       Key
+	Treatment *Treatment // its own copy of its rule's
 	treatment Treatment
+	Traits    Traits
 }
 
 // Notes holds one part's private facts about each object of a table. A note

@@ -20,7 +20,7 @@ type presence struct {
 	doubts  uint32        // the table's, at the last mention
 
 	fragile  bool
-	outlived int // doubts in a row, one between each two mentions
+	outlived uint8 // doubts in a row, one between each two mentions
 	silent   bool
 	parting  bool
 	disowned bool // it was Owned until it parted
