@@ -28,8 +28,9 @@ func (o overrides) inForce() conf.Overrides {
 }
 
 type checkCommand struct {
-	File      string    `arg:"" optional:"" env:"RELAY_CONFIG" help:"The YAML config."`
-	Overrides overrides `embed:""`
+	File           string    `arg:"" optional:"" env:"RELAY_CONFIG" help:"The YAML config."`
+	SkipUnreadable string    `placeholder:"FOLDER" help:"Only warn of files in this folder that cannot be read, such as a service's credentials."`
+	Overrides      overrides `embed:""`
 }
 
 func (c *checkCommand) Validate() error {
@@ -40,7 +41,12 @@ func (c *checkCommand) Validate() error {
 }
 
 func (c *checkCommand) Run() error {
-	cfg, err := conf.Load(c.File, c.Overrides.inForce())
+	cfg, named, err := conf.LoadWithFiles(c.File, c.Overrides.inForce())
+	if err != nil && c.SkipUnreadable != "" {
+		if err = excuseUnreadable(err, c.SkipUnreadable, named); err == nil {
+			return nil // with no settings to print
+		}
+	}
 	if err == nil {
 		err = transports.Prepare(cfg)
 	}

@@ -27,6 +27,8 @@ type commands struct {
 	Run     runCommand     `cmd:"" help:"Relay a game host to its players."`
 	Connect connectCommand `cmd:"" help:"On a player's machine, connect the unmodified game to a relay and decode its compressed output."`
 	Check   checkCommand   `cmd:"" help:"Validate a config, and print the resulting settings."`
+	Health  healthCommand  `cmd:"" help:"Ask a running relay whether it is alive, for a container's health check."`
+	Drain   drainCommand   `cmd:"" help:"Send a running relay SIGTERM, from a container that has no kill."`
 	Record  recordCommand  `cmd:"" help:"Forward a game unchanged, and save its messages."`
 	Inspect inspectCommand `cmd:"" help:"Explain a recording, estimate the saving, and draft a config."`
 	Token   tokenCommand   `cmd:"" help:"Create a join token for a WebRTC listener."`
