@@ -4,7 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # The relay is all Go. Its tests need C, for the race detector and for libenet as a peer.
 test test-all bench lint: export CGO_ENABLED := 1
 
-.PHONY: build gns test test-all demo install dist bench lint libenet wasm clean help
+.PHONY: build gns test test-all demo install dist image bench lint libenet wasm clean help
 
 build: wasm ## Build bin/relay, a static binary
 	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/relay ./cmd/relay
@@ -18,6 +18,7 @@ test: libenet wasm ## Run the quick tests of every package
 
 test-all: libenet wasm ## Run every test, with the long runs and the real peers
 	scripts/test.sh all
+	scripts/modules.sh test -vet=off -count 1
 	scripts/web.sh test
 
 demo: build ## Play the built-in game, direct and relayed
@@ -31,6 +32,9 @@ install: ## Install the binary under PREFIX (/usr/local)
 
 dist: wasm ## Pack for Linux, Windows and macOS into dist/, with checksums
 	scripts/dist.sh "$(VERSION)"
+
+image: wasm ## Pack an OCI image for amd64 and arm64 into dist/, with no engine
+	scripts/image.sh "$(VERSION)"
 
 bench: libenet build ## Measure delay, CPU and memory, beside nginx
 	@scripts/ensure-nginx.sh

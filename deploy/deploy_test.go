@@ -73,21 +73,6 @@ func checkGrace(t *testing.T, text string, c *conf.Config) {
 	}
 }
 
-func TestImage(t *testing.T) {
-	const file = "../Dockerfile"
-	release := setting(t, "../go.mod", `go (\d+\.\d+).*`)
-	debian := setting(t, file, `FROM debian:(\w+)-slim`)
-	if got, want := setting(t, file, `FROM golang:(\S+) AS build`), release+"-"+debian; got != want {
-		t.Errorf("it builds with golang:%s, want %s", got, want)
-	}
-	if user := setting(t, file, `USER (\d+):\d+`); user == "0" {
-		t.Error("it runs as root")
-	}
-	if program := setting(t, file, `ENTRYPOINT (.*)`); program != `["relay"]` {
-		t.Errorf("process 1 is %s, so the relay may miss SIGTERM", program)
-	}
-}
-
 func TestSystemdUnit(t *testing.T) {
 	const unit = "systemd/snaprelay.service"
 	c := load(t, "systemd/relay.yaml", false)
@@ -134,7 +119,7 @@ func TestCompose(t *testing.T) {
 	if !slices.Equal(relay.Ports, want) {
 		t.Errorf("it publishes %v, want %v", relay.Ports, want)
 	}
-	if live := "http://127.0.0.1:" + strconv.Itoa(admin) + "/live"; !slices.Contains(relay.Healthcheck.Test, live) {
-		t.Errorf("the health check %v does not ask %s", relay.Healthcheck.Test, live)
+	if want := []string{"CMD", "relay", "health"}; !slices.Equal(relay.Healthcheck.Test, want) {
+		t.Errorf("the health check is %v, want %v: the image has no other program", relay.Healthcheck.Test, want)
 	}
 }

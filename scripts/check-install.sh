@@ -50,6 +50,7 @@ check_deb() {
 	dpkg --simulate --log=/dev/null --install "$deb"
 	relay check "unpacked$(cat unpacked/DEBIAN/conffiles)" >/dev/null
 	relay version
+	bin/relay-gns version
 }
 
 check_rpm() {
@@ -60,6 +61,7 @@ check_rpm() {
 	rpm --dbpath "$scratch/database" --checksig --nosignature "$rpm"
 	relay check "unpacked$(rpm --dbpath "$scratch/database" --query --configfiles --package "$rpm")" >/dev/null
 	relay version
+	bin/relay-gns version
 }
 
 # Most of these cannot run here, so each is only unpacked and asked what it was built for.

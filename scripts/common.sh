@@ -32,6 +32,9 @@ new_scratch() {
 	trap 'exit 1' HUP INT TERM
 }
 
-# What `make dist` packs. PLATFORMS may name fewer.
+# fix_time makes the time of the commit stand for every file's, so that one commit always gives the same bytes.
+fix_time() { export SOURCE_DATE_EPOCH="${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}"; }
+
+# What `make dist` and `make image` pack. PLATFORMS may name fewer.
 # shellcheck disable=SC2034 # for the scripts that include this one
 platforms=${PLATFORMS:-linux/amd64 linux/arm64 windows/amd64 darwin/arm64 darwin/amd64}

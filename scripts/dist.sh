@@ -15,8 +15,7 @@ new_scratch
 version=$1
 packed=$scratch/packed manual=$scratch/manual pack=$scratch/pack
 export CGO_ENABLED=0
-# The time of the commit stands for every file's, so that one commit always gives the same bytes.
-export SOURCE_DATE_EPOCH="${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}"
+fix_time
 
 # The manual links to the examples, so they keep their places beside it.
 copy_manual() {

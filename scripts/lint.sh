@@ -30,10 +30,9 @@ fi
 # golangci-lint vets the rest.
 echo "go vet"
 CGO_ENABLED=0 GOOS=windows go vet ./cmd/relay
-CGO_ENABLED=0 go vet -C scripts/pack .
+scripts/modules.sh vet
 
 echo "exported API"
-go test -C scripts/apicheck .
 scripts/check-api.sh
 
 echo "js/wasm build"

@@ -25,7 +25,7 @@ services:
       - {target: 7778, published: "7778", protocol: udp}
       - {target: 9090, published: "9090", protocol: tcp, host_ip: 127.0.0.1}
     healthcheck:
-      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:9090/live"]
+      test: [CMD, relay, health]
       interval: 10s
       timeout: 3s
     read_only: true

@@ -35,7 +35,7 @@ spec:
       # A sidecar gets SIGTERM only after the game has gone, too late to drain. Its preStop runs at once.
       lifecycle:
         preStop:
-          exec: {command: [sh, -c, kill -TERM 1]}
+          exec: {command: [relay, drain, "1"]}
       resources: # no CPU limit: throttling would stall every player
         requests: {cpu: 250m, memory: 128Mi}
         limits: {memory: 512Mi}

@@ -6,5 +6,9 @@ upstream:
   address: 127.0.0.1:7777 # the game's host
 listen:
   - address: 0.0.0.0:7778 # where players connect
+    # For DTLS or HTTPS, put cert.pem and key.pem in /etc/snaprelay/tls, enable these lines, and restart the service.
+    # tls:
+    #   cert_file: /run/credentials/snaprelay.service/cert.pem
+    #   key_file: /run/credentials/snaprelay.service/key.pem
 admin:
   address: 127.0.0.1:9090 # the dashboard and metrics
