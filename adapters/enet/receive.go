@@ -23,7 +23,7 @@ func (c *conn) Receive(into []world.Message) ([]world.Message, error) {
 	into = append(into, c.inbox...)
 	clear(c.inbox)
 	c.inbox, c.buffered, c.told.messages = c.inbox[:0], 0, 0
-	if c.brakeIfUnread() {
+	if c.braking.seen = c.peer.Receiving(); c.brakeIfUnread() {
 		c.emit(c.now())
 	}
 	if c.ended != nil {
@@ -134,7 +134,7 @@ func (c *conn) news() news {
 	if n.distance = c.peer.Distance(); (n.distance - c.told.distance).Abs() < 2*time.Millisecond+c.told.distance/32 {
 		n.distance = c.told.distance
 	}
-	if n.receiving = c.peer.Holding().Receiving; max(n.receiving-c.told.receiving, c.told.receiving-n.receiving) < adapters.HoldingStep {
+	if n.receiving = c.peer.Receiving(); max(n.receiving-c.told.receiving, c.told.receiving-n.receiving) < adapters.HoldingStep {
 		n.receiving = c.told.receiving
 	}
 	return n

@@ -12,7 +12,7 @@ const (
 	// brakePoll is how often a player whose sender is slowed looks whether others have made room.
 	brakePoll = 100 * time.Millisecond
 	// evictionTimeout takes the place of close_timeout for a player whose memory is needed.
-	evictionTimeout = 500 * time.Millisecond
+	evictionTimeout = 100 * time.Millisecond
 )
 
 // holding returns what the side's connection holds, with what waits in its shaper counted as sending.

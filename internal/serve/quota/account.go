@@ -45,9 +45,9 @@ func (a *Account) Reserve(bytes int) bool {
 		return true
 	}
 	reserved, total, limit := q.reserved.Add(more), q.total.Load(), q.limit.Load()
-	// Large messages leave room for small ones. One that can never do that goes alone.
-	fits := total+reserved <= limit-limit/8-min(wanted, limit/8)
-	alone := reserved == wanted && total-a.held.Load() <= limit/2
+	// Large messages leave room for small ones, and for what trickles in while others wait. One at a time may take more.
+	fits := total+reserved <= limit-limit/4-min(wanted, limit/8)
+	alone := reserved == wanted && (total+wanted <= limit-limit/8 || total-a.held.Load() <= limit/2)
 	if more > 0 && limit > 0 && !fits && !alone {
 		q.reserved.Add(-more)
 		return false

@@ -79,7 +79,7 @@ func TestBacklogsSettleBelowHalfAndASmallOneIsAlwaysAllowed(t *testing.T) {
 }
 
 func TestLargeMessagesTakeTurnsAndLeaveRoomForSmallOnes(t *testing.T) {
-	_, h := open(t, 64*mib, 0, 0, 0, 0)
+	_, h := open(t, 77*mib, 0, 0, 0, 0)
 	if !h[0].Reserve(24*mib) || !h[1].Reserve(24*mib) || h[2].Reserve(24*mib) || !h[3].Reserve(mib) {
 		t.Error("want room for two large messages and a small one")
 	}

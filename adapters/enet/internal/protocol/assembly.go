@@ -71,7 +71,7 @@ func (a *assembly) add(c *wire.Command, waiting *int) error {
 		return errPieces
 	}
 	if size > cap(a.data) {
-		larger := append(buffer.Get(min(4*size, int(a.total))), a.data...)
+		larger := append(buffer.Get(min(2*size, int(a.total))), a.data...)
 		buffer.Put(a.data)
 		a.data = larger
 	}

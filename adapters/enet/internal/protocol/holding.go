@@ -5,7 +5,7 @@ import "snaprelay/adapters"
 // Holding returns the memory that the peer's messages take.
 func (p *Peer) Holding() adapters.Holding {
 	r := &p.receiver
-	h := adapters.Holding{Sending: p.sender.held + p.sender.slack, Receiving: r.waiting + p.brake.held.len()*heldAckCost}
+	h := adapters.Holding{Sending: p.sender.held + p.sender.slack, Receiving: p.Receiving()}
 	if r.waiting < firstRoom {
 		return h
 	}
@@ -19,6 +19,9 @@ func (p *Peer) Holding() adapters.Holding {
 	}
 	return h
 }
+
+// Receiving returns that part of Holding alone.
+func (p *Peer) Receiving() int { return p.receiver.waiting + p.brake.held.len()*heldAckCost }
 
 // slack is the memory that a message takes beyond its bytes.
 func slack(data []byte) int { return adapters.Footprint(data) - len(data) }
