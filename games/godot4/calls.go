@@ -42,6 +42,14 @@ func (s *callSession) Greet(data uint32) {
 	s.calls.Greet(data)
 }
 
+// HostBytes asks the session whose object it is.
+func (s *callSession) HostBytes(o *world.Object) int {
+	if o.Key >= callKeys {
+		return s.calls.HostBytes(o)
+	}
+	return s.session.HostBytes(o)
+}
+
 // Age implements games.Ager.
 func (s *callSession) Age(now time.Time) {
 	s.session.Age(now)

@@ -16,6 +16,7 @@ type watch struct {
 	object     *world.Object
 	properties []property // within body, by index
 	body       []byte
+	hostBytes  int    // of the last delta, which may have had only some of them
 	owed       uint64 // the mask of those that the client has not been sent
 	unsure     uint64 // of those that it has been sent only unreliably
 	// queued is the mask of those that may have an older value among the forwarded messages, which state could overtake.
@@ -122,9 +123,10 @@ func (s *session) take(w *watch, stamp *world.Stamp, properties []property, take
 		s.table.Await(w.object, s.table.Receipt())
 		w.queued = 0
 	}
-	w.owed |= taken
+	w.owed, w.hostBytes = w.owed|taken, 0
 	for _, p := range properties {
 		if p.isMotion() {
+			w.hostBytes += p.end - p.start
 			w.set(p, body[p.start:p.end])
 		}
 	}
@@ -132,6 +134,14 @@ func (s *session) take(w *watch, stamp *world.Stamp, properties []property, take
 	measure(&s.state, w.properties, w.body)
 	s.lives.Heard(w.object, stamp)
 	s.table.Update(w.object, &s.state)
+}
+
+// HostBytes returns what an object's newest state took of the host's message.
+func (s *session) HostBytes(o *world.Object) int {
+	if w := s.output.watches[o.Key]; w != nil {
+		return w.hostBytes
+	}
+	return len(o.State.Record)
 }
 
 // set replaces or adds the value of a property. A float's width follows its value.

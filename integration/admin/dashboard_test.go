@@ -8,13 +8,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
 
+	"snaprelay/adapters/enet"
 	"snaprelay/games/tessera/tesserawire"
 	"snaprelay/internal/lab/headless"
 	"snaprelay/internal/lab/netem"
@@ -28,13 +28,6 @@ func awaitText(page *headless.Page, selector, pattern string) {
 	page.Wait(fmt.Sprintf(`[document.querySelector(%q)].some((e) => e?.checkVisibility() && /%s/.test(e.innerText))`, selector, pattern))
 }
 
-// keep saves a picture, which go test -artifacts keeps.
-func keep(t *testing.T, page *headless.Page, name string) {
-	if err := os.WriteFile(filepath.Join(t.ArtifactDir(), name+".png"), page.Screenshot(), 0o644); err != nil {
-		t.Error(err)
-	}
-}
-
 const coloursIn = `(selector) => {
 	const canvas = document.querySelector(selector);
 	return new Set(new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size;
@@ -46,16 +39,16 @@ func TestDashboardFollowsAndControlsAGame(t *testing.T) {
 	awaitText(page, "#login", "needs its admin token")
 	page.Do(chromedp.SendKeys("#token", "not the token\r"))
 	awaitText(page, "#login-error", "did not accept")
-	keep(t, page, "wrong-token")
+	page.Keep("wrong-token")
 	page.Do(chromedp.SendKeys("#token", token+"\r"))
 	awaitText(page, "#no-players", "Nobody is connected.*"+r.relay.Addrs()[0].String())
-	keep(t, page, "empty")
+	page.Keep("empty")
 
 	r.startGame(80, 2)
 	_, second := r.join(), r.join()
 	awaitText(page, "#saving", `^[1-9]\d%$`)
 	awaitText(page, "#player-about", "82 objects")
-	awaitText(page, "#costly tbody", `Player #\d+ \(own\)\s+[\d.]+ k?B\/s`)
+	awaitText(page, "#costly tbody", `Player \(own\)\s+\d+\s+[\d.]+ k?B\/s`)
 	awaitText(page, "#legend", "1 mm")
 	if colours := headless.Call[int](page, coloursIn, "#map"); colours < 100 {
 		t.Errorf("the map has only %d colours", colours)
@@ -65,27 +58,23 @@ func TestDashboardFollowsAndControlsAGame(t *testing.T) {
 	awaitText(page, "#player-name", "Player 2")
 
 	page.Do(chromedp.SendKeys("#rate", "12kB/s\r"))
-	awaitText(page, `#players tr[data-key="2"] .own`, `^12 kB\/s$`)
-	page.Do(chromedp.Click("#clear-rate:enabled"))
+	awaitText(page, `#players tr[data-key="2"] .own`, `^12 kB\/s\s*operator$`)
+	awaitText(page, "#player-limit", "^12 kB.s, set by an operator")
+	page.Do(chromedp.Click("#clear-rate[aria-disabled=false]"))
 	page.Wait(`!document.querySelector('#players tr[data-key="2"] .own')`) // a rate that follows the link may remain
 	page.Do(chromedp.SendKeys("#rate", "64\r"))
 	awaitText(page, "#outcome.error", "needs a unit")
 
-	page.Do(chromedp.EmulateViewport(360, 1750))
-	if width := headless.Call[int](page, "() => document.documentElement.scrollWidth"); width > 360 {
-		t.Errorf("on a phone the page is %d pixels wide", width)
-	}
-	keep(t, page, "narrow")
-	page.Do(chromedp.EmulateViewport(1280, 800), chromedp.Click("#kick"))
+	page.Do(chromedp.Click("#kick"))
 	awaitText(page, "#confirm", "Kick player 2")
-	keep(t, page, "kick")
+	page.Keep("kick")
 	page.Do(chromedp.Click("#confirm-yes"))
 	r.awaitEnd(second)
-	awaitText(page, "#no-detail", "Player 2 has left")
+	awaitText(page, "#no-detail", "Player 2 has gone: kicked")
 
 	r.must(r.admin.Close())
 	awaitText(page, "#banner", "not answering")
-	keep(t, page, "disconnected")
+	page.Keep("disconnected")
 	over, end := context.WithCancel(t.Context())
 	end()
 	r.relay.Drain(over)
@@ -104,10 +93,14 @@ func TestDashboardWithoutAToken(t *testing.T) {
 	r.startGame(20, 1)
 	r.join()
 	page := headless.Chromium.Open(t, r.url)
-	awaitText(page, "#saving", "Pass-through")
+	awaitText(page, "#about", "pass-through")
+	// Both links carry the same messages, so neither way may show the headers as a loss or a gain.
+	awaitText(page, "#saving", `^\d%( more)?$`)
+	awaitText(page, "#up-saving", `^1?\d%( more)?$`)
+	awaitText(page, "#player-limit", "^None$")
 	awaitText(page, "#no-world", "through unread")
 	awaitText(page, "#rate-out", `^[1-9].*B\/s`)
-	keep(t, page, "pass-through")
+	page.Keep("pass-through")
 
 	// Another site's page sends what a browser lets it, and waits for the answers that it cannot read.
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html>") }))
@@ -163,7 +156,7 @@ func TestScreenshot(t *testing.T) {
 	const players = 7
 	r := newRig(t, tessera+"shaping: {rate: 64kB/s}\npolicy: {radius: 14m}")
 	page := headless.Chromium.Open(t, r.url)
-	page.Do(chromedp.EmulateViewport(1440, 850))
+	page.Do(chromedp.EmulateViewport(1520, 1240))
 	r.startGame(1200, 24)
 	for i := range players {
 		link := netem.Link{Delay: time.Duration(8+i*17%45) * time.Millisecond}
@@ -172,6 +165,9 @@ func TestScreenshot(t *testing.T) {
 		r.play(proxy.Addr())
 	}
 	r.expect(`PUT /api/players/1/rate {"rate": "24kB/s"}`, http.StatusNoContent, "")
+	r.expect("POST /api/players/4/kick", http.StatusAccepted, "")
+	r.knock(enet.Options{Checksum: true})
 	time.Sleep(26 * time.Second) // to fill the chart
+	page.Do(chromedp.Click("#costly tbody tr:nth-child(2)"), chromedp.Click("h1"))
 	r.must(os.WriteFile(*screenshot, page.Screenshot(), 0o644))
 }

@@ -60,10 +60,15 @@ type rig struct {
 
 // newRig runs a config that lacks only its addresses.
 func newRig(t *testing.T, config string) *rig {
+	return newRigVia(t, config, func(host netip.AddrPort) netip.AddrPort { return host })
+}
+
+// newRigVia is newRig with something between the relay and the host.
+func newRigVia(t *testing.T, config string, via func(host netip.AddrPort) netip.AddrPort) *rig {
 	r := &rig{t: t, file: filepath.Join(t.TempDir(), "relay.yaml"), host: must(enet.Listen("127.0.0.1:0", enet.Options{HoldThrottle: true}))}
 	t.Cleanup(func() { r.host.Close() })
 	r.write(config)
-	source := reload.NewSource(r.file, conf.Overrides{Upstream: r.host.Addr().String(), Listen: "127.0.0.1:0", Admin: "127.0.0.1:0"})
+	source := reload.NewSource(r.file, conf.Overrides{Upstream: via(r.host.Addr()).String(), Listen: "127.0.0.1:0", Admin: "127.0.0.1:0"})
 	log := zerolog.New(zerolog.NewTestWriter(t))
 	r.relay = must(server.Start(must(source.Load()), log))
 	r.reload = reload.New(source, r.relay, log)

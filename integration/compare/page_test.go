@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/rs/zerolog"
 
 	"snaprelay/internal/lab/demo"
@@ -42,6 +43,25 @@ func startDemo(t *testing.T) (url string, stop func()) {
 	return "", nil
 }
 
+// takeEverySeat watches the demo until it admits no more viewers, and returns a function that stops watching.
+func takeEverySeat(t *testing.T, url string) (release func()) {
+	ctx, release := context.WithCancel(t.Context())
+	for {
+		request, _ := http.NewRequestWithContext(ctx, http.MethodGet, url+"events", nil)
+		answer, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		go func() {
+			defer answer.Body.Close()
+			_, _ = io.Copy(io.Discard, answer.Body)
+		}()
+		if answer.StatusCode != http.StatusOK {
+			return release
+		}
+	}
+}
+
 // Helpers for the conditions below. red is the share of a picture that has the colour of a body far out of place.
 const helpers = `() => {
 	window.text = (selector) => document.querySelector(selector).textContent;
@@ -67,14 +87,20 @@ func TestPageComparesThePlayersAndObeysOnlyItsOwnControls(t *testing.T) {
 		t.Error("another site's request was answered")
 	}
 
+	release := takeEverySeat(t, url)
 	page.Do(chromedp.Navigate(url))
 	headless.Call[any](page, helpers)
+	page.Wait(`text("#offline").includes("The demo is full")`)
+	release()
 	page.Wait(`text("#truth .bodies") === "208" && /mm$/.test(text("#relayed .error")) && /ms$/.test(text("#relayed .age"))`)
 	page.Wait(`text("#links [aria-pressed=true]") === "home" && text("output[for=loss]") === "2% each way"`)
 	headless.Call[any](page, `() => { window.before = document.querySelector("#truth canvas").toDataURL() }`)
 	page.Wait(`document.querySelector("#truth canvas").toDataURL() !== before`)
 
-	page.Do(chromedp.Click("button[name=tight]"))
+	page.ExpectFitsPhone("compare")
+	page.ExpectTabReachesEveryControl()
+	page.TabTo("button[name=tight]")
+	page.Press(kb.Enter)
 	page.Wait(`text("#relayed .route").includes("at most 34 kB/s")`)
 	page.Wait(`text("#direct .status") === "Stalled" && text("#direct .notice").includes("behind the host") &&
 		red("#direct") > 0.01 && red("#relayed") < 0.002 && red("#truth") === 0`)
@@ -85,6 +111,7 @@ func TestPageComparesThePlayersAndObeysOnlyItsOwnControls(t *testing.T) {
 	headless.Call[any](page, `() => { set("bandwidth", 0, "input"); set("delay", 0, "input"); set("preset", "bolt", "change") }`)
 	page.Do(chromedp.Click("button[name=frames]"))
 	page.Wait(`text("#relayed .route").includes("relay connect, at most 8.5 kB/s")`)
+	page.Wait(`text("#relayed .status").endsWith(" off") && !/^[1-4]?\d(\.\d)? mm/.test(text("#relayed .error"))`)
 	inForce := headless.Call[string](page, `async () => (await fetch("controls", { method: "PATCH", body: '{"loss": 5}' })).text()`)
 	if want := `{"loss":5,"delay":0,"bandwidth":10,"preset":"bolt","output":"frames"}`; strings.TrimSpace(inForce) != want {
 		t.Errorf("the controls are %s, and not %s", inForce, want)
@@ -97,5 +124,5 @@ func TestPageComparesThePlayersAndObeysOnlyItsOwnControls(t *testing.T) {
 		}
 	}
 	stop()
-	page.Wait(`text("#trouble").includes("has stopped") && document.querySelector("#loss").matches(":disabled")`)
+	page.Wait(`text("#offline").includes("has stopped") && text("#relayed .status") === "No data" && document.activeElement.name === "frames"`)
 }

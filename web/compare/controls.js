@@ -11,6 +11,7 @@ const SLIDERS = /** @type {const} */ ([
 ]);
 /** Frames that were under way during a change still have the old settings. */
 const SETTLE_MS = 500;
+const PATIENCE_MS = 5000;
 
 const slider = (/** @type {string} */ key) => /** @type {HTMLInputElement} */ (find(`#${key}`));
 const preset = /** @type {HTMLSelectElement} */ (find("#preset"));
@@ -93,7 +94,7 @@ export class Controls {
 /** Returns what went wrong, if anything. @param {string} body */
 async function send(body) {
   try {
-    const response = await fetch("controls", { method: "PATCH", body });
+    const response = await fetch("controls", { method: "PATCH", body, signal: AbortSignal.timeout(PATIENCE_MS) });
     return response.ok ? "" : `The change was refused: ${await response.text()}`;
   } catch {
     return "The change did not reach the demo.";

@@ -7,7 +7,9 @@ import { find, rate, tell } from "./text.js";
 
 /** @import {Frame, Setup} from "./types.js" */
 
-const FIGURES_MS = 250, RETRY_MS = 1000;
+const FIGURES_MS = 250, RETRY_MS = 1000, WATCH_MS = 100;
+/** A demo that hangs closes no stream, so silence is watched by the clock. */
+const STALE_MS = 1500;
 
 const truth = new Pane(find("#truth")), direct = new Pane(find("#direct")), relayed = new Pane(find("#relayed"));
 const errors = new Chart(find("#error-chart"), [[1, "1 mm"], [10, "1 cm"], [100, "10 cm"], [1000, "1 m"], [10_000, "10 m"]]);
@@ -20,34 +22,48 @@ let stream;
 let setup;
 /** The newest frame that is not yet drawn. A slow browser skips the others unread. */
 let undrawn = "";
-let describedAt = -Infinity;
+let describedAt = -Infinity, heardAt = performance.now();
 
 /** A hidden tab lets go of its stream, since a browser opens only six connections to one server. */
 function watch() {
   stream?.close();
   if (document.hidden) return;
+  heardAt = performance.now();
   stream = new EventSource("events");
   stream.addEventListener("setup", ({ data }) => {
+    if (JSON.stringify(JSON.parse(data)) === JSON.stringify(setup)) return; // new buttons would lose the focus
     setup = JSON.parse(data);
     controls.offer(setup);
-    setOnline(true);
+    for (const fieldset of document.querySelectorAll("fieldset")) fieldset.disabled = false;
   });
   stream.addEventListener("frame", ({ data }) => {
     if (!undrawn) requestAnimationFrame(draw);
     undrawn = data;
+    heardAt = performance.now();
+    if (isOffline()) setOffline("");
   });
-  stream.addEventListener("error", () => {
+  stream.addEventListener("error", async () => {
     stream?.close();
-    setOnline(false);
+    if (!isOffline()) setOffline("The demo is not answering. These pictures are old.");
+    setOffline(await whyNoStream());
     setTimeout(watch, RETRY_MS);
   });
 }
 
-/** @param {boolean} online */
-function setOnline(online) {
-  document.body.classList.toggle("offline", !online);
-  for (const fieldset of document.querySelectorAll("fieldset")) fieldset.disabled = !online;
-  tell(find("#trouble"), online ? "" : "The demo has stopped, or has too many viewers. Retrying…");
+/** An EventSource does not say why it failed. */
+async function whyNoStream() {
+  const answer = await fetch("events", { method: "HEAD", signal: AbortSignal.timeout(STALE_MS) }).catch(() => undefined);
+  if (answer?.status === 503) return "The demo is full. This page will join when another viewer leaves.";
+  return answer?.ok ? "Reconnecting…" : "The demo has stopped. Retrying…";
+}
+
+const isOffline = () => document.body.classList.contains("offline");
+
+/** @param {string} why empty when it is live again */
+function setOffline(why) {
+  document.body.classList.toggle("offline", why !== "");
+  tell(find("#offline"), why);
+  if (why) for (const pane of [direct, relayed]) pane.withdrawVerdict();
 }
 
 /** @param {number} now */
@@ -55,6 +71,7 @@ function draw(now) {
   /** @type {Frame} */
   const frame = JSON.parse(undrawn);
   undrawn = "";
+  if (isOffline()) return;
   truth.draw(setup, frame.truth, frame.truth.bodies);
   direct.draw(setup, frame.truth, frame.direct.bodies, frame.direct.own);
   relayed.draw(setup, frame.truth, frame.relayed.bodies, frame.relayed.own);
@@ -72,5 +89,8 @@ function describe(frame, at) {
   wires.add({ at, direct: frame.direct.wire, relayed: frame.relayed.wire });
 }
 
+setInterval(() => {
+  if (!document.hidden && !isOffline() && performance.now() - heardAt > STALE_MS) setOffline("The demo is not answering. These pictures are old.");
+}, WATCH_MS);
 document.addEventListener("visibilitychange", watch);
 watch();

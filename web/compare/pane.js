@@ -10,7 +10,9 @@ const OWN = { hue: 150, saturation: 65, lightness: 58 }, OTHER = { hue: 200, sat
 const MOVING = { hue: 218, saturation: 30, lightness: 84 }, RESTING = { hue: 218, saturation: 18, lightness: 54 };
 /** Metres of error. NEAR is about a pixel. */
 const NEAR = 0.05, FAR = 1;
-const STATUS = { joining: "Joining", playing: "Keeping up", lagging: "Lagging", stalled: "Stalled", disconnected: "Disconnected" };
+const STATUS = {
+  joining: "Joining", playing: "Keeping up", lagging: "Lagging", off: "Visibly off", far_off: "Far off", stalled: "Stalled", disconnected: "Disconnected",
+};
 
 export class Pane {
   #root;
@@ -62,6 +64,12 @@ export class Pane {
       error: distance(player.error),
     });
     tell(find(".notice", this.#root), noticeOf(player));
+  }
+
+  withdrawVerdict() {
+    delete this.#root.dataset.status;
+    this.#write({ status: "No data" });
+    tell(find(".notice", this.#root), "");
   }
 
   /** @param {Record<string, string>} texts by class */

@@ -7,7 +7,7 @@
  * @typedef {(number[] | null)[]} Bodies each a position and a quaternion, in thousandths
  * @typedef {{bodies: Bodies, moving: number[], sent: number}} Truth
  * @typedef {{
- *   status: "joining" | "playing" | "lagging" | "stalled" | "disconnected", reason: string, drops: number,
+ *   status: "joining" | "playing" | "lagging" | "off" | "far_off" | "stalled" | "disconnected", reason: string, drops: number,
  *   bodies: Bodies, own: number, wire: number, ownAge: number | null, error: number | null, behind: number,
  * }} Player
  * @typedef {{controls: Settings, rate: number, truth: Truth, direct: Player, relayed: Player}} Frame

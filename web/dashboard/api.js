@@ -2,10 +2,18 @@
 
 /**
  * @typedef {{count: number, total_seconds: number, worst_seconds: number}} Timing
- * @typedef {{bytes: Record<string, number>, drops: Record<string, number>, rounds: number, saturated_rounds: number, state_age: Timing}} Totals
- * @typedef {Totals & {version: string, game: string, upstream: string, listen: string[] | null, ready: boolean, uptime_seconds: number}} Status
+ * @typedef {{direct: number, relayed: number}} Comparison
+ * @typedef {{counted: "wire" | "payload", to_player: Comparison, to_host: Comparison}} Traffic
+ * @typedef {{state: "unknown" | "up" | "down", last_answer_seconds_ago: number | null, answering_players: number, unanswered_players: number,
+ *   waiting_joins: number, failed_joins: number, last_failure_seconds_ago: number | null, last_failure?: string}} Host
+ * @typedef {{reason: string, setting?: string, count: number, last_seconds_ago: number, last_remote?: string}} Refused
+ * @typedef {{id: number, remote: string, connected_seconds: number, seconds_ago: number, reason: string, setting?: string, detail?: string}} Leaver
+ * @typedef {{traffic: Traffic, bytes: Record<string, number>, drops: Record<string, number>, rounds: number, saturated_rounds: number, state_age: Timing}} Totals
+ * @typedef {Totals & {version: string, game: string, upstream: string, listen: string[] | null, ready: boolean, uptime_seconds: number,
+ *   host: Host, refusals: Refused[], recently_left: Leaver[]}} Status
  * @typedef {Totals & {id: number, remote: string, transport: string, output: string, connected_seconds: number,
- *   rate?: number, own_rate?: number, objects: number, to_player: {round_trip_seconds: number}}} Player
+ *   limit?: number, limit_from?: "config" | "operator" | "client" | "link", own_rate?: number, busy_seconds: number, host_silent: boolean,
+ *   objects: number, to_player: {round_trip_seconds: number}}} Player
  * @typedef {{metres: number | null, degrees: number | null}} Deviation
  * @typedef {{key: string, id: string, prefab?: string, class?: string, kind?: string, role: string, anchor?: boolean, position?: number[],
  *   error: Deviation, missing?: boolean, age_seconds: number, priority: number, updates: number, bytes: number}} GameObject
@@ -15,6 +23,9 @@
 
 const tokenKey = "snaprelay-admin-token";
 const patience = 8000;
+
+/** Figures are shown as stale once they are this old, in seconds. They are asked for three times as often. */
+export const staleAfter = 1.5;
 
 /** The relay answered, and said no. */
 export class Refusal extends Error {

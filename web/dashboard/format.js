@@ -28,8 +28,27 @@ export function time(seconds) {
 /** @param {string} key such as within_tolerance */
 export const words = (key) => key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
 
+/** @param {number} seconds */
+export const ago = (seconds) => (seconds < 1 ? "just now" : `${time(seconds)} ago`);
+
+/** @param {number} n @param {string} noun */
+export const several = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** A loss is worded as one, and not as a negative saving. @param {number} direct @param {number} relayed @returns {import("./dom.js").Cell} */
+export function saving(direct, relayed) {
+  const saved = Math.round(100 * (1 - relayed / direct));
+  if (!Number.isFinite(saved)) return [unknown];
+  return saved < 0 ? [`${count(-saved)}% more`, "loss"] : [`${Math.abs(saved)}%`, saved > 0 ? "good" : ""];
+}
+
 /** @param {import("./api.js").GameObject} object */
-export const name = (object) => `${object.prefab ?? words(object.class ?? object.kind ?? "object")} #${object.key}`;
+export const name = (object) => object.prefab ?? words(`${object.class ?? object.kind ?? ""} object`.trim());
+
+/** Returns the part of a rule that picks an object, as a config has it. @param {import("./api.js").GameObject} object */
+export function match(object) {
+  const conditions = { prefab: object.prefab && JSON.stringify(object.prefab), ids: object.id };
+  return `match: {${Object.entries(conditions).flatMap(([key, value]) => (value ? `${key}: ${value}` : [])).join(", ")}}`;
+}
 
 /** Returns the least of 1, 2, 5, 10, 20 and so on that is not below a positive value. @param {number} value */
 export function roundUp(value) {

@@ -52,8 +52,20 @@ export class WorldMap {
     return found;
   }
 
-  /** @param {World} world @param {import("./scales.js").Scale} scale @param {string} pointed the key of an object to ring */
-  draw(world, scale, pointed) {
+  /** Returns the next object in a direction, or without one to start from, the player's. @param {string} key @param {number[]} direction */
+  objectBeyond(key, [dx, dy]) {
+    const from = this.#marks.find(({ object }) => object.key === key);
+    if (!from) return (this.#marks.find(({ object }) => object.anchor) ?? this.#marks[0])?.object;
+    let [found, nearest] = [from.object, Infinity];
+    for (const { object, x, y } of this.#marks) {
+      const ahead = (x - from.x) * dx + (y - from.y) * dy, aside = Math.abs((x - from.x) * dy - (y - from.y) * dx);
+      if (ahead > 0 && ahead + 2 * aside < nearest) [found, nearest] = [object, ahead + 2 * aside];
+    }
+    return found;
+  }
+
+  /** @param {World} world @param {import("./scales.js").Scale} scale @param {string[]} ringed the keys of objects */
+  draw(world, scale, ringed) {
     const { pen, width, height } = blank("#map");
     const marks = project(world);
     this.#marks = [];
@@ -85,7 +97,7 @@ export class WorldMap {
     pen.globalAlpha = 1;
     pen.fillStyle = pen.strokeStyle = colour("text");
     pen.lineWidth = 1.5;
-    for (const { object, x, y } of this.#marks.filter(({ object }) => object.anchor || object.key === pointed)) {
+    for (const { object, x, y } of this.#marks.filter(({ object }) => object.anchor || ringed.includes(object.key))) {
       circle(pen, x, y, 9);
       pen.stroke();
       circle(pen, x, y, 5);

@@ -1,5 +1,5 @@
-// The chosen player's objects: the map, its legend, and those that cost most.
-import { element, fill, say } from "./dom.js";
+// The chosen player's objects: the map, its legend, those that cost most, and the one that is picked.
+import { element, fill, input, keepingFocus, markRow, rowOf, say, write } from "./dom.js";
 import * as format from "./format.js";
 import { WorldMap } from "./map.js";
 import { Recent } from "./recent.js";
@@ -7,8 +7,10 @@ import { ageScale, errorScale } from "./scales.js";
 
 /** @import { GameObject, World } from "./api.js" */
 
-const mostCostly = 6;
+const mostListed = 6;
 const scales = { error: errorScale, age: ageScale };
+/** @type {Record<string, number[] | undefined>} */
+const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const map = new WorldMap();
 /** @type {Recent<GameObject>} */
@@ -16,7 +18,8 @@ const recent = new Recent(4, (object) => object.key);
 /** @type {World | null} */
 let shown = null;
 let scaleFor = scales.error;
-let pointed = "";
+/** The keys of the objects under the pointer, picked, and in the table. */
+let pointed = "", picked = "", listed = [""];
 
 for (const [name, chosen] of Object.entries(scales)) {
   element(`#by-${name}`).onclick = () => {
@@ -26,13 +29,23 @@ for (const [name, chosen] of Object.entries(scales)) {
   };
 }
 element("#map").onpointermove = (event) => point(map.objectAt(event.offsetX, event.offsetY)?.key);
-element("#costly").onpointerover = (event) => point(/** @type {Element} */ (event.target).closest("tr")?.dataset.key);
+element("#costly").onpointerover = (event) => point(rowOf(event));
 element("#map").onpointerleave = element("#costly").onpointerleave = () => point();
+element("#map").onclick = (event) => pick(map.objectAt(event.offsetX, event.offsetY)?.key);
+element("#costly").onclick = (event) => pick(rowOf(event));
+element("#map").onkeydown = (event) => {
+  const direction = arrows[event.key];
+  if (!direction && event.key !== "Escape") return;
+  event.preventDefault();
+  pick(direction && map.objectBeyond(picked, direction)?.key);
+};
+element("#find").oninput = () => keepingFocus(list);
 new ResizeObserver(draw).observe(element("#map"));
 
 export function forgetObjects() {
   shown = null;
-  pointed = "";
+  pointed = picked = "";
+  listed = [];
   recent.clear();
   map.reset();
 }
@@ -41,28 +54,52 @@ export function forgetObjects() {
 export function showObjects(now, world) {
   shown = world;
   recent.add(now, world.objects);
-  const costly = world.objects
-    .map((object) => ({ object, cost: recent.rate(object, (o) => o.bytes) }))
-    .filter(({ cost }) => cost > 0)
-    .sort((a, b) => b.cost - a.cost)
-    .slice(0, mostCostly);
-  fill("#costly", costly, ({ object }) => object.key, ({ object, cost }, row) => {
-    row.title = format.name(object);
-    return [
-      [format.name(object) + (object.role === "owned" ? " (own)" : "")],
-      [format.rate(cost)],
-      [format.frequency(recent.rate(object, (o) => o.updates))],
-      [format.length(object.error.metres ?? NaN)],
-      [String(object.priority), "minor"],
-    ];
-  });
-  element("#no-cost").hidden = costly.length > 0;
+  list();
   draw();
+}
+
+const costOf = (/** @type {GameObject} */ object) => recent.rate(object, (o) => o.bytes);
+
+/** @param {GameObject[]} objects @param {string} sought */
+function rank(objects, sought) {
+  const isSought = (/** @type {GameObject} */ object) => object.id.includes(sought) || format.name(object).toLowerCase().includes(sought);
+  return objects
+    .map((object) => ({ object, cost: costOf(object) || 0, exact: Number(object.id === sought) }))
+    .filter(({ object, cost }) => (sought ? isSought(object) : cost > 0))
+    .sort((a, b) => b.exact - a.exact || b.cost - a.cost)
+    .slice(0, mostListed)
+    .map(({ object }) => object);
+}
+
+function list() {
+  if (!shown) return;
+  const { objects, omitted } = shown, sought = input("#find").value.trim().toLowerCase();
+  // The rows stand still under the keyboard's focus, or Tab would chase them.
+  const held = element("#costly").querySelector(":focus-visible");
+  const rows = held ? listed.flatMap((key) => objects.find((object) => object.key === key) ?? []) : rank(objects, sought);
+  listed = rows.map(({ key }) => key);
+  fill("#costly", rows, ({ key }) => key, (object) => [
+    [format.name(object) + (object.role === "owned" ? " (own)" : ""), "pick"],
+    [object.id],
+    [format.rate(costOf(object))],
+    [format.frequency(recent.rate(object, (o) => o.updates)), "minor"],
+    [format.length(object.error.metres ?? NaN), "minor"],
+    [String(object.priority), "minor"],
+  ]);
+  markRow("#costly", picked);
+  write(element("#objects-title"), (sought ? "Objects found" : "Costliest objects") + (omitted ? `, of the nearest ${format.count(objects.length)}` : ""));
+  say("#no-cost", rows.length > 0 ? "" : sought ? "No object has that name or id." : "No updates in the last few seconds.");
 }
 
 function point(key = "") {
   if (key === pointed) return;
   pointed = key;
+  draw();
+}
+
+function pick(key = "") {
+  picked = key;
+  markRow("#costly", picked);
   draw();
 }
 
@@ -74,9 +111,16 @@ function draw() {
     legendItem("not sent yet", ""),
     legendItem("player", "var(--text)"),
   );
-  map.draw(shown, scale, pointed);
-  const object = shown.objects.find(({ key }) => key === pointed);
-  say("#pointed", object ? `${format.name(object)}\n${describe(object)}` : "");
+  map.draw(shown, scale, [pointed, picked]);
+  const [under, object] = [pointed, picked].map((wanted) => shown?.objects.find(({ key }) => key === wanted));
+  say("#pointed", under ? `${format.name(under)}, id ${under.id}\n${describe(under)}` : "");
+  element("#no-object").hidden = Boolean(object);
+  element("#chosen-object").hidden = !object;
+  if (!object) return;
+  write(element("#object-name"), `${format.name(object)}, id ${object.id}`);
+  write(element("#object-state"), `${describe(object)}, priority ${object.priority}`);
+  write(element("#object-rule"), format.match(object));
+  write(element("#object-key"), `key ${object.key} in the API`);
 }
 
 /** @param {GameObject} object */

@@ -1,24 +1,30 @@
-// The relay as a whole: its traffic, and the table of players.
+// The relay's traffic as a whole.
 import { drawChart, longestSpan } from "./chart.js";
-import { element, fill, say, write } from "./dom.js";
+import { element, fill, put, write } from "./dom.js";
 import * as format from "./format.js";
-import { Recent } from "./recent.js";
+import { Recent, smoothing } from "./recent.js";
+import { explainDrop } from "./wording.js";
 
-/** @import { Player, Status, Totals } from "./api.js" */
+/** @import { Status } from "./api.js" */
 
-const smoothing = 2; // seconds
-const mostDrops = 4;
-const stageNames = {
-  from_host: "From the host", after_policy: "After policy", after_compression: "After compression", wire: "On the wire", wire_at_most: "On the wire, at most",
+const mostDrops = 6;
+/** In seconds. The chart does not join readings that are further apart. */
+const longestGap = 4;
+/** A step can be larger than the one before, so each says what it adds. */
+const stages = [
+  { key: "from_host", name: "From the host", note: "its messages, without headers", swatch: "" },
+  { key: "after_policy", name: "After the policy", note: "the part of them worth sending", swatch: "" },
+  { key: "after_compression", name: "Packed", note: "plus ids, message headers and repeats, less compression", swatch: "" },
+  { key: "wire", name: "On the wire", note: "plus packet headers, acks and resends", swatch: "out" },
+  { key: "wire_at_most", name: "On the wire, at most", note: "plus all headers, acks and resends", swatch: "out" },
+];
+const countings = {
+  wire: "Both sides count whole packets, with headers, acks and resends. Direct is what passes between relay and host.",
+  payload: "Where a transport cannot count its packets, both sides count only the messages to players.",
 };
-
-const received = (/** @type {Totals} */ totals) => totals.bytes.from_host;
-const sent = (/** @type {Totals} */ totals) => totals.bytes.wire ?? totals.bytes.wire_at_most;
 
 /** @type {Recent<Status>} */
 const statuses = new Recent(smoothing, () => "relay");
-/** @type {Recent<Player>} */
-const roster = new Recent(smoothing, (player) => String(player.id));
 /** @type {import("./chart.js").Point[][]} */
 let history = [[]];
 
@@ -27,77 +33,62 @@ new ResizeObserver(() => drawChart(history)).observe(element("#chart"));
 /** Breaks the chart's lines, and starts the rates afresh. */
 export function interruptOverview() {
   statuses.clear();
-  roster.clear();
   if (history.at(-1)?.length) history.push([]);
 }
 
-/** @param {number} now in seconds @param {Status} status @param {Player[]} players */
-export function showOverview(now, status, players) {
+/** @param {number} now in seconds @param {Status} status */
+export function showOverview(now, status) {
   statuses.add(now, [status]);
-  roster.add(now, players);
-  const passThrough = status.game === "none";
   write(element("#about"), [
-    passThrough ? "pass-through" : status.game, `host ${status.upstream}`, `up ${format.time(Math.max(status.uptime_seconds, 1))}`, status.version,
+    status.game === "none" ? "pass-through" : status.game, `up ${format.time(Math.max(status.uptime_seconds, 1))}`, status.version,
   ].join("  ·  "));
-  write(element("#player-count"), format.count(players.length));
-  showTraffic(now, status, passThrough);
+  showTraffic(now, status);
 
-  const stages = Object.entries(stageNames).filter(([stage]) => stage in status.bytes);
-  showBars("#stages", format.rate, stages.map(([stage, name]) => ({
-    name, value: statuses.rate(status, (s) => s.bytes[stage]), swatch: stage === "from_host" ? "in" : stage.startsWith("wire") ? "out" : "",
-  })));
+  showBars("#stages", format.rate, stages.flatMap((stage) => {
+    const total = totalOf(stage.key, status);
+    return total ? { ...stage, value: statuses.rate(status, total) } : [];
+  }));
   const drops = Object.keys(status.drops)
-    .map((reason) => ({ name: format.words(reason), value: statuses.rate(status, (s) => s.drops[reason]), swatch: "" }))
+    .map((reason) => ({ name: explainDrop(reason), note: "", value: statuses.rate(status, (s) => s.drops[reason]), swatch: "" }))
     .filter(({ value }) => value > 0)
     .sort((a, b) => b.value - a.value);
   showBars("#drops", format.frequency, drops.slice(0, mostDrops));
   element("#no-drops").hidden = drops.length > 0;
-
-  element("#players").hidden = players.length === 0;
-  say("#no-players", players.length > 0 ? "" : `Nobody is connected.${status.ready ? ` Players join at ${status.listen?.join(" or ")}.` : ""}`);
-  fill("#players", players, (player) => String(player.id), (player, row) => {
-    row.tabIndex = 0;
-    return describePlayer(player, passThrough);
-  });
 }
 
-/** @param {number} now @param {Status} status @param {boolean} passThrough */
-function showTraffic(now, status, passThrough) {
-  const point = { at: now, in: statuses.rate(status, received), out: statuses.rate(status, sent) };
-  const saving = 1 - point.out / point.in;
-  write(element("#rate-in"), format.rate(point.in));
-  write(element("#rate-out"), format.rate(point.out));
-  write(element("#out-label"), "wire" in status.bytes ? "To players" : "To players, at most");
-  write(element("#saving"), passThrough ? "Pass-through" : format.percent(saving));
-  element("#saving").className = passThrough ? "word" : saving > 0 ? "good" : "";
+/** The transport's own count of the wire is preferred to the relay's estimate. @param {string} stage @param {Status} status */
+function totalOf(stage, status) {
+  if (stage.startsWith("wire") && status.traffic.counted === "wire") {
+    return stage === "wire" ? (/** @type {Status} */ s) => s.traffic.to_player.relayed : undefined;
+  }
+  return stage in status.bytes ? (/** @type {Status} */ s) => s.bytes[stage] : undefined;
+}
+
+/** @param {number} now @param {Status} status */
+function showTraffic(now, status) {
+  const [down, up] = /** @type {const} */ (["to_player", "to_host"]).map((way) => ({
+    in: statuses.rate(status, (s) => s.traffic[way].direct), out: statuses.rate(status, (s) => s.traffic[way].relayed),
+  }));
+  const uncounted = status.traffic.counted === "payload" && !up.in;
+  write(element("#rate-in"), format.rate(down.in));
+  write(element("#rate-out"), format.rate(down.out));
+  put("#saving", format.saving(down.in, down.out));
+  write(element("#up-direct"), format.rate(uncounted ? NaN : up.in));
+  write(element("#up-relayed"), format.rate(uncounted ? NaN : up.out));
+  put("#up-saving", format.saving(up.in, up.out));
+  write(element("#counted"), countings[status.traffic.counted]);
 
   history = history.map((run) => run.filter(({ at }) => at >= now - longestSpan)).filter((run, i) => run.length > 0 || i === history.length - 1);
-  if (Number.isFinite(point.in)) history.at(-1)?.push(point);
+  if (now - (history.at(-1)?.at(-1)?.at ?? now) > longestGap) history.push([]);
+  if (Number.isFinite(down.in)) history.at(-1)?.push({ at: now, ...down });
   drawChart(history);
 }
 
-/** @param {string} table @param {(value: number) => string} text @param {{name: string, value: number, swatch: string}[]} bars */
+/** @param {string} table @param {(value: number) => string} text @param {{name: string, note: string, value: number, swatch: string}[]} bars */
 function showBars(table, text, bars) {
   const longest = Math.max(...bars.map(({ value }) => value));
-  fill(table, bars, ({ name }) => name, ({ name, value, swatch }, row) => {
+  fill(table, bars, ({ name }) => name, ({ name, note, value, swatch }, row) => {
     row.style.setProperty("--share", `${(100 * value) / longest || 0}%`);
-    return [[name], ["", `bar ${swatch}`], [text(value)]];
+    return [[name], [text(value)], ["", `bar ${swatch}`, note]];
   });
-}
-
-/** @param {Player} player @param {boolean} passThrough @returns {[string, string?][]} */
-function describePlayer(player, passThrough) {
-  const rate = (/** @type {(player: Player) => number} */ total) => roster.rate(player, total);
-  const saturation = passThrough ? NaN : rate((p) => p.saturated_rounds) / rate((p) => p.rounds);
-  return [
-    [`${player.id}\u2003${player.remote}`],
-    [`${player.transport} · ${player.output}`, "text dim minor"],
-    [format.time(player.to_player.round_trip_seconds || NaN)],
-    [format.rate(rate(received)), "minor"],
-    [format.rate(rate(sent))],
-    [player.rate ? format.rate(player.rate) : "none", player.own_rate ? "own minor" : "dim minor"],
-    [format.percent(passThrough ? NaN : 1 - rate(sent) / rate(received))],
-    [format.time(rate((p) => p.state_age.total_seconds) / rate((p) => p.state_age.count)), "minor"],
-    [format.percent(saturation), saturation >= 0.5 ? "warn minor" : "minor"],
-  ];
 }

@@ -1,3 +1,6 @@
+/** The seconds over which the relay's and the players' rates are taken. */
+export const smoothing = 2;
+
 /**
  * The readings of the last few seconds, which turn the relay's running totals into rates.
  * @template T

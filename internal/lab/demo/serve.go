@@ -16,12 +16,16 @@ import (
 	"snaprelay/internal/serve/server"
 )
 
-const sceneLength = 30 * time.Second
+const (
+	sceneLength = 30 * time.Second
+	seats       = 8
+)
 
 const servedConfig = `
 game: {name: tessera}
 upstream: {address: %q}
 listen: [{transport: webrtc, address: %q, output: frames}]
+limits: {players: %d}
 `
 
 // ErrAddress means that Serve or Web was given something that is not an address to listen on.
@@ -35,12 +39,12 @@ func Serve(ctx context.Context, address string, out io.Writer, log zerolog.Logge
 		return fmt.Errorf("starting the host: %w", err)
 	}
 	defer func() { err = errors.Join(err, listener.Close()) }()
-	cfg, err := conf.Parse("demo", fmt.Appendf(nil, servedConfig, listener.Addr(), address))
+	cfg, err := conf.Parse("demo", fmt.Appendf(nil, servedConfig, listener.Addr(), address, seats))
 	if err != nil {
 		return fmt.Errorf("cannot serve on %q: %w", address, ErrAddress)
 	}
 
-	trace := sim.Scene{Props: 300, Players: 8, Duration: sceneLength, Seed: 1}.Trace()
+	trace := sim.Scene{Props: 300, Players: seats, Duration: sceneLength, Seed: 1}.Trace()
 	host := sim.StartHost(listener, sim.HostOptions{Trace: trace, Clients: 1, Endless: true})
 	defer host.Close()
 	relay, err := server.Start(cfg, log)

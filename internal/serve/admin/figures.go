@@ -93,16 +93,21 @@ func describeTotals(t pipeline.Totals, bytesTold bool) totalsView {
 }
 
 type statusView struct {
-	Version  string                    `json:"version"`
-	Game     string                    `json:"game"`
-	Upstream string                    `json:"upstream"`
-	Listen   []netip.AddrPort          `json:"listen"`
-	Ready    bool                      `json:"ready"`
-	Uptime   float64                   `json:"uptime_seconds"`
-	Players  int                       `json:"players"`
-	Joined   uint64                    `json:"joined"`
-	Refused  map[server.Refusal]uint64 `json:"refused"`
-	Junk     uint64                    `json:"junk"`
+	Version      string                     `json:"version"`
+	Game         string                     `json:"game"`
+	Upstream     string                     `json:"upstream"`
+	Listen       []netip.AddrPort           `json:"listen"`
+	Ready        bool                       `json:"ready"`
+	Uptime       float64                    `json:"uptime_seconds"`
+	Players      int                        `json:"players"`
+	Joined       uint64                     `json:"joined"`
+	Refused      map[server.Refusal]uint64  `json:"refused"`
+	Junk         uint64                     `json:"junk"`
+	Host         hostView                   `json:"host"`
+	Refusals     []refusalView              `json:"refusals"`
+	Left         map[pipeline.Reason]uint64 `json:"left"`
+	RecentlyLeft []leaverView               `json:"recently_left"`
+	Traffic      trafficView                `json:"traffic"`
 	totalsView
 }
 
@@ -112,8 +117,30 @@ func (a api) describeStatus() statusView {
 		Version: a.Version, Game: cfg.Game.Name, Upstream: cfg.Upstream.Address, Listen: a.Relay.Addrs(),
 		Ready: a.Relay.Ready(), Uptime: time.Since(a.started).Seconds(),
 		Players: len(stats.Players), Joined: stats.Joined, Refused: stats.Refused, Junk: stats.Junk,
+		Host: describeHost(a.Relay.Host()), Refusals: describeRefusals(a.Relay.Refusals()),
+		Left: stats.Left, RecentlyLeft: describeLeavers(a.Relay.Leavers()), Traffic: describeTraffic(stats.Traffic),
 		totalsView: describeTotals(stats.Lifetime, listenersOf(a.Relay).tellBytes()),
 	}
+}
+
+// trafficView sets what the players' links carry beside what direct connections would.
+type trafficView struct {
+	Counted string         `json:"counted"`
+	Down    comparisonView `json:"to_player"`
+	Up      comparisonView `json:"to_host"`
+}
+
+type comparisonView struct {
+	Direct  uint64 `json:"direct"`
+	Relayed uint64 `json:"relayed"`
+}
+
+func describeTraffic(t pipeline.Traffic) trafficView {
+	view := trafficView{"wire", comparisonView(t.Down), comparisonView(t.Up)}
+	if t.PayloadOnly {
+		view.Counted = "payload"
+	}
+	return view
 }
 
 type linkView struct {
@@ -127,28 +154,35 @@ func describeLink(s adapters.Stats) linkView {
 }
 
 type playerView struct {
-	ID        uint64         `json:"id"`
-	Remote    netip.AddrPort `json:"remote"`
-	Source    netip.Addr     `json:"source,omitzero"`
-	Listener  netip.AddrPort `json:"listener"`
-	Transport string         `json:"transport"`
-	Output    string         `json:"output"`
-	Connected float64        `json:"connected_seconds"`
-	Rate      int            `json:"rate,omitzero"`
-	OwnRate   int            `json:"own_rate,omitzero"`
-	Objects   int            `json:"objects"`
-	Waiting   int            `json:"waiting_bytes"`
-	ToPlayer  linkView       `json:"to_player"`
-	ToHost    linkView       `json:"to_host"`
+	ID         uint64               `json:"id"`
+	Remote     netip.AddrPort       `json:"remote"`
+	Source     netip.Addr           `json:"source,omitzero"`
+	Listener   netip.AddrPort       `json:"listener"`
+	Transport  string               `json:"transport"`
+	Output     string               `json:"output"`
+	Connected  float64              `json:"connected_seconds"`
+	Rate       int                  `json:"rate,omitzero"`
+	OwnRate    int                  `json:"own_rate,omitzero"`
+	Limit      int                  `json:"limit,omitzero"`
+	LimitFrom  pipeline.LimitSource `json:"limit_from,omitzero"`
+	Busy       float64              `json:"busy_seconds"`
+	HostSilent bool                 `json:"host_silent"`
+	Traffic    trafficView          `json:"traffic"`
+	Objects    int                  `json:"objects"`
+	Waiting    int                  `json:"waiting_bytes"`
+	ToPlayer   linkView             `json:"to_player"`
+	ToHost     linkView             `json:"to_host"`
 	totalsView
 }
 
 func describePlayer(p *server.Player, open listeners) playerView {
 	stats := p.Stats()
 	listener, known := open[p.Listener]
+	limit, from := stats.Limited()
 	return playerView{
 		ID: p.ID, Remote: p.Remote, Source: p.Source, Listener: p.Listener, Transport: p.Transport, Output: p.Output,
 		Connected: time.Since(p.Joined).Seconds(), Rate: stats.Rate, OwnRate: stats.OwnRate, Objects: stats.Objects, Waiting: stats.Waiting,
+		Limit: limit, LimitFrom: from, Busy: p.Busy().Seconds(), HostSilent: p.HostContact().Overdue, Traffic: describeTraffic(p.Traffic()),
 		ToPlayer: describeLink(stats.Downstream), ToHost: describeLink(stats.Upstream),
 		totalsView: describeTotals(stats.Totals, known && tellsBytes(listener)),
 	}

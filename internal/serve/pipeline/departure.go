@@ -114,7 +114,7 @@ type Contact struct {
 // HostContact returns how the host is answering. It does not wait for the loop.
 func (p *Player) HostContact() Contact {
 	conn := p.hostConn.Load()
-	if conn == nil {
+	if conn == nil || p.Busy() > time.Second { // a turn that is stuck may be keeping the host's answers from being read
 		return Contact{}
 	}
 	reading, ok := adapters.Read(*conn)

@@ -64,7 +64,12 @@ type ranked struct {
 }
 
 // cost is what one object has taken of a player's bandwidth.
-type cost struct{ updates, bytes uint64 }
+type cost struct {
+	updates, bytes uint64
+	// The state that Bytes.AfterPolicy has last counted.
+	stamp   *world.Stamp
+	version uint32
+}
 
 func newRanked(o Options, totals *Totals) ranked {
 	return ranked{table: world.NewTable(o.Limits.Objects, o.Policy.Treat()), scale: ScaleOf(o.Game), settings: o.Policy, totals: totals, log: o.Log}

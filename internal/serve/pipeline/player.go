@@ -157,7 +157,9 @@ func (p *Player) serve(ctx context.Context) error {
 			return err
 		}
 		if command != nil {
-			command(time.Now())
+			now := time.Now()
+			p.busySince.Store(int64(now.Sub(p.joined)) + 1)
+			command(now)
 		}
 	}
 }

@@ -25,6 +25,7 @@ type replica struct {
 	world.Output
 	ranked
 	session games.Session
+	sizer   hostSizer     // the session, if it is one
 	frames  *frame.Sender // nil for the native output
 	whole   *wholeState   // nil unless the output is frames, on a connection that bundles
 
@@ -58,6 +59,7 @@ func newReplica(now time.Time, o Options, client adapters.Conn, totals *Totals) 
 		}
 	}
 	r.session = o.Game.Join(table, o.Policy.ToleranceIn(r.scale))
+	r.sizer, _ = r.session.(hostSizer)
 	greet(r.session, client)
 	if r.Output = r.session; r.frames != nil {
 		r.Output = r.frames

@@ -40,7 +40,21 @@ func (r *replica) charge(o *world.Object) {
 	size, c := r.Size(), r.costs.For(o)
 	c.updates, c.bytes = c.updates+1, c.bytes+uint64(max(size-r.packed, 0))
 	r.packed = size
-	r.totals.Bytes.AfterPolicy += uint64(len(o.State.Record))
+	if c.stamp == o.State.Stamp && c.version == o.Version {
+		return // the relay repeats itself, and the host has sent nothing more
+	}
+	c.stamp, c.version = o.State.Stamp, o.Version
+	if r.sizer != nil {
+		r.totals.Bytes.AfterPolicy += uint64(r.sizer.HostBytes(o))
+	} else {
+		r.totals.Bytes.AfterPolicy += uint64(len(o.State.Record))
+	}
+}
+
+// hostSizer is a session whose records hold more than the host sent for them, such as a copy of a shared header.
+type hostSizer interface {
+	// HostBytes returns what the object's newest state took of the host's message.
+	HostBytes(*world.Object) int
 }
 
 // Seal implements world.Packer.

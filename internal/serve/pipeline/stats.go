@@ -16,6 +16,7 @@ type Stats struct {
 	Objects              int
 	Rate                 int // in force toward the player, or zero for no limit
 	OwnRate              int // as set for this player alone, or zero
+	limits               limits
 	Waiting              int // bytes of messages in the relay
 }
 
@@ -35,6 +36,7 @@ type Totals struct {
 type Bytes struct {
 	FromHost uint64
 	// AfterPolicy is the messages that were forwarded, and the host's own records for the updates that were sent.
+	// It counts each once, however often it was sent, so it is never more than FromHost.
 	AfterPolicy uint64
 	// AfterCompression is what the transport carried of them, and Wire adds its headers, acknowledgements and resends.
 	AfterCompression, Wire uint64
@@ -102,6 +104,7 @@ func (p *Player) publish() {
 	s.Totals, s.Upstream, s.Downstream = p.totals, p.host.shaper.Link(), shaper.Link()
 	s.Counters, s.Saturation = *p.counters, shaper.Saturation()
 	s.Rate, s.OwnRate, s.Waiting = shaper.Rate(), p.ownRate, shaper.Waiting()
+	s.limits = limits{config: p.options.Shaping.Rate, declared: p.incoming, found: shaper.Limited()}
 	s.Bytes.AfterCompression, s.Bytes.Wire = shaper.Sent()
 	s.Rounds, s.SaturatedRounds = s.Saturation.Rounds.Tracked, s.Saturation.Passes.Saturated
 	if p.state != nil {

@@ -48,7 +48,7 @@ func (p *Player) withinIncoming(rate int) int {
 	if p.incoming == 0 || !p.shaped() {
 		return rate
 	}
-	if declared := int(min(max(p.incoming, leastIncoming), 1<<30)); rate == 0 || declared < rate {
+	if declared := declaredRate(p.incoming); rate == 0 || declared < rate {
 		return declared
 	}
 	return rate

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -26,6 +27,9 @@ const (
 
 // hostPatience is how long a host may leave a join unanswered before that counts against it.
 const hostPatience = 2 * time.Second
+
+// withoutContext takes out of an error the words that mean nothing to an operator.
+var withoutContext = strings.NewReplacer(" ("+context.Canceled.Error()+")", "", " ("+context.DeadlineExceeded.Error()+")", "")
 
 // Host is what the relay knows of the game's host.
 type Host struct {
@@ -78,7 +82,7 @@ func (w *hostWatch) settle(called *time.Time, now time.Time, err error) error {
 		w.doubted = now
 	}
 	w.known.FailedJoins++
-	w.known.LastFailure, w.known.Failure = now, err.Error()
+	w.known.LastFailure, w.known.Failure = now, withoutContext.Replace(err.Error())
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"snaprelay/adapters"
 	"snaprelay/conf"
+	"snaprelay/internal/serve/pipeline"
 	"snaprelay/internal/serve/server"
 	"snaprelay/internal/serve/transports"
 )
@@ -205,6 +206,8 @@ func TestAShapedPlayersBandwidthCapsTheRateAndStaysFromTheHost(t *testing.T) {
 			player.change(func(s *heldState) { s.terms.Incoming = incoming })
 			l.wait(0)
 			expectEqual(l, "the rate", l.relay.Stats().Players[0].Rate, want)
+			_, source := l.relay.Stats().Players[0].Limited()
+			expectEqual(l, "it is the client's", source == pipeline.FromClient, want < 50_000)
 			expectEqual(l, "to the host", host.state().lastDeclared().Incoming, 0)
 		}
 	})

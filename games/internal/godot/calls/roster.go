@@ -28,11 +28,12 @@ type streamKey struct {
 }
 
 type stream struct {
-	key    streamKey
-	object *world.Object
-	entity entityKey
-	pathID uint32
-	gated  bool // a whole snapshot waits for a spawn call to be delivered
+	hostBytes int
+	key       streamKey
+	object    *world.Object
+	entity    entityKey
+	pathID    uint32
+	gated     bool // a whole snapshot waits for a spawn call to be delivered
 
 	reliable, positioned, onOwnNode bool
 }

@@ -66,6 +66,14 @@ func (s *Session) Route(o *world.Object) records.Route {
 	return records.Route{}
 }
 
+// HostBytes returns what an object's newest state took of the host's message. Its record also has the call around it.
+func (s *Session) HostBytes(o *world.Object) int {
+	if of := s.byObject[o.Key]; of != nil {
+		return of.hostBytes
+	}
+	return 0
+}
+
 // Decode is that of games.Session.
 func (s *Session) Decode(now time.Time, m *world.Message) (games.Verdict, error) {
 	s.Age(now)
@@ -252,6 +260,12 @@ func (s *Session) gather(own *row) places {
 
 func (s *Session) update(to *stream, values places, stamp *world.Stamp) {
 	o := to.object
+	if to.hostBytes = 0; len(s.pieces) == 0 {
+		to.hostBytes = len(s.data)
+	}
+	for _, piece := range s.pieces {
+		to.hostBytes += int(piece.end - piece.start)
+	}
 	s.record = s.appendRows(append(s.record[:0], s.envelope...), s.pieces, appendUnchanged)
 	if o.State.Stamp != nil && bytes.Equal(o.State.Record, s.record) {
 		s.table.Repeat(o, stamp)

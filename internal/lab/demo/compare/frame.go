@@ -43,6 +43,8 @@ const (
 	joining      status = "joining"
 	playing      status = "playing"
 	lagging      status = "lagging"
+	off          status = "off"
+	farOff       status = "far_off"
 	stalled      status = "stalled"
 	disconnected status = "disconnected"
 )

@@ -35,7 +35,9 @@ func (m *Match) Handler(name string) http.Handler {
 		select {
 		case viewers <- struct{}{}:
 			defer func() { <-viewers }()
-			m.serveEvents(w, r)
+			if r.Method != http.MethodHead { // with which the page asks whether there is room
+				m.serveEvents(w, r)
+			}
 		default:
 			http.Error(w, fmt.Sprintf("the demo has its %d viewers", maxViewers), http.StatusServiceUnavailable)
 		}

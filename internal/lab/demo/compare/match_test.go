@@ -130,3 +130,15 @@ func TestFrozenViewersHoldUpNothingAndAreBounded(t *testing.T) {
 	m.await(t, "a picture", func(f frame) bool { first = f.Relayed.Bodies; return f.Relayed.Own >= 0 && f.Relayed.ErrorMM != nil })
 	m.await(t, "the game to go on", func(f frame) bool { return f.Relayed.Own >= 0 && !reflect.DeepEqual(f.Relayed.Bodies, first) })
 }
+
+func TestTheVerdictFollowsTheError(t *testing.T) {
+	const delay, onTime, late = 40 * time.Millisecond, 45.0, 400.0
+	for _, c := range []struct {
+		errorMM, ageMS float64
+		want           status
+	}{{2, onTime, playing}, {49, onTime, playing}, {2, late, lagging}, {80, onTime, off}, {300, onTime, farOff}, {3000, late, farOff}} {
+		if got := verdict(&c.errorMM, &c.ageMS, delay); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}

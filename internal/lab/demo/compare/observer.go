@@ -16,6 +16,8 @@ const (
 	// It is stalled when its newest state is stalledAfter older than the link's delay.
 	stalledAfter  = time.Second
 	usualPatience = 10 * time.Second
+	// The page colours a body from offMM of error. farOffMM is half a crate.
+	offMM, farOffMM = 50, 250
 )
 
 // observer watches one player's screen and link, from visit to visit.
@@ -61,13 +63,24 @@ func (o *observer) observe(v *visit, now moment) pane {
 		p.Status = stalled
 	case o.newest.IsZero():
 		return p
-	case age == nil || *age > milliseconds(laggingAfter+now.delay):
-		p.Status = lagging
 	default:
-		p.Status = playing
+		p.Status = verdict(sum.errorMM.value(), age, now.delay)
 	}
 	p.ErrorMM, p.OwnAgeMS = sum.errorMM.value(), age
 	return p
+}
+
+// verdict judges a player to whom state is arriving. What it sees counts before how late that comes.
+func verdict(errorMM, ownAgeMS *float64, delay time.Duration) status {
+	switch {
+	case errorMM != nil && *errorMM >= farOffMM:
+		return farOff
+	case errorMM != nil && *errorMM >= offMM:
+		return off
+	case ownAgeMS == nil || *ownAgeMS > milliseconds(laggingAfter+delay):
+		return lagging
+	}
+	return playing
 }
 
 // listen counts what has crossed the link since the last frame.
