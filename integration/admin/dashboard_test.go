@@ -58,10 +58,11 @@ func TestDashboardFollowsAndControlsAGame(t *testing.T) {
 	awaitText(page, "#player-name", "Player 2")
 
 	page.Do(chromedp.SendKeys("#rate", "12kB/s\r"))
-	awaitText(page, `#players tr[data-key="2"] .own`, `^12 kB\/s\s*operator$`)
-	awaitText(page, "#player-limit", "^12 kB.s, set by an operator")
+	// On a busy machine the link may seem to carry less still.
+	awaitText(page, `#players tr[data-key="2"] .limit`, `^12 kB\/s\s*operator$|link$`)
+	awaitText(page, "#player-limit", "12 kB.s, set by an operator")
 	page.Do(chromedp.Click("#clear-rate[aria-disabled=false]"))
-	page.Wait(`!document.querySelector('#players tr[data-key="2"] .own')`) // a rate that follows the link may remain
+	awaitText(page, "#player-limit", "^None$|found to carry$")
 	page.Do(chromedp.SendKeys("#rate", "64\r"))
 	awaitText(page, "#outcome.error", "needs a unit")
 
@@ -154,9 +155,9 @@ func TestScreenshot(t *testing.T) {
 		t.Skip("runs only with -screenshot FILE")
 	}
 	const players = 7
-	r := newRig(t, tessera+"shaping: {rate: 64kB/s}\npolicy: {radius: 14m}")
+	r := newRig(t, tessera+"shaping: {rate: 64kB/s}\npolicy: {radius: 14m}\nlimits: {players: 7}")
 	page := headless.Chromium.Open(t, r.url)
-	page.Do(chromedp.EmulateViewport(1520, 1240))
+	page.Do(chromedp.EmulateViewport(1520, 1235))
 	r.startGame(1200, 24)
 	for i := range players {
 		link := netem.Link{Delay: time.Duration(8+i*17%45) * time.Millisecond}
@@ -165,8 +166,8 @@ func TestScreenshot(t *testing.T) {
 		r.play(proxy.Addr())
 	}
 	r.expect(`PUT /api/players/1/rate {"rate": "24kB/s"}`, http.StatusNoContent, "")
+	r.knock(enet.Options{})
 	r.expect("POST /api/players/4/kick", http.StatusAccepted, "")
-	r.knock(enet.Options{Checksum: true})
 	time.Sleep(26 * time.Second) // to fill the chart
 	page.Do(chromedp.Click("#costly tbody tr:nth-child(2)"), chromedp.Click("h1"))
 	r.must(os.WriteFile(*screenshot, page.Screenshot(), 0o644))

@@ -65,7 +65,7 @@ func newRig(t *testing.T, config string) *rig {
 
 // newRigVia is newRig with something between the relay and the host.
 func newRigVia(t *testing.T, config string, via func(host netip.AddrPort) netip.AddrPort) *rig {
-	r := &rig{t: t, file: filepath.Join(t.TempDir(), "relay.yaml"), host: must(enet.Listen("127.0.0.1:0", enet.Options{HoldThrottle: true}))}
+	r := &rig{t: t, file: filepath.Join(t.TempDir(), "relay.yaml"), host: must(enet.Listen("127.0.0.1:0", enet.Options{HoldThrottle: true, Timeout: 5 * time.Minute}))}
 	t.Cleanup(func() { r.host.Close() })
 	r.write(config)
 	source := reload.NewSource(r.file, conf.Overrides{Upstream: via(r.host.Addr()).String(), Listen: "127.0.0.1:0", Admin: "127.0.0.1:0"})

@@ -29,7 +29,7 @@ func (r *rig) knock(options enet.Options) {
 func TestDashboardShowsTrouble(t *testing.T) {
 	t.Parallel()
 	var way *netem.Proxy
-	r := newRigVia(t, tessera+"shaping: {rate: 5MB/s}\nlimits: {players: 3, close_timeout: 200ms}", func(host netip.AddrPort) netip.AddrPort {
+	r := newRigVia(t, tessera+"upstream: {timeout: 5m}\nshaping: {rate: 5MB/s}\nlimits: {players: 3, close_timeout: 200ms}", func(host netip.AddrPort) netip.AddrPort {
 		way = must(netem.NewProxy(host, netem.Link{}, netem.Link{}, 1))
 		t.Cleanup(func() { way.Close() })
 		return way.Addr()
@@ -40,7 +40,7 @@ func TestDashboardShowsTrouble(t *testing.T) {
 	r.join()
 	kicked, quitter := r.join(), r.dial(r.relay.Addrs()[0], enet.Options{})
 	awaitText(page, "#host", `Answering\s+Last answer\s+just now\s+Failed joins\s+0\s+Players\s+3`)
-	awaitText(page, "#player-limit", "^5 MB.s, from the config")
+	awaitText(page, "#player-limit", "5 MB.s, from the config")
 	eventually(t, "one is refused", func() bool { r.knock(enet.Options{}); return r.scrape()[`refusals_total{reason="full"}`] > 0 })
 	awaitText(page, "#refused", `The relay is full\s+limits\.players\s+last from 127`)
 

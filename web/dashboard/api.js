@@ -2,6 +2,7 @@
 
 /**
  * @typedef {{count: number, total_seconds: number, worst_seconds: number}} Timing
+ * @typedef {"config" | "operator" | "client" | "link"} Source
  * @typedef {{direct: number, relayed: number}} Comparison
  * @typedef {{counted: "wire" | "payload", to_player: Comparison, to_host: Comparison}} Traffic
  * @typedef {{state: "unknown" | "up" | "down", last_answer_seconds_ago: number | null, answering_players: number, unanswered_players: number,
@@ -12,7 +13,7 @@
  * @typedef {Totals & {version: string, game: string, upstream: string, listen: string[] | null, ready: boolean, uptime_seconds: number,
  *   host: Host, refusals: Refused[], recently_left: Leaver[]}} Status
  * @typedef {Totals & {id: number, remote: string, transport: string, output: string, connected_seconds: number,
- *   limit?: number, limit_from?: "config" | "operator" | "client" | "link", own_rate?: number, busy_seconds: number, host_silent: boolean,
+ *   limit?: number, limit_from?: Source, ceiling?: number, ceiling_from?: Source, own_rate?: number, busy_seconds: number, host_silent: boolean,
  *   objects: number, to_player: {round_trip_seconds: number}}} Player
  * @typedef {{metres: number | null, degrees: number | null}} Deviation
  * @typedef {{key: string, id: string, prefab?: string, class?: string, kind?: string, role: string, anchor?: boolean, position?: number[],

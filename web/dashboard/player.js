@@ -98,12 +98,19 @@ export function showPlayer(players, gone) {
   if (player.objects) facts.push(format.several(player.objects, "object"));
   write(element("#player-about"), facts.join(" · "));
   element("#clear-rate").ariaDisabled = String(!player.own_rate); // a disabled button would lose the focus
-  write(element("#player-limit"), player.limit_from ? `${format.rate(player.limit ?? 0)}, ${limitSources[player.limit_from]}` : "None");
+  write(element("#player-limit"), describeLimit(player));
   const [down, up] = savingsOf(player);
   put("#player-down", down);
   put("#player-up", up);
   if (document.hidden) objectsAt = NaN;
   else if (awaited !== chosen) void fetchObjects(chosen);
+}
+
+/** @param {Player} player */
+function describeLimit({ limit = 0, limit_from: source, ceiling = 0, ceiling_from: setBy }) {
+  if (!source) return "None";
+  const inForce = `${format.rate(limit)}, ${limitSources[source]}`;
+  return setBy && setBy !== source ? `${inForce}. At most ${format.rate(ceiling)}, ${limitSources[setBy]}` : inForce;
 }
 
 /** Only the player's own loop can answer this, so the rest of the page does not wait for it. @param {number} id */

@@ -1,9 +1,11 @@
 package adaptertest
 
 import (
+	"crypto/rand"
 	"testing"
 	"time"
 
+	"snaprelay/adapters"
 	"snaprelay/world"
 )
 
@@ -38,6 +40,23 @@ func checkBacklog(s *session, from, _ *end) {
 	from.Flush()
 	s.expect(from.other, sent)
 	s.retry(from, "Backlog to drain", func() {}, func() bool { return from.Stats().Backlog == 0 })
+}
+
+func checkGauge(s *session, from, to *end) {
+	sender, measures := adapters.Read(from.Conn)
+	receiver, _ := adapters.Read(to.Conn)
+	if !measures {
+		return
+	}
+	data := make([]byte, s.largest(20_000))
+	_, _ = rand.Read(data) // so that no compressor shrinks it
+	s.exchange(from, world.Message{Data: data})
+	least := uint64(len(data) + from.Overhead().Datagram/2)
+	s.retry(from, "both ends to count the message and its headers", func() {}, func() bool {
+		sent, _ := adapters.Read(from.Conn)
+		received, _ := adapters.Read(to.Conn)
+		return sent.Sent-sender.Sent >= least && received.Received-receiver.Received >= least && !received.Overdue
+	})
 }
 
 // checkDelivered mixes in unreliable messages, which never count, even when ENet sends them reliably.

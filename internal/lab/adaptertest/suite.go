@@ -56,6 +56,7 @@ func Run(t *testing.T, transport Transport) {
 		{"StreamTakesNoRoom", checkStreamTakesNoRoom},
 		{"CloseReleases", checkCloseReleases},
 		{"RoundTripAndUpkeep", checkRoundTripAndUpkeep},
+		{"Gauge", checkGauge},
 		{"CloseDeliversFirst", checkCloseDeliversFirst},
 		{"CloseGivesUp", checkCloseGivesUp},
 	} {

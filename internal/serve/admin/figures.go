@@ -154,35 +154,39 @@ func describeLink(s adapters.Stats) linkView {
 }
 
 type playerView struct {
-	ID         uint64               `json:"id"`
-	Remote     netip.AddrPort       `json:"remote"`
-	Source     netip.Addr           `json:"source,omitzero"`
-	Listener   netip.AddrPort       `json:"listener"`
-	Transport  string               `json:"transport"`
-	Output     string               `json:"output"`
-	Connected  float64              `json:"connected_seconds"`
-	Rate       int                  `json:"rate,omitzero"`
-	OwnRate    int                  `json:"own_rate,omitzero"`
-	Limit      int                  `json:"limit,omitzero"`
-	LimitFrom  pipeline.LimitSource `json:"limit_from,omitzero"`
-	Busy       float64              `json:"busy_seconds"`
-	HostSilent bool                 `json:"host_silent"`
-	Traffic    trafficView          `json:"traffic"`
-	Objects    int                  `json:"objects"`
-	Waiting    int                  `json:"waiting_bytes"`
-	ToPlayer   linkView             `json:"to_player"`
-	ToHost     linkView             `json:"to_host"`
+	ID          uint64               `json:"id"`
+	Remote      netip.AddrPort       `json:"remote"`
+	Source      netip.Addr           `json:"source,omitzero"`
+	Listener    netip.AddrPort       `json:"listener"`
+	Transport   string               `json:"transport"`
+	Output      string               `json:"output"`
+	Connected   float64              `json:"connected_seconds"`
+	Rate        int                  `json:"rate,omitzero"`
+	OwnRate     int                  `json:"own_rate,omitzero"`
+	Limit       int                  `json:"limit,omitzero"`
+	LimitFrom   pipeline.LimitSource `json:"limit_from,omitzero"`
+	Ceiling     int                  `json:"ceiling,omitzero"`
+	CeilingFrom pipeline.LimitSource `json:"ceiling_from,omitzero"`
+	Busy        float64              `json:"busy_seconds"`
+	HostSilent  bool                 `json:"host_silent"`
+	Traffic     trafficView          `json:"traffic"`
+	Objects     int                  `json:"objects"`
+	Waiting     int                  `json:"waiting_bytes"`
+	ToPlayer    linkView             `json:"to_player"`
+	ToHost      linkView             `json:"to_host"`
 	totalsView
 }
 
 func describePlayer(p *server.Player, open listeners) playerView {
 	stats := p.Stats()
 	listener, known := open[p.Listener]
-	limit, from := stats.Limited()
+	limit, limitFrom := stats.Limited()
+	ceiling, ceilingFrom := stats.Ceiling()
 	return playerView{
 		ID: p.ID, Remote: p.Remote, Source: p.Source, Listener: p.Listener, Transport: p.Transport, Output: p.Output,
 		Connected: time.Since(p.Joined).Seconds(), Rate: stats.Rate, OwnRate: stats.OwnRate, Objects: stats.Objects, Waiting: stats.Waiting,
-		Limit: limit, LimitFrom: from, Busy: p.Busy().Seconds(), HostSilent: p.HostContact().Overdue, Traffic: describeTraffic(p.Traffic()),
+		Limit: limit, LimitFrom: limitFrom, Ceiling: ceiling, CeilingFrom: ceilingFrom,
+		Busy: p.Busy().Seconds(), HostSilent: p.HostContact().Overdue, Traffic: describeTraffic(p.Traffic()),
 		ToPlayer: describeLink(stats.Downstream), ToHost: describeLink(stats.Upstream),
 		totalsView: describeTotals(stats.Totals, known && tellsBytes(listener)),
 	}

@@ -11,30 +11,35 @@ const (
 	FromLink     LimitSource = "link"   // the relay has found that the path carries no more
 )
 
-// limits is what the loop leaves for Limited to work from.
+// limits is what the loop leaves for Ceiling and Limited to work from.
 type limits struct {
 	config   int
 	declared uint32
 	found    bool // the shaper's Limited
 }
 
-// Limited returns the rate that holds the player back, and its source.
-// Both are zero while the rate only rises with the demand.
-func (s Stats) Limited() (int, LimitSource) {
-	set, source := s.limits.config, FromConfig
+// Ceiling returns the rate that has been set for the player, and by whom. Both are zero if none has.
+func (s Stats) Ceiling() (int, LimitSource) {
+	rate, source := s.limits.config, FromConfig
 	if s.OwnRate > 0 {
-		set, source = s.OwnRate, FromOperator
+		rate, source = s.OwnRate, FromOperator
 	}
-	if declared := declaredRate(s.limits.declared); s.limits.declared > 0 && (set == 0 || declared < set) {
-		set, source = declared, FromClient
+	if declared := declaredRate(s.limits.declared); s.limits.declared > 0 && (rate == 0 || declared < rate) {
+		rate, source = declared, FromClient
 	}
-	switch {
-	case s.Rate == 0 || !s.limits.found:
+	if rate == 0 || s.Rate == 0 {
 		return 0, ""
-	case set == 0 || s.Rate < set:
+	}
+	return rate, source
+}
+
+// Limited is Ceiling, unless the link carries less. A rate that only rises with the demand is no limit.
+func (s Stats) Limited() (int, LimitSource) {
+	ceiling, source := s.Ceiling()
+	if s.limits.found && (ceiling == 0 || s.Rate < ceiling) {
 		return s.Rate, FromLink
 	}
-	return set, source
+	return ceiling, source
 }
 
 func declaredRate(incoming uint32) int { return int(min(max(incoming, leastIncoming), 1<<30)) }
