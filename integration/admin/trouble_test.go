@@ -36,6 +36,7 @@ func TestDashboardShowsTrouble(t *testing.T) {
 	})
 	page := headless.Chromium.Open(t, r.url)
 	awaitText(page, "#host-state", "Not tried yet")
+	awaitText(page, "#state", "Idle")
 	r.startGame(60, 3)
 	r.join()
 	kicked, quitter := r.join(), r.dial(r.relay.Addrs()[0], enet.Options{})

@@ -37,7 +37,7 @@ func TestEveryPageLooksStaleSoonAfterItsProgramHangsOrDies(t *testing.T) {
 		name, announces, live, stale string
 		args                         []string
 	}{
-		{"dashboard", "serving the dashboard", "[data-state=live] main:not(.stale)", "[data-state=stale] #banner:not([hidden]) ~ main.stale",
+		{"dashboard", "serving the dashboard", "[data-state=idle] main:not(.stale)", "[data-state=stale] #banner:not([hidden]) ~ main.stale",
 			[]string{"run", "--config", config, "--admin", "127.0.0.1:0"}},
 		{"compare", "Open", "body:not(.offline) #relayed[data-status]", ".offline #offline:not([hidden])", []string{"demo", "--web", "--listen", "127.0.0.1:0"}},
 		{"example", "Open", "body:not(.stale) #notice[hidden]", ".stale", []string{"demo", "--serve", "127.0.0.1:0"}},

@@ -10,7 +10,7 @@ import { interruptRoster, isStuck, showRoster } from "./roster.js";
 /** @import { Player, Status } from "./api.js" */
 
 const interval = 500, watchInterval = 100;
-const labels = { live: "Live", "no-host": "Host down", stuck: "Stuck", draining: "Draining", stale: "Not answering", locked: "Locked" };
+const labels = { live: "Live", idle: "Idle", "no-host": "Host down", stuck: "Stuck", draining: "Draining", stale: "Not answering", locked: "Locked" };
 
 const clock = () => performance.now() / 1000;
 /** By this page's clock: when the relay started, and when it last answered or was first asked. */
@@ -34,7 +34,7 @@ function judge(status, players) {
   } else if (!status.ready) {
     enter("draining", "The relay is shutting down. It admits nobody, and is waiting for its players to leave.");
   } else {
-    enter(status.host.state === "down" ? "no-host" : "live");
+    enter(status.host.state === "down" ? "no-host" : status.host.answering_players > 0 ? "live" : "idle"); // green only on evidence
   }
 }
 
