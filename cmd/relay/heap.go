@@ -11,9 +11,12 @@ import (
 	"snaprelay/internal/serve/quota"
 )
 
-// followQueues keeps the collector's headroom from growing with full queues, until stop is called.
+// usualHeadroom is the relay's GOGC. The garbage is messages, with no pointers to follow, so collecting it sooner is cheap.
+const usualHeadroom = 50
+
+// followHeap keeps the collector's headroom from growing with full queues or large worlds, until stop is called.
 // An operator who has set GOMEMLIMIT or GOGC has decided otherwise.
-func followQueues(queues func() quota.Stats) (stop func()) {
+func followHeap(queues func() quota.Stats) (stop func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	if os.Getenv("GOMEMLIMIT") != "" || os.Getenv("GOGC") != "" {
 		return stop
@@ -21,10 +24,21 @@ func followQueues(queues func() quota.Stats) (stop func()) {
 	go func() {
 		ticker := time.NewTicker(time.Second)
 		defer ticker.Stop()
-		for {
-			sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+		metrics.Read(sample)
+		for limit, percent := 0, usualHeadroom; ; {
+			before := sample[2].Value.Uint64()
 			metrics.Read(sample)
-			debug.SetMemoryLimit(int64(memoryLimit(queues(), int(sample[0].Value.Uint64()+sample[1].Value.Uint64()))))
+			live := int(sample[0].Value.Uint64() + sample[1].Value.Uint64())
+			// Each change stops the world for a moment.
+			if next := memoryLimit(queues(), live); next != limit {
+				limit = next
+				debug.SetMemoryLimit(int64(limit))
+			}
+			if next := headroom(live, int(sample[2].Value.Uint64()-before)); next != percent {
+				percent = next
+				debug.SetGCPercent(percent)
+			}
 			select {
 			case <-ticker.C:
 			case <-ctx.Done():
@@ -33,6 +47,14 @@ func followQueues(queues func() quota.Stats) (stop func()) {
 		}
 	}()
 	return stop
+}
+
+// headroom returns GOGC for a heap that takes in so many bytes a second. Tables of objects make little
+// garbage, and half as much again as they hold would be filled only slowly, to save little work.
+func headroom(live, allocating int) int {
+	const seconds, leastBytes, step = 4, 12 << 20, 10
+	percent := 100 * max(seconds*allocating, leastBytes) / max(live, 1)
+	return min(percent/step*step+step, usualHeadroom)
 }
 
 // memoryLimit gives queues a quarter of headroom, and all else that is live the usual half.

@@ -46,7 +46,7 @@ type drainer interface {
 func tuneProcess() {
 	tuneTimers()
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50) // the garbage is messages, with no pointers to follow, so collecting it sooner is cheap
+		debug.SetGCPercent(usualHeadroom)
 	}
 }
 

@@ -52,7 +52,7 @@ func (c *runCommand) Run() error {
 				return nil, errors.Join(err, relay.Close())
 			}
 		}
-		r.stopReloading, r.stopFollowing = keepCurrent(reloader, signals), followQueues(relay.Queues)
+		r.stopReloading, r.stopFollowing = keepCurrent(reloader, signals), followHeap(relay.Queues)
 		return r, nil
 	})
 }
