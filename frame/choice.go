@@ -88,6 +88,9 @@ func (s *Sender) chooseMotion(o *world.Object, e *entry, tick uint32, t *codec.T
 	}
 	t.Linear = detailFor(miss, fineMiss, coarseMiss)
 	t.Angular = detailFor(turned.Distance(t.Spin.Scale(back))/s.Tolerance.Rotation, fineSpinMiss, coarseSpinMiss)
+	if t.Angular == codec.Fine && e.toleratedAt == s.stamp { // it is sent only when wrong, so this may last as long as the last
+		t.Lasts = min(s.seconds(e.sentTick, tick), float32(o.Treatment.MaxGap.Seconds()))
+	}
 	if t.Strategy == numberSpin || t.Velocity.Length() < creeping*s.Tolerance.Position && miss < 1 {
 		t.Linear = codec.Zero
 	}

@@ -25,7 +25,9 @@ func (s *Sender) EndRound() {
 	}
 }
 
-func (s *Sender) closeDue() bool { return s.ended == s.table.Newest() && s.closed != s.ended }
+func (s *Sender) closeDue() bool {
+	return s.ended == s.table.Newest() && s.closed != s.ended && (s.judged != s.ended || s.unclosed == 0)
+}
 
 func (s *Sender) list(e *entry) {
 	if !e.listed {
@@ -45,12 +47,15 @@ func (s *Sender) closeRound() bool {
 		if form == 0 || e.frozenAt == s.stamp || !complete {
 			continue
 		}
-		room := s.room.Bytes
+		room := s.room.Bytes + s.room.Spare
 		if s.writer.Len() == 0 {
 			room = math.MaxInt32 // a header that leaves no room must not hold up the round for ever
 		}
 		if complete = s.writer.AddNotice(e.key, form, room); complete {
 			s.keep(e, form)
+			if !e.frozen {
+				e.stoppedAt = s.stamp.Tick
+			}
 			e.frozen, e.frozenAt = true, s.stamp
 			if form == codec.Forget {
 				e.forgets++
@@ -82,6 +87,8 @@ func (s *Sender) noticeFor(e *entry) (form codec.Form, listed bool) {
 		return 0, false
 	case e.shown.tick == s.stamp.Tick && !e.frozen:
 		return 0, true
+	case s.waitsForRoom(e):
+		return s.noticeWhileWaiting(e), true
 	case e.outdated(o) || !s.table.Sendable(o) || s.table.Standing(o) == world.Lapsed || moving && (s.table.HoldsAt(o) != s.stamp || s.stamp.Tick-e.shown.tick > s.horizon):
 		return codec.Freeze, true
 	case e.checkedAt != s.stamp:

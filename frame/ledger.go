@@ -13,6 +13,12 @@ const (
 	pollAfter = 200 * time.Millisecond
 	// mostInFlight bounds the updates that wait for an acknowledgement.
 	mostInFlight = 1 << 14
+
+	// Loss is judged over lossMemory frames, enough to have met a few on a poor link. It starts
+	// at firstLoss, since the first to be lost does as much harm as any. Below leastLoss it counts as none.
+	lossMemory = 256
+	firstLoss  = 0.01
+	leastLoss  = 0.001
 )
 
 // ledger remembers the frames whose fate is not known yet.
@@ -120,14 +126,14 @@ func (s *Sender) Acknowledge(message []byte) bool {
 		case distance >= codec.AckBits:
 			s.resolve(unknown)
 		case mask>>distance&1 != 0:
-			s.loss -= s.loss / 64
+			s.loss -= s.loss / lossMemory
 			s.resolve(arrived)
 		default:
-			s.loss += (1 - s.loss) / 64
+			s.loss += (1 - s.loss) / lossMemory
 			s.resolve(lost)
 		}
 	}
-	if s.acked = newest; s.loss < 0.002 {
+	if s.acked = newest; s.loss < leastLoss {
 		s.loss = 0
 	}
 	return true

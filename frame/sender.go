@@ -28,7 +28,10 @@ type Sender struct {
 	moving  []*entry // those that the receiver may be extrapolating, or must forget
 
 	led        *world.Stamp // the newest round whose lead has gone
+	before     *world.Stamp // the one before that
 	closed     *world.Stamp
+	judged     *world.Stamp // the newest round that could have been left unclosed
+	unclosed   int          // rounds in a row, up to that one
 	ended      *world.Stamp // the newest round that has had all its updates
 	round      *world.Stamp
 	roundStart uint64 // its first frame
@@ -50,7 +53,7 @@ func NewSender(s Settings, table *world.Table) (*Sender, error) {
 		return nil, err
 	}
 	return &Sender{
-		shared: d, table: table, writer: codec.NewWriter(d.params), ledger: ledger{next: 1, oldest: 1},
+		shared: d, table: table, writer: codec.NewWriter(d.params), ledger: ledger{next: 1, oldest: 1, loss: firstLoss},
 		composites: map[string][]uint8{}, entries: map[world.Key]*entry{},
 	}, nil
 }
@@ -91,6 +94,9 @@ func (s *Sender) retracing() bool {
 
 // Lead implements world.Packer. Other updates may share its frame.
 func (s *Sender) Lead(own bool) bool {
+	if s.led != s.table.Newest() {
+		s.before = s.led
+	}
 	s.led, s.leads, s.pollDue = s.table.Newest(), true, false
 	s.start(s.led)
 	due := false
@@ -212,12 +218,12 @@ func (s *Sender) Seal(into []world.Message) []world.Message {
 		if s.round != s.stamp {
 			s.round, s.roundStart = s.stamp, s.next
 		}
-		if s.closeDue() && s.closeRound() {
+		if s.closeDue() && !s.staysUnclosed() && s.closeRound() {
 			s.closed, closing = s.stamp, int(s.next-s.roundStart)+1
 		}
 	}
 	s.data = s.writer.Finish(s.data[:0], uint16(s.next), closing)
-	if len(s.data) > s.room.Bytes {
+	if len(s.data) > s.room.Bytes+s.room.Spare {
 		s.table.Counters[world.Oversize]++
 	}
 	s.stamp = nil

@@ -21,10 +21,13 @@ type entry struct {
 	shown     picture      // if the last update arrives
 	fallback  *picture     // if it does not; nil once that is known, as it is for most of a large world
 	frozenAt  *world.Stamp // the round of the last notice
+	stoppedAt uint32       // the tick of the first
 	checkedAt *world.Stamp
 	version   uint32
 	opaque    uint32
 	scale     [3]int32
+
+	toleratedAt *world.Stamp // the newest round in which its correction could wait for room
 
 	// restated says that its resting state may have reached the receiver after another for
 	// that tick. The receiver then repeats it in the first round to close after restatedAt.
@@ -60,7 +63,12 @@ func (s *Sender) entryOf(o *world.Object) *entry {
 
 // outdated reports whether the receiver lacks something that no strategy can supply.
 func (e *entry) outdated(o *world.Object) bool {
-	return !e.known || e.lost || e.frozen || e.opaque != o.OpaqueVersion || e.has != o.State.Has&^world.HasVelocity || e.scale != scaleOf(&o.State)
+	return e.lost || e.frozen || e.lacksData(o)
+}
+
+// lacksData reports whether that is more than the object's motion.
+func (e *entry) lacksData(o *world.Object) bool {
+	return !e.known || e.opaque != o.OpaqueVersion || e.has != o.State.Has&^world.HasVelocity || e.scale != scaleOf(&o.State)
 }
 
 // View implements world.Receiver.
@@ -84,7 +92,7 @@ func (s *Sender) View(o *world.Object) world.View {
 	case e.verbatim:
 		s.viewVerbatim(o, e, stamp, &view)
 	case e.frozen:
-		view.Deviation = o.Former.Deviation(o.State.Pose)
+		view.Deviation = s.poseAt(&e.shown, s.shownAt(e, stamp.Tick)).Deviation(o.State.Pose)
 	default:
 		s.viewReconstruction(o, e, stamp, &view)
 	}
@@ -103,7 +111,7 @@ func (s *Sender) viewVerbatim(o *world.Object, e *entry, stamp *world.Stamp, vie
 }
 
 func (s *Sender) viewReconstruction(o *world.Object, e *entry, stamp *world.Stamp, view *world.View) {
-	view.Deviation = s.poseAt(&e.shown, stamp.Tick).Deviation(o.State.Pose)
+	view.Deviation = s.poseAt(&e.shown, s.shownAt(e, stamp.Tick)).Deviation(o.State.Pose)
 	e.checkedAt, e.holds = stamp, view.Deviation.Within(s.Tolerance)
 	if view.Coasting = e.shown.moving(); view.Coasting {
 		view.Due = stamp.Tick-e.shown.tick >= s.ticks(o.Treatment.MaxGap)
@@ -116,4 +124,4 @@ func (s *Sender) viewReconstruction(o *world.Object, e *entry, stamp *world.Stam
 }
 
 // caution weighs the error that a loss would cause against one that is certain.
-const caution = 0.25
+const caution = 0.75

@@ -10,9 +10,6 @@ import (
 )
 
 const (
-	// leverArm, in metres, turns an angle into the distance that a point on a
-	// typical prop is moved by it, so that the two errors can be added.
-	leverArm = 0.3
 	// halfWeightDistance, in metres, is where an error counts half as much as at the player's feet.
 	halfWeightDistance = 50
 	// Errors are clamped, in metres, so that NaN and infinity have a rank, and
@@ -23,8 +20,11 @@ const (
 	// times age is the order that keeps their mean lowest.
 	ageUnit = 50 * time.Millisecond
 
-	// One place in reservedEvery goes to whatever is most overdue, however small its error.
+	// One place in reservedEvery goes to whatever is most overdue, however small its error. Most shortages
+	// are bursts, in which every place counts, so it is one in reservedAtFirst until one has been overdue for burstTime.
 	reservedEvery   = 8
+	reservedAtFirst = 32
+	burstTime       = 3 * time.Second
 	patience        = time.Second
 	refreshPatience = 10 * time.Second
 )
@@ -63,10 +63,8 @@ func (s *Scheduler) score(now time.Duration, o *world.Object, e *entry, n need, 
 	if n != needCorrection {
 		return weight
 	}
-	visible := view.Deviation.Position/s.scale.UnitsPerMetre + view.Deviation.Rotation*leverArm
-	if !(visible < largestError) {
-		visible = largestError
-	}
+	harm := cmp.Or(view.Harm, view.Deviation)
+	visible := s.balance.weigh(harm.Position/s.scale.UnitsPerMetre, harm.Rotation)
 	if view.Missing || e.forced || visible == 0 {
 		visible += unsizedError
 	}
@@ -80,6 +78,7 @@ type ranking struct {
 	overdue    []int // indexes into candidates
 	favoured   []int // the same
 	plan       []world.Update
+	sent       int // places are counted on from plan to plan, since a small budget reaches only the first few
 }
 
 type candidate struct {
@@ -143,14 +142,17 @@ func (r *ranking) order(byNeed bool) []world.Update {
 	}
 	slices.SortStableFunc(r.overdue, func(a, b int) int { return cmp.Compare(r.candidates[b].overdue, r.candidates[a].overdue) })
 
-	overdue, favoured := r.overdue, r.findFavoured()
+	overdue, favoured, every := r.overdue, r.findFavoured(), reservedEvery
+	if len(overdue) > 0 && r.candidates[overdue[0]].overdue < burstTime {
+		every = reservedAtFirst
+	}
 	for _, p := range r.sorted {
 		c := &r.candidates[p.index()]
 		if c.need == needNow && !c.planned && len(favoured) > 0 {
 			r.take(favoured[0])
 			favoured = favoured[1:]
 		}
-		for c.need != needInTime && len(overdue) > 0 && len(r.plan)%reservedEvery == 1 {
+		for c.need != needInTime && len(overdue) > 0 && (r.sent+len(r.plan))%every == 1 {
 			r.take(overdue[0])
 			overdue = overdue[1:]
 		}

@@ -51,6 +51,7 @@ type Scheduler struct {
 	ranking ranking
 	waiters []waiter
 	pace    pace
+	balance balance
 	unsure  bool // what was quiet under other settings may not be now
 
 	shortUntil time.Duration // the budget has been too small for what is owed
@@ -84,7 +85,7 @@ type entry struct {
 	sentTick  uint32
 	plannedIn uint64 // the send tick
 
-	origin world.Vec3 // where its first state put it
+	origin world.Pose // where its first state put it
 }
 
 // NewScheduler returns a scheduler for the objects of a table, as a receiver shows them.
@@ -112,6 +113,7 @@ func (s *Scheduler) Plan(now time.Time) []world.Update {
 	}
 	s.pace.plan(elapsed, s.clock.ticks)
 	s.viewer = s.findViewer()
+	s.balance.plan()
 	watchAll := s.settings.Radius > 0 || s.unsure
 	if watchAll {
 		s.agenda.Clear()
@@ -152,7 +154,7 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 	view := s.receiver.View(o)
 	if view.Missing && !e.everSent {
 		// Until its first update, a client can only show an object where the scene or a spawn placed it.
-		view.Deviation.Position = o.State.Position.Distance(e.origin)
+		view.Deviation = o.State.Deviation(e.origin)
 	}
 	if view.Barred && view.Behind && e.owed && o.Role != world.Simulated {
 		return // it has missed this round's packet, and its wait goes on
@@ -218,7 +220,7 @@ func (s *Scheduler) noteChange(now time.Duration, o *world.Object, e *entry) {
 	if e.version != 0 {
 		s.table.Counters[world.Superseded] += uint64(o.Version - e.version - 1)
 	} else {
-		e.origin = o.State.Position
+		e.origin = o.State.Pose
 	}
 	e.version, e.changedAt, e.unsent, e.quiet, e.repeats, e.fate = o.Version, now, true, false, 0, world.Superseded
 }
@@ -229,6 +231,7 @@ func (s *Scheduler) Sent(now time.Time, u world.Update) {
 	e := s.entries.For(o)
 	s.agenda.Postpone(s.table, o, 0)
 	s.pace.sent++
+	s.ranking.sent = (s.ranking.sent + 1) % reservedAtFirst
 	s.pace.waiting--
 	s.adaptFrequency(elapsed, o, e)
 	e.sentAt, e.sentTick = elapsed, s.table.HoldsAt(o).Tick

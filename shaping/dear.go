@@ -23,12 +23,12 @@ func (s *Shaper) accompanyLead(now time.Time) error {
 		return nil
 	}
 	room, _ := s.stateRoom(now)
-	spare := s.bucket.earnedBy(l.round.Start.Add(l.round.Period)) - o.Message
+	spare := s.leftInRound() - o.Message
 	room.Bytes, room.Whole = min(room.Bytes, spare, int(s.bucket.rate*companyTime.Seconds()), s.writer.left-o.Message), false
 	if room.Bytes < smallestPacket {
 		return nil
 	}
-	s.fillPacket(now, room)
+	s.fillPacket(now, room, false)
 	cost, err := s.writePacket(now)
 	l.credit = max(l.credit-cost, 0)
 	return err
@@ -36,7 +36,7 @@ func (s *Shaper) accompanyLead(now time.Time) error {
 
 // joinsMessages reports whether a packet of state may overdraw the bucket, to leave in the datagram that messages have opened.
 func (s *Shaper) joinsMessages(bytes int) bool {
-	return s.sparesDatagrams() && s.writer.open && bytes+s.writer.overhead.Message <= s.writer.left && s.link.QueueTime <= longestQueue
+	return s.joinsScarce(bytes) || s.sparesDatagrams() && s.writer.open && bytes+s.writer.overhead.Message <= s.writer.left && s.link.QueueTime <= longestQueue
 }
 
 func (s *Shaper) smallestPacket() int {

@@ -107,6 +107,9 @@ func (s *Shaper) instalment() int { return 2 * s.writer.overhead.Payload }
 // ridesAlong reports whether an unreliable message may overdraw the bucket a little to join the open
 // datagram. Paced one by one, a backlog of small ones would spend much of the rate on headers.
 func (s *Shaper) ridesAlong(m *queued) bool {
+	if s.joinsScarce(m.size) && s.state.credit < smallestPacket { // otherwise it is the state's turn
+		return true
+	}
 	size := m.size + s.writer.overhead.Message
 	if s.writer.bundles {
 		return s.writer.open && !s.bucket.solvent() && s.fillsBundle(size)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"snaprelay/adapters"
@@ -48,6 +49,7 @@ type stateLane struct {
 	credit      int // earned while messages went first
 	round       Round
 	planned     bool
+	ended       bool // the round has had what was to be its last packet
 	attempted   bool // the round had updates to send
 	leftOver    bool // and some have not gone
 	spent       int  // payload in this round
@@ -71,7 +73,7 @@ func (s *Shaper) Schedule(plan []world.Update, round Round) {
 				s.saturation.Passes.note(l.leftOver)
 			}
 		}
-		l.spent, l.attempted = 0, false
+		l.spent, l.attempted, l.ended = 0, false, false
 	}
 	l.plan, l.round, l.planned = plan, round, true
 	l.leftOver, l.attempted = len(plan) > 0, l.attempted || len(plan) > 0
@@ -90,13 +92,17 @@ func (s *Shaper) SendLead(now time.Time) error {
 	l.leads.refill(now)
 	room := s.withinBudget(s.wholePacket())
 	l.source.Open(room)
-	shared := l.source.Lead(l.leads.solvent()) && s.bucket.rate >= sharingRate && s.bucket.solvent() && s.link.QueueTime <= longestQueue
+	shared := l.source.Lead(l.leads.solvent())
+	if s.scarce() {
+		return s.sendScarceLead(now, shared)
+	}
+	shared = shared && s.bucket.rate >= sharingRate && s.bucket.solvent() && s.link.QueueTime <= longestQueue
 	if shared && len(l.plan) > 0 && s.queue.unreliable == 0 { // or state would pass them in every round
-		s.addUpdates(now, !room.Whole)
+		s.addUpdates(now, !room.Whole, math.MaxInt)
 	} else {
 		shared = false
 	}
-	s.seal()
+	s.seal(false)
 	s.writer.endDatagram()
 	defer s.writer.endDatagram()
 	cost, err := s.writePacket(now)
@@ -126,27 +132,29 @@ func (s *Shaper) stateRoom(now time.Time) (world.Room, time.Time) {
 		return world.Room{}, time.Time{}
 	}
 	room := s.withinBudget(s.wholePacket())
-	next := l.round.Start.Add(l.round.Period)
-	overdue := next.Add(l.round.Period / 2)
+	overdue := l.round.Start.Add(l.round.Period * 3 / 2)
 	if !now.Before(overdue) || s.bucket.stepped || room.Bytes <= 0 {
 		return room, time.Time{}
 	}
-	affordable := s.bucket.earnedBy(next) - s.writer.overhead.Datagram - room.MessageCost
-	smallest := s.smallestPacket()
+	affordable, smallest := s.leftInRound()-room.MessageCost, smallestCompany
+	if l.ended || !s.joinsScarce(smallest) {
+		affordable, smallest = affordable-s.writer.overhead.Datagram, s.smallestPacket()
+	}
 	if affordable < smallest && s.bucket.tokens < float64(smallest) {
 		return world.Room{}, overdue
 	}
 	if affordable < room.Bytes {
-		room.Bytes, room.Whole = min(max(affordable, smallest), room.Bytes), false
+		cut := min(max(affordable, smallest), room.Bytes)
+		room.Bytes, room.Spare, room.Whole = cut, room.Bytes-cut, false
 	}
 	return room, time.Time{}
 }
 
 func (s *Shaper) sendState(now time.Time, room world.Room) error {
-	s.fillPacket(now, room)
+	s.fillPacket(now, room, !room.Whole)
 	if len(s.state.packet) == 0 && !room.Whole && s.withinBudget(s.wholePacket()).Whole {
 		// An update that needs more than the round has left must not block the lane.
-		s.fillPacket(now, s.wholePacket())
+		s.fillPacket(now, s.wholePacket(), false)
 	}
 	if len(s.state.packet) == 0 {
 		s.state.plan = nil
@@ -163,28 +171,30 @@ func (s *Shaper) sendState(now time.Time, room world.Room) error {
 	return err
 }
 
-func (s *Shaper) fillPacket(now time.Time, room world.Room) {
+// fillPacket makes a packet of updates. If it is the round's last it also ends the round, which would otherwise take another.
+func (s *Shaper) fillPacket(now time.Time, room world.Room, last bool) {
 	s.state.source.Open(room)
-	s.addUpdates(now, !room.Whole)
-	s.seal()
+	s.addUpdates(now, !room.Whole, math.MaxInt)
+	s.seal(last)
 }
 
-func (s *Shaper) seal() {
+func (s *Shaper) seal(last bool) {
 	l := s.state
-	if l.planned && len(l.plan) == 0 {
+	if l.planned && (last || len(l.plan) == 0) {
 		l.source.EndRound()
+		l.ended = last
 	}
 	l.spent += l.source.Size()
 	l.packet = l.source.Seal(l.packet[:0])
 }
 
-// addUpdates packs updates from the head of the plan. Those that belong in another packet keep their
-// places. last says that the round has no room beyond this packet.
-func (s *Shaper) addUpdates(now time.Time, last bool) {
+// addUpdates packs updates from the head of the plan, until the packet is full or has enough bytes. Those that
+// belong in another packet keep their places. last says that the round has no room beyond this packet.
+func (s *Shaper) addUpdates(now time.Time, last bool, enough int) {
 	l := s.state
 	l.later = l.later[:0]
 	taken := 0
-	for ; taken < len(l.plan) && len(l.later) < lookahead && !s.overdrawn(); taken++ {
+	for ; taken < len(l.plan) && len(l.later) < lookahead && !s.overdrawn() && (enough == math.MaxInt || l.source.Size() < enough); taken++ {
 		update := l.plan[taken]
 		if update.Reliable && s.link.Backlog > reliableBacklog {
 			continue

@@ -2,6 +2,7 @@ package shaping
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"snaprelay/world"
@@ -100,7 +101,7 @@ func (s *Shaper) fillOnePacket(now time.Time) error {
 		}
 		l.source.Open(stateRoom)
 	}
-	s.addUpdates(now, true)
+	s.addUpdates(now, true, math.MaxInt)
 	l.source.EndRound()
 	l.packet = l.source.Seal(l.packet[:0])
 	_, err = s.writePacket(now)

@@ -15,6 +15,9 @@ type Receiver interface {
 // View is the client's picture of an object, compared with the truth.
 type View struct {
 	Deviation Deviation
+	// Harm, unless it is zero, is what the player would see of that if the update waited for one more round.
+	// A client that displays the past may get the next before it needs this one.
+	Harm Deviation
 	// Missing: the client has no state for the object, or lacks its opaque bytes.
 	Missing bool
 	// Behind: the record has changed since it was last sent, however slightly.
@@ -78,6 +81,8 @@ type Room struct {
 	Whole bool
 	// Ample says that no limit on the rate is set or has been found, so a few bytes matter less than the time to save them.
 	Ample bool
+	// Spare is how far beyond Bytes the packet may go to end its round, which is cheaper than another packet for that.
+	Spare int
 }
 
 // Fit is the outcome of Packer.Add.

@@ -11,6 +11,8 @@ const (
 	// lateShare is how often the key after a skipped one is taken to come too
 	// late, from loss or pacing, which leaves the client to extrapolate.
 	lateShare = 0.1
+	// seenShare is the mean error while the client nears a state that it was not sent, as a share of the error there.
+	seenShare = 0.6
 )
 
 // client models the stock client: the keys that it has been sent, and what it will show from them.
@@ -62,7 +64,7 @@ func (c *client) View(o *world.Object) world.View {
 		interval := intervalOf(stamp)
 		view.Deviation, view.Due = p.resting(interval).Deviation(o.State.Pose), p.runsOn(interval)
 	default:
-		view.Deviation = p.skipError(o, stamp)
+		view.Deviation, view.Harm = p.skipError(o, stamp)
 	}
 	return view
 }
@@ -79,18 +81,28 @@ func (p *picture) pauses(u world.Update, tolerance world.Deviation) bool {
 	return u.Sparse || p.keys > 0 && p.newest.Position.Distance(u.Object.State.Position) <= tolerance.Position
 }
 
-// skipError is how wrong the picture gets if the newest state is not sent.
-func (p *picture) skipError(o *world.Object, stamp *world.Stamp) world.Deviation {
+// skipError is how wrong the picture gets if the newest state is not sent, and harm what
+// the player sees of that if the next is. By then the client has only displayed up to the state before this one.
+func (p *picture) skipError(o *world.Object, stamp *world.Stamp) (wrong, harm world.Deviation) {
 	interval := intervalOf(stamp)
-	stopped := p.resting(interval).Deviation(o.State.Pose)
-	if p.stationary || stamp.Tick-p.newest.tick > interval {
-		return stopped
+	resting := p.resting(interval)
+	stopped := resting.Deviation(o.State.Pose)
+	if p.stationary {
+		return stopped, stopped
+	}
+	if stamp.Tick-p.newest.tick > interval {
+		return stopped, plus(plus(harm, seenShare, resting.Deviation(o.Former)), lateShare, stopped)
 	}
 	bend, known := p.bend(o, stamp.Tick)
 	if !known {
-		return stopped
+		return stopped, stopped
 	}
-	return world.Deviation{Position: bend.Position + lateShare*stopped.Position, Rotation: bend.Rotation + lateShare*stopped.Rotation}
+	// After a late key, the client gets halfway to where it would stop, on average.
+	return plus(bend, lateShare, stopped), plus(bend, lateShare/2, stopped)
+}
+
+func plus(d world.Deviation, share float32, other world.Deviation) world.Deviation {
+	return world.Deviation{Position: d.Position + share*other.Position, Rotation: d.Rotation + share*other.Rotation}
 }
 
 // resting returns where the client leaves an object that gets no more keys.

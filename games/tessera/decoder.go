@@ -85,7 +85,7 @@ func (d *decoder) welcome(data []byte, m *world.Message) error {
 		// A delta needs its baseline, which the relay may choose not to send.
 		m.Data = wire.WithoutDeltas(data)
 	}
-	if d.table.Habits = (world.Habits{}); welcome.Later {
+	if d.table.Habits = (world.Habits{Interpolates: true}); welcome.Later {
 		d.table.Habits = laterHabits
 	}
 	d.client, d.restarted, d.welcomed = welcome.Client, d.welcomed, true

@@ -9,7 +9,7 @@ import (
 
 // laterHabits describes the later client. In each second in which its view passes the newest key of
 // anything moving, it shows everything half a round later. And it counts on hearing of its Predicted bodies in every round.
-var laterHabits = world.Habits{MindsGaps: true, Recheck: 100 * time.Millisecond}
+var laterHabits = world.Habits{Interpolates: true, MindsGaps: true, Recheck: 100 * time.Millisecond}
 
 // GoesAhead implements games.Usher. The client replays other players' input when the
 // round's own records arrive, so a Forward that comes after them is a round late.

@@ -16,6 +16,8 @@ type Target struct {
 	Scale           [3]int32
 	Verbatim        bool
 	Bytes           []byte
+	// Lasts is for how many seconds the spin is expected to be extrapolated, or zero.
+	Lasts float32
 }
 
 // strategyContexts tells the built-in strategies apart, with one context for all others and one for no baseline.
@@ -83,7 +85,11 @@ func (c *coder) motion(base, next *State, t *Target) {
 		f[featureFalling] = 1
 	}
 	f[featureLinear] = c.linear(base, next, &want, how, elapsed, &f)
-	c.angular(base, next, &want, how, elapsed, &f)
+	var lasts float32
+	if !c.reading {
+		lasts = t.Lasts
+	}
+	c.angular(base, next, &want, how, elapsed, lasts, &f)
 }
 
 func slotFor(base *State, predicted, absolute int) int {
@@ -153,7 +159,7 @@ func (c *coder) linear(base, next *State, want *kinematics, how predictor, elaps
 }
 
 // angular codes spin and rotation in the same way.
-func (c *coder) angular(base, next *State, want *kinematics, how predictor, elapsed int64, f *FeatureSet) {
+func (c *coder) angular(base, next *State, want *kinematics, how predictor, elapsed int64, lasts float32, f *FeatureSet) {
 	predicted := base.spin
 	switch how {
 	case staying:
@@ -169,7 +175,9 @@ func (c *coder) angular(base, next *State, want *kinematics, how predictor, elap
 	case Coarse, Fine:
 		step := next.angular.step(c.spinStep)
 		if !c.reading {
-			r = want.spin.sub(predicted).steps(step)
+			if r = want.spin.sub(predicted).steps(step); lasts > 0 && base != &origin {
+				r = c.aimSpin(base, want, predicted, r, step, elapsed, float64(lasts))
+			}
 		}
 		r, next.classes[1], _ = c.vector(slotFor(base, slotSpin, 6), f, was, speed, r)
 		next.spin, slot, was = predicted.add(r.scale(step, 0)), slotRotation, &next.classes[1]

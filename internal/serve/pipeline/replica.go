@@ -29,6 +29,7 @@ type replica struct {
 	frames  *frame.Sender // nil for the native output
 	whole   *wholeState   // nil unless the output is frames, on a connection that bundles
 
+	byError  bool   // the policy ranks by it
 	reliable uint64 // messages forwarded
 	stamp    *world.Stamp
 	round    shaping.Round
@@ -50,7 +51,7 @@ type replica struct {
 func newReplica(now time.Time, o Options, client adapters.Conn, totals *Totals) (*replica, error) {
 	r := &replica{ranked: newRanked(o, totals)}
 	table := r.table
-	r.settings = r.policyFor(o)
+	r.settings, r.byError = r.policyFor(o), ranksByError(o)
 	if o.Frames != nil {
 		var err error
 		r.inactivity = o.Frames.Inactivity
@@ -189,7 +190,11 @@ func (r *replica) plan(now time.Time, shaper *shaping.Shaper) time.Time {
 		return r.gathered
 	case r.table.Revision() != r.planned || !now.Before(r.replanAt):
 		began := time.Now()
-		shaper.Schedule(r.Plan(now), r.round)
+		plan := r.Plan(now)
+		if r.frames != nil && r.byError {
+			r.frames.Tolerate(plan)
+		}
+		shaper.Schedule(plan, r.round)
 		if r.whole != nil {
 			r.whole.keepOwed()
 		}

@@ -57,8 +57,11 @@ func (r *replica) policyFor(o Options) policy.Settings {
 	return settings
 }
 
+func ranksByError(o Options) bool { return o.Policy.InForce().Rank == policy.RankError }
+
 func (r *replica) configure(o Options) {
 	r.setPolicy(r.policyFor(o))
+	r.byError = ranksByError(o)
 	if session, ok := r.session.(games.Retuner); ok {
 		session.Retune(r.settings.ToleranceIn(r.scale))
 	}
