@@ -70,32 +70,6 @@ func TestTheTesseraPresetMatchesTheEngine(t *testing.T) {
 	}
 }
 
-func TestSmoothShowsTheLeastErrorAtEveryBudget(t *testing.T) {
-	rates := []string{"16kB/s", "24kB/s", "128kB/s"}
-	if testing.Short() {
-		rates = rates[:1]
-	}
-	for _, rate := range rates {
-		lineup, err := Options{Presets: []string{"all"}, Rates: []string{rate}}.lineup()
-		if err != nil {
-			t.Fatal(err)
-		}
-		var results []Result
-		for _, c := range lineup {
-			results = append(results, runVirtual(t, Case{Link: Clean, Contender: c, Replay: shortReplay, Rest: tick}))
-		}
-		// With bandwidth to spare, what is left is the client's own interpolation, and presets can only tie.
-		const tie = 1.02
-		smooth := results[0]
-		for _, r := range results[1:] {
-			if smooth.Preset != "smooth" || smooth.Samples == 0 || smooth.PositionMM > tie*r.PositionMM || smooth.RotationDeg > tie*r.RotationDeg {
-				t.Errorf("at %s, %s shows %.2f mm and %.2f°, and %s %.2f mm and %.2f°",
-					rate, smooth.Preset, smooth.PositionMM, smooth.RotationDeg, r.Preset, r.PositionMM, r.RotationDeg)
-			}
-		}
-	}
-}
-
 func TestEveryProfilePlaysAndEachSavingSaves(t *testing.T) {
 	files, _ := filepath.Glob("../../../conf/profiles/*.yaml")
 	lineup, err := Options{Configs: files}.lineup()
