@@ -119,6 +119,7 @@ func (l *link) flush(frames int) {
 func (l *link) sendUpdates(frames int) {
 	l.sender.Poll(l.now)
 	plan := l.scheduler.Plan(l.now)
+	l.sender.Tolerate(plan)
 	for ; frames > 0 && len(plan) > 0; frames-- {
 		if l.sender.Open(l.room); l.sender.LeadDue() {
 			l.sender.Lead(true)

@@ -192,9 +192,14 @@ func TestAnOwnGroupTooLargeForAPacketStaysOneMessageAndIsCounted(t *testing.T) {
 
 func TestUnderATightRateTheBacklogIsOnlyTheNewestState(t *testing.T) {
 	t.Parallel()
+	t.Run("smooth", func(t *testing.T) { expectOnlyTheNewestState(t, "smooth") })
+	t.Run("fusion", func(t *testing.T) { expectOnlyTheNewestState(t, "fusion") })
+}
+
+func expectOnlyTheNewestState(t *testing.T, preset string) {
 	onVirtualTime(t, func(t *testing.T, via route) {
 		const objects = 400
-		r := start(t, setup{game: "tessera", route: via, config: "shaping: {rate: 34kB/s}"})
+		r := start(t, setup{game: "tessera", route: via, config: "shaping: {rate: 34kB/s}\npolicy: {preset: " + preset + "}"})
 		m := r.enter(clean)
 		meter, events := m.link.meter(), series(20, 200)
 		m.play(crowd(objects))
@@ -215,7 +220,11 @@ func TestUnderATightRateTheBacklogIsOnlyTheNewestState(t *testing.T) {
 				now, before := key{a.header.Tick, got.Body().Pose}, last[got.ID]
 				// After 251 ms of silence a receiver of frames takes an object for waking, and repeats its last pose first.
 				held := now.pose == before.pose && now.tick+interval-before.tick >= 15
-				if d := now.pose.Deviation(circling(got.ID, wire.Full, now.tick).Body().Pose); !d.Within(tolerance) && !held {
+				truth := circling(got.ID, wire.Full, now.tick).Body().Pose
+				d := now.pose.Deviation(truth)
+				// With no room to correct it, an object is extrapolated unless stopping it would be twice as good.
+				extrapolated := via.frames && preset == "smooth" && before.tick > 0 && tolerances(d) <= 2*tolerances(before.pose.Deviation(truth))
+				if !d.Within(tolerance) && !held && !extrapolated {
 					t.Fatalf("object %d is off by %+v from where it was at tick %d", got.ID, d, now.tick)
 				}
 				last[got.ID] = now
@@ -232,6 +241,10 @@ func TestUnderATightRateTheBacklogIsOnlyTheNewestState(t *testing.T) {
 		m.settle()
 		expectSame(t, m.events(), events)
 	})
+}
+
+func tolerances(d world.Deviation) float32 {
+	return d.Position/tolerance.Position + d.Rotation/tolerance.Rotation
 }
 
 func (r *rig) expectShortTransportQueue() {
