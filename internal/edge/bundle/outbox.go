@@ -33,6 +33,7 @@ type outbox struct {
 	held    int // against sendLimit
 	early   int // sent, and not settled together with all before them on their channel
 	backlog int
+	passing int // bytes of packed entries that have not left yet
 	room    int // as Overhead.Append counts it for the batch
 	ledger  adapters.Ledger
 }
@@ -166,9 +167,10 @@ func (s *Session) cut(into []*entry, m world.Message) ([]*entry, error) {
 	if m.Delivery == world.Reliable {
 		whole = &message{number: o.ledger.Number()}
 	}
+	packed := s.config.Packed != nil && s.config.Packed(m.Data)
 	for data, more := bytes.Clone(m.Data), true; more; data = data[min(size, len(data)):] {
 		more = len(data) > size
-		e := &entry{Entry: lossless.Entry{Data: data[:min(size, len(data))], Channel: m.Channel, Delivery: m.Delivery, More: more}, message: whole}
+		e := &entry{Entry: lossless.Entry{Data: data[:min(size, len(data))], Channel: m.Channel, Delivery: m.Delivery, More: more, Packed: packed}, message: whole}
 		if whole != nil {
 			channel.numbered++
 			channel.unsettled = append(channel.unsettled, e)
@@ -177,7 +179,7 @@ func (s *Session) cut(into []*entry, m world.Message) ([]*entry, error) {
 		if m.Delivery != world.Unsequenced {
 			e.Number = channel.numbered
 		}
-		into, o.held = append(into, e), o.held+e.cost()
+		into, o.held, o.passing = append(into, e), o.held+e.cost(), o.passing+e.Passed()
 	}
 	return into, nil
 }

@@ -68,16 +68,17 @@ func (s *Session) pick(now time.Duration) {
 	if t.picked = t.picked[:0]; o.flushed == 0 && (!open || len(o.lost) == 0 && (early || len(o.blocked) == 0)) {
 		return
 	}
-	room := s.config.Carrier.Payload
+	datagram := s.config.Carrier.Payload
+	room := datagram
 	if s.config.Compress {
-		waiting := o.backlog
+		waiting := max(o.backlog-o.passing, 0)
 		for _, e := range o.lost[:min(len(o.lost), mostGaps)] {
-			waiting += len(e.Data)
+			waiting += len(e.Data) - e.Passed()
 		}
 		t.method, room = t.chooser.choose(now, waiting, room)
 	}
 	// Too many entries cost a second attempt, which is cheap only if they are not coded.
-	size, head := 0, 1
+	size, head, gain := 0, 1, float64(room)/float64(datagram)
 	if t.method != lossless.Plain {
 		room, head = room-longHeader, plainHead
 	}
@@ -86,7 +87,7 @@ func (s *Session) pick(now time.Duration) {
 			continue
 		}
 		for _, e := range queue {
-			room, size = room-len(e.Data)-head, size+e.Size()
+			room, size = room-len(e.Data)-head-int(float64(e.Passed())*(gain-1)), size+e.Size()
 			if (room < 0 || size > lossless.MostPlain) && len(t.picked) > 0 {
 				return
 			}
@@ -137,7 +138,8 @@ func (s *Session) code(room int) (lossless.Method, *lossless.Lesson) {
 		method, plain := t.method, plainSize(entries)
 		var lesson *lossless.Lesson
 		t.body, lesson = t.model.Encode(t.body[:0], method, entries)
-		worthwhile := t.chooser.judge(method, plain, len(t.body), lesson.Work)
+		passed := passedSize(entries)
+		worthwhile := t.chooser.judge(method, plain-passed, max(len(t.body)-passed, 1), lesson.Work)
 		if !worthwhile || method != lossless.Plain && len(entries) == 1 && len(t.body) > room {
 			lesson.Free()
 			method, t.method = lossless.Plain, lossless.Plain
@@ -168,6 +170,13 @@ func plainSize(entries []lossless.Entry) (size int) {
 	return size
 }
 
+func passedSize(entries []lossless.Entry) (size int) {
+	for i := range entries {
+		size += entries[i].Passed()
+	}
+	return size
+}
+
 // follow takes the picked entries off their queues, and remembers their bundle.
 func (s *Session) follow(now time.Duration, lesson *lossless.Lesson) (predicted int) {
 	o, t := &s.outbox, &s.sender
@@ -182,7 +191,7 @@ func (s *Session) follow(now time.Duration, lesson *lossless.Lesson) (predicted 
 			fresh++
 		}
 		if !e.sent {
-			predicted, o.backlog = predicted+e.predicted, o.backlog-len(e.Data)
+			predicted, o.backlog, o.passing = predicted+e.predicted, o.backlog-len(e.Data), o.passing-e.Passed()
 		}
 		if e.message == nil {
 			o.held -= e.cost()

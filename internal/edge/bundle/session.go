@@ -40,6 +40,8 @@ type Config struct {
 	Carrier world.Overhead
 	// Compress lets this end code what it sends. It reads whatever comes either way.
 	Compress bool
+	// Packed, if set, tells the messages that are another coder's output. Coding them again would take time and save nothing.
+	Packed func(data []byte) bool
 	// Sample is data that both directions know from the start. It may be empty.
 	Sample []byte
 	// Probe has the relay's bundles measure the path, and the player's end answer them promptly. See adapters.Probes.

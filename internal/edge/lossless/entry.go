@@ -11,7 +11,20 @@ type Entry struct {
 	More bool
 	// Number counts a channel's reliable entries. A sequenced entry has that of the last one before it.
 	Number uint16
+	// Packed says that the data is another coder's output. All but its start then passes as it is, and is not learnt.
+	Packed bool
 }
+
+// packedStart is room for another coder's header, which can be predicted.
+const packedStart = 6
+
+// Passed returns how many of the entry's bytes are neither coded nor learnt.
+func (e *Entry) Passed() int { return passedOf(e.Packed, len(e.Data)) }
+
+func passedOf(packed bool, length int) int { return max(length-packedStart, 0) * int(bitOf(packed)) }
+
+// learnt returns the others.
+func (e *Entry) learnt() []byte { return e.Data[:len(e.Data)-e.Passed()] }
 
 // MostPlain bounds the entries of one bundle, each counted by Size.
 const MostPlain = 32 << 10
@@ -26,8 +39,9 @@ const MostHead = 1 + 1 + 3 + 3
 const (
 	flagMore     = 1 << 2
 	flagLast     = 1 << 3
-	channelShift = 4
-	longChannel  = 15 // the channel has a byte of its own
+	flagPacked   = 1 << 4
+	channelShift = 5
+	longChannel  = 7 // the channel has a byte of its own
 )
 
 // head is what is written before an entry's data.
@@ -50,9 +64,12 @@ func (h *head) exchange(pass func(byte) byte, latest *numbers, sized bool) (ok b
 	if h.last {
 		descriptor |= flagLast
 	}
+	if h.Packed {
+		descriptor |= flagPacked
+	}
 	descriptor = pass(descriptor)
 	h.Delivery, h.More, h.last = world.Delivery(descriptor&3), descriptor&flagMore != 0, descriptor&flagLast != 0
-	if descriptor>>channelShift == longChannel {
+	if h.Packed = descriptor&flagPacked != 0; descriptor>>channelShift == longChannel {
 		h.Channel = pass(h.Channel)
 	} else {
 		h.Channel = descriptor >> channelShift

@@ -49,6 +49,10 @@ func script() (vectors []vector) {
 		}
 		v.Entries = append(v.Entries, lossless.Entry{Data: records, Channel: 20, Delivery: world.Sequenced, Number: number},
 			lossless.Entry{Data: text, Channel: 1, Delivery: world.Unsequenced})
+		if tick%3 == 0 {
+			packed := binary.LittleEndian.AppendUint64([]byte{3, byte(tick), 0}, r.Uint64())
+			v.Entries = append(v.Entries, lossless.Entry{Data: packed[:4+tick%8], Delivery: world.Unsequenced, Packed: true})
+		}
 		vectors = append(vectors, v)
 	}
 	return vectors

@@ -48,14 +48,14 @@ func (l *Lesson) Compact() *Lesson {
 	return &c
 }
 
-// take copies the end of some pages. With point, the entries' data then lies in the lesson.
+// take copies the end of some pages. With point, the data of entries that have none yet then lies in the lesson.
 func (l *Lesson) take(from *pages, bytes, records int, entries []Entry, point bool) {
 	p := &l.pages
 	p.data, p.fates, p.steps = append(p.data, from.data[bytes:]...), append(p.fates, from.fates[bytes:]...), append(p.steps, from.steps[bytes:]...)
 	p.records = append(p.records, from.records[records:]...)
 	p.move(0, -bytes)
 	for i, r := range p.records {
-		if l.note(entries[i]); point {
+		if l.note(entries[i]); point && entries[i].Data == nil {
 			entries[i].Data = p.data[r.at : r.at+r.length]
 		}
 	}
@@ -73,8 +73,9 @@ func lessonOf(method Method, entries []Entry) *Lesson {
 		l.Work = entryWork * len(entries)
 	}
 	for _, e := range entries {
-		l.pages.records = append(l.pages.records, record{at: int32(len(l.pages.data)), length: int32(len(e.Data))})
-		l.pages.data = append(l.pages.data, e.Data...)
+		data := e.learnt()
+		l.pages.records = append(l.pages.records, record{at: int32(len(l.pages.data)), length: int32(len(data))})
+		l.pages.data = append(l.pages.data, data...)
 		l.note(e)
 	}
 	return l

@@ -14,8 +14,8 @@ const (
 	promotion = 2
 	// noise is the fate of a byte whose guess is always far off. Haste does not try to predict it.
 	noise = 0xff
-	// Work is counted in counters consulted. Each byte, each search and each entry count for these.
-	byteWork, searchWork, entryWork = 5, 20, 100
+	// Work is counted in counters consulted. Each byte, coded or passed, each search and each entry count for these.
+	byteWork, passedWork, searchWork, entryWork = 5, 5, 20, 100
 )
 
 // pass codes one bundle by mixing, in either direction. The bundle's entries join the history while it does.
@@ -57,7 +57,7 @@ func (m *Model) mix(c arithmetic.Coder, method Method, entries []Entry) (_ arith
 		// Each entry adds a record, so the same distance means the one after the last reference.
 		expected := min(distance, len(m.records))
 		if !c.Decoding() {
-			distance = m.resembling(h.Data, expected)
+			distance = m.resembling(h.learnt(), expected)
 		}
 		if distance = p.distance(distance, expected, i == 0); distance > len(m.records) {
 			return p.coder, nil, nil, false
@@ -76,8 +76,12 @@ func (m *Model) mix(c arithmetic.Coder, method Method, entries []Entry) (_ arith
 		} else if distance == expected && p.ended > 0 {
 			from = p.ended
 		}
+		passed := passedOf(h.Packed, h.length)
+		h.length -= passed
 		r.at, r.length, r.distance = int32(len(m.data)), int32(h.length), int32(distance)
-		r.misses = p.data(&h, from)
+		if r.misses = p.data(&h, from); passed > 0 {
+			p.rest(&h, passed)
+		}
 		if m.records = append(m.records, r); c.Decoding() {
 			entries = append(entries, h.Entry)
 		}
@@ -194,6 +198,20 @@ func (p *pass) data(h *head, from int) (misses int32) {
 	}
 	p.lesson.Work += entryWork + byteWork*h.length
 	return misses
+}
+
+// rest passes the last bytes of a packed entry, whose first have just joined the history.
+func (p *pass) rest(h *head, passed int) {
+	if p.lesson.Work += passedWork * passed; !p.coder.Decoding() {
+		for _, value := range h.Data[h.length:] {
+			p.coder.PassByte(value)
+		}
+		return
+	}
+	h.Data = append(make([]byte, 0, h.length+passed), p.history.data[len(p.history.data)-h.length:]...)
+	for range passed {
+		h.Data = append(h.Data, p.coder.PassByte(0))
+	}
 }
 
 var matchScale = [...]byte{0, 1, 2, 3, 4, 4, 5, 5, 5, 6, 6, 6, 6, 6, 6, 6, 7}

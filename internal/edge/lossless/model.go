@@ -4,6 +4,7 @@
 package lossless
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"unsafe"
@@ -83,7 +84,7 @@ func (m *Model) Encode(dst []byte, method Method, entries []Entry) ([]byte, *Les
 	}
 }
 
-// Decode reads a bundle into the room of some entries. Their data lies in the lesson.
+// Decode reads a bundle into the room of some entries. Their data is good as long as the lesson.
 func (m *Model) Decode(room []Entry, method Method, src []byte) (entries []Entry, lesson *Lesson, err error) {
 	switch method {
 	case Mixed, Hasty:
@@ -104,7 +105,11 @@ func (m *Model) Decode(room []Entry, method Method, src []byte) (entries []Entry
 	}
 	lesson = lessonOf(method, entries)
 	for i, r := range lesson.pages.records {
-		entries[i].Data = lesson.pages.data[r.at : r.at+r.length]
+		if entries[i].Passed() > 0 {
+			entries[i].Data = bytes.Clone(entries[i].Data)
+		} else {
+			entries[i].Data = lesson.pages.data[r.at : r.at+r.length]
+		}
 	}
 	return entries, lesson, nil
 }

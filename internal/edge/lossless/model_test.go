@@ -16,7 +16,8 @@ var methods = []lossless.Method{lossless.Plain, lossless.Mixed, lossless.Hasty, 
 
 func sameEntries(a, b []lossless.Entry) bool {
 	return slices.EqualFunc(a, b, func(a, b lossless.Entry) bool {
-		return bytes.Equal(a.Data, b.Data) && a.Channel == b.Channel && a.Delivery == b.Delivery && a.More == b.More && a.Number == b.Number
+		return bytes.Equal(a.Data, b.Data) && a.Channel == b.Channel && a.Delivery == b.Delivery && a.More == b.More && a.Number == b.Number &&
+			a.Packed == b.Packed
 	})
 }
 
@@ -30,6 +31,7 @@ func anyEntries(r *rand.Rand, data *[]byte) []lossless.Entry {
 		if e.Delivery != world.Unsequenced {
 			e.Number, e.More = uint16(r.IntN(1<<r.IntN(17))), e.Delivery == world.Reliable && r.IntN(3) == 0
 		}
+		e.Packed = r.IntN(4) == 0
 		entries[i] = e
 	}
 	return entries
@@ -64,6 +66,24 @@ func TestTwoModelsStayInStep(t *testing.T) {
 				reader = reader.Clone()
 			}
 		}
+	}
+}
+
+func TestAPackedEntryTakesLittleWorkAndNoHistory(t *testing.T) {
+	cost := func(packed bool) (bytes, work, memory int) {
+		m, noise := lossless.NewModel(lossless.Capacity{History: 64 << 10, Index: 1 << 14, Counters: 1 << 15}, nil), rand.NewChaCha8([32]byte{})
+		for number := range 100 {
+			data := append([]byte{3, byte(number), 0}, make([]byte, 400)...)
+			_, _ = noise.Read(data[3:])
+			coded, lesson := m.Encode(nil, lossless.Mixed, []lossless.Entry{{Data: data, Delivery: world.Unsequenced, Packed: packed}})
+			bytes, work = bytes+len(coded), work+lesson.Work
+			m.Learn(lesson)
+		}
+		return bytes, work, m.Memory()
+	}
+	bytes, work, memory := cost(true)
+	if mixedBytes, mixedWork, mixedMemory := cost(false); bytes > mixedBytes || work > mixedWork/10 || memory > mixedMemory/2 {
+		t.Errorf("%d bytes, %d of work and %d of memory, against %d, %d and %d when mixed", bytes, work, memory, mixedBytes, mixedWork, mixedMemory)
 	}
 }
 

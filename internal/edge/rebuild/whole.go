@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"snaprelay/frame"
+	"snaprelay/internal/edge/tunnel"
 	"snaprelay/world"
 )
 
@@ -17,7 +18,7 @@ import (
 //	after     the number of the last frame before it, and
 //	number    its own, each a little-endian uint16
 const (
-	marker    = "\xff\xff"
+	marker    = tunnel.WholeMarker
 	formFrame = 0
 	formStays = 1 << 2
 

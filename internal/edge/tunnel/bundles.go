@@ -1,8 +1,11 @@
 package tunnel
 
 import (
+	"bytes"
+
 	"snaprelay/adapters"
 	"snaprelay/internal/edge/bundle"
+	"snaprelay/internal/edge/motion"
 	"snaprelay/world"
 )
 
@@ -24,12 +27,24 @@ func (c *Conn) startBundles(welcome Welcome, atRelay bool) {
 	if welcome.Compression == Zstd {
 		config.Compress, config.Sample, c.compressor = true, welcome.sample, nil
 	}
+	if config.Compress && atRelay {
+		config.Packed = welcome.packed
+	}
 	if c.virtual != nil {
 		c.bundles = bundle.Stepped(c.Conn, c.raw, config, c.now)
 	} else {
 		c.bundles = bundle.Over(c.Conn, c.raw, config)
 	}
 	c.Conn, c.raw, c.ledger = c.bundles, nil, adapters.Ledger{}
+}
+
+// WholeMarker starts what travels among frames, and is not one as it stands.
+const WholeMarker = "\xff\xff"
+
+// packed reports whether an envelope from the relay holds a frame or a packet of motion.
+func (w Welcome) packed(envelope []byte) bool {
+	kind, body := envelope[0], envelope[1:]
+	return kind == kindFrame && !bytes.HasPrefix(body, []byte(WholeMarker)) || kind == kindGame && w.Motion && motion.IsPacket(body)
 }
 
 // Bundles implements adapters.Bundler.
