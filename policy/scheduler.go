@@ -8,6 +8,7 @@ package policy
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"snaprelay/world"
@@ -48,6 +49,7 @@ type Scheduler struct {
 	random  *rand.Rand
 	entries world.Notes[entry]
 	agenda  world.Agenda
+	due     []*world.Object
 	ranking ranking
 	waiters []waiter
 	pace    pace
@@ -55,6 +57,7 @@ type Scheduler struct {
 	unsure  bool // what was quiet under other settings may not be now
 
 	shortUntil time.Duration // the budget has been too small for what is owed
+	prefetched time.Duration // keeps the compiler from dropping the reads
 }
 
 // entry is what the scheduler remembers of one object. Times count from Scheduler.start.
@@ -118,7 +121,10 @@ func (s *Scheduler) Plan(now time.Time) []world.Update {
 	if watchAll {
 		s.agenda.Clear()
 	}
-	for o := range s.agenda.Due(s.table, elapsed) {
+	s.due = slices.AppendSeq(s.due[:0], s.agenda.Due(s.table, elapsed))
+	defer clear(s.due)
+	s.prefetch()
+	for _, o := range s.due {
 		e := s.entries.For(o)
 		if e.roused != o.Roused || s.unsure {
 			e.roused, e.quiet = o.Roused, false
@@ -136,6 +142,19 @@ func (s *Scheduler) Plan(now time.Time) []world.Update {
 	s.offerWaiters(elapsed)
 	s.pace.waiting = len(s.ranking.candidates)
 	return s.ranking.order(s.stages.Rank == RankError)
+}
+
+// prefetcher is a receiver that can do the same for its own notes.
+type prefetcher interface{ Prefetch([]*world.Object) }
+
+// prefetch has the processor wait for the notes on many objects at once. In a large world each is a cache miss.
+func (s *Scheduler) prefetch() {
+	for _, o := range s.due {
+		s.prefetched += s.entries.For(o).owedSince + o.Treatment.MaxWait + time.Duration(len(o.Treatment.Format))
+	}
+	if receiver, ok := s.receiver.(prefetcher); ok {
+		receiver.Prefetch(s.due)
+	}
 }
 
 func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {

@@ -30,13 +30,24 @@ func (a *Agenda) Clear() { clear(a.slots) }
 // Due iterates over the objects that are not postponed, in the order of All.
 func (a *Agenda) Due(t *Table, now time.Duration) iter.Seq[*Object] {
 	return func(yield func(*Object) bool) {
-		for slot, stirs := range t.stirs {
-			if slot < len(a.slots) && a.slots[slot].stirs == stirs && now < a.slots[slot].until {
-				continue
+		for slot := 0; slot < len(t.stirs); slot++ {
+			if slot < len(a.slots) {
+				slot += postponed(a.slots[slot:], t.stirs[slot:], now)
 			}
-			if o := t.slots[slot]; o != nil && !yield(o) {
+			if slot < len(t.stirs) && t.slots[slot] != nil && !yield(t.slots[slot]) {
 				return
 			}
 		}
 	}
+}
+
+// postponed counts the slots before the first that is due.
+func postponed(slots []postponement, stirs []uint32, now time.Duration) int {
+	slots = slots[:min(len(slots), len(stirs))]
+	for i, p := range slots {
+		if p.stirs != stirs[i] || now >= p.until {
+			return i
+		}
+	}
+	return len(slots)
 }

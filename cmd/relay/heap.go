@@ -14,39 +14,35 @@ import (
 // usualHeadroom is the relay's GOGC. The garbage is messages, with no pointers to follow, so collecting it sooner is cheap.
 const usualHeadroom = 50
 
-// followHeap keeps the collector's headroom from growing with full queues or large worlds, until stop is called.
+// followHeap keeps the collector's headroom from growing with full queues or large worlds, until ctx ends.
 // An operator who has set GOMEMLIMIT or GOGC has decided otherwise.
-func followHeap(queues func() quota.Stats) (stop func()) {
-	ctx, stop := context.WithCancel(context.Background())
+func followHeap(ctx context.Context, queues func() quota.Stats) {
 	if os.Getenv("GOMEMLIMIT") != "" || os.Getenv("GOGC") != "" {
-		return stop
+		return
 	}
-	go func() {
-		ticker := time.NewTicker(time.Second)
-		defer ticker.Stop()
-		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	for limit, percent := 0, usualHeadroom; ; {
+		before := sample[2].Value.Uint64()
 		metrics.Read(sample)
-		for limit, percent := 0, usualHeadroom; ; {
-			before := sample[2].Value.Uint64()
-			metrics.Read(sample)
-			live := int(sample[0].Value.Uint64() + sample[1].Value.Uint64())
-			// Each change stops the world for a moment.
-			if next := memoryLimit(queues(), live); next != limit {
-				limit = next
-				debug.SetMemoryLimit(int64(limit))
-			}
-			if next := headroom(live, int(sample[2].Value.Uint64()-before)); next != percent {
-				percent = next
-				debug.SetGCPercent(percent)
-			}
-			select {
-			case <-ticker.C:
-			case <-ctx.Done():
-				return
-			}
+		live := int(sample[0].Value.Uint64() + sample[1].Value.Uint64())
+		// Each change stops the world for a moment.
+		if next := memoryLimit(queues(), live); next != limit {
+			limit = next
+			debug.SetMemoryLimit(int64(limit))
 		}
-	}()
-	return stop
+		if next := headroom(live, int(sample[2].Value.Uint64()-before)); next != percent {
+			percent = next
+			debug.SetGCPercent(percent)
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // headroom returns GOGC for a heap that takes in so many bytes a second. Tables of objects make little

@@ -52,7 +52,10 @@ func (c *runCommand) Run() error {
 				return nil, errors.Join(err, relay.Close())
 			}
 		}
-		r.stopReloading, r.stopFollowing = keepCurrent(reloader, signals), followHeap(relay.Queues)
+		following, stop := context.WithCancel(context.Background())
+		go followHeap(following, relay.Queues)
+		go followLoad(following)
+		r.stopReloading, r.stopFollowing = keepCurrent(reloader, signals), stop
 		return r, nil
 	})
 }

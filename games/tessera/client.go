@@ -50,6 +50,13 @@ func (p *picture) add(tick uint32, record wire.Encoded) {
 	p.hasVelocity, p.stationary = record.Kind().HasVelocity(), record.Sleeping()
 }
 
+// Prefetch precedes the View of some objects.
+func (c *client) Prefetch(objects []*world.Object) {
+	for _, o := range objects {
+		c.pictures.For(o)
+	}
+}
+
 // View implements world.Receiver.
 func (c *client) View(o *world.Object) world.View {
 	p, stamp := c.pictures.For(o), c.table.StampFor(o)

@@ -194,6 +194,9 @@ func (r *replica) plan(now time.Time, shaper *shaping.Shaper) time.Time {
 		if r.frames != nil && r.byError {
 			r.frames.Tolerate(plan)
 		}
+		for i := range plan {
+			r.costs.For(plan[i].Object) // cache misses cost less together than one for each update
+		}
 		shaper.Schedule(plan, r.round)
 		if r.whole != nil {
 			r.whole.keepOwed()
