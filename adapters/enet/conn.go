@@ -23,6 +23,8 @@ const (
 	// goodbyePause follows an acknowledgement that Close had to wait for. A game on the same machine is still in the poll
 	// that sent it, and if the goodbye joins that poll, Godot 3 forgets the peer before it runs the peer's last calls.
 	goodbyePause = 20 * time.Millisecond
+	// timerSlack is the least that a timer is put off by, and the least time between doing so.
+	timerSlack = 40 * time.Millisecond
 )
 
 // socket carries datagrams. Serve may call handle from several goroutines, but from one at a time for each path.
@@ -77,6 +79,8 @@ type conn struct {
 	state  protocol.State // as moved has heard it
 	timer  *time.Timer
 	wakeAt time.Duration
+
+	postponedAt time.Duration
 
 	inbox    []world.Message
 	buffered int    // the inbox's share of the receive limit
@@ -175,11 +179,17 @@ func (c *conn) emit(now time.Duration) {
 	c.schedule(now)
 }
 
-// schedule only ever moves the timer earlier: waking for nothing now and then costs less than resetting it for every datagram.
+// schedule moves the timer earlier at once, and later only now and then: waking for nothing costs less than
+// setting it for every datagram. Later takes a new timer, since Go would still wake at the old one's time.
 func (c *conn) schedule(now time.Duration) {
 	due := c.peer.Due()
-	if due >= c.wakeAt || c.virtual != nil {
+	postpones := due-timerSlack > c.wakeAt && now-timerSlack > c.postponedAt && c.state == protocol.Open
+	if due >= c.wakeAt && !postpones || c.virtual != nil {
 		return
+	}
+	if postpones {
+		c.timer.Stop()
+		c.timer, c.postponedAt = nil, now
 	}
 	if c.wakeAt = due; c.timer == nil {
 		c.timer = time.AfterFunc(due-now, func() { c.change(func(time.Duration) { c.wakeAt = protocol.Never }) })

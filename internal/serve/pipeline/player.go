@@ -164,7 +164,7 @@ func (p *Player) serve(ctx context.Context) error {
 	}
 }
 
-// timedTurn is a turn on real time. It only ever moves the timer earlier: setting it can wake a thread, as surely as a turn for nothing does.
+// timedTurn is a turn on real time. It moves the timer later only by much: setting it can wake a thread, as surely as a turn for nothing does.
 func (p *Player) timedTurn(now time.Time) error {
 	p.busySince.Store(int64(now.Sub(p.joined)) + 1)
 	wake, err := p.turn(now)
@@ -172,7 +172,7 @@ func (p *Player) timedTurn(now time.Time) error {
 	p.publishIfOld(now)
 	ended := time.Now()
 	p.turnTime = max(ended.Sub(now), p.turnTime-p.turnTime/4)
-	if !wake.IsZero() && (wake.Before(p.wakeAt) || !p.wakeAt.After(now)) {
+	if !wake.IsZero() && (wake.Before(p.wakeAt) || !p.wakeAt.After(now) || wake.Sub(p.wakeAt) > replanTime/2) {
 		p.wakeAt = wake
 		p.timer.Reset(wake.Sub(ended))
 	}
