@@ -52,7 +52,7 @@ func (s *Sender) closeRound() bool {
 			room = math.MaxInt32 // a header that leaves no room must not hold up the round for ever
 		}
 		if complete = s.writer.AddNotice(e.key, form, room); complete {
-			s.keep(e, form)
+			s.keep(record{entry: e, notice: form})
 			if !e.frozen {
 				e.stoppedAt = s.stamp.Tick
 			}

@@ -2,6 +2,7 @@ package frame
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"snaprelay/frame/internal/codec"
@@ -29,9 +30,8 @@ type ledger struct {
 	frames [codec.Window]sentFrame
 	none   codec.Header
 
-	records     []record // a ring, whose slots keep their storage
+	records     []record // a ring
 	head, count int
-	spare       []*picture // for entries' fallbacks
 
 	loss     float32 // the share of frames lost lately
 	pollDue  bool
@@ -49,7 +49,7 @@ type record struct {
 	entry   *entry
 	notice  codec.Form // zero for an update
 	ordinal uint32
-	state   codec.State
+	state   codec.Kept
 }
 
 // reference returns how far back the open frame's reference is, or zero.
@@ -70,29 +70,39 @@ func (l *ledger) open(stamp *world.Stamp) (codec.Header, *codec.Header) {
 	return frame.header, &l.frames[l.acked%codec.Window].header
 }
 
-// reserve returns the next record, which keep makes part of the open frame.
-func (l *ledger) reserve() *record {
+// keep makes an update or a notice part of the open frame.
+func (l *ledger) keep(r record) {
 	if l.count == len(l.records) {
 		l.records = slices.Concat(l.records[l.head:], l.records[:l.head], make([]record, max(l.count, 64)))
 		l.head = 0
 	}
-	return &l.records[(l.head+l.count)&(len(l.records)-1)]
-}
-
-func (l *ledger) takePicture() (p *picture) {
-	last := len(l.spare) - 1
-	if last < 0 {
-		return new(picture)
-	}
-	p, l.spare = l.spare[last], l.spare[:last]
-	return p
-}
-
-func (l *ledger) keep(e *entry, notice codec.Form) {
-	r := l.reserve()
-	r.entry, r.notice, r.ordinal = e, notice, e.sent
+	r.ordinal = r.entry.sent
+	l.records[(l.head+l.count)&(len(l.records)-1)] = r
 	l.count++
 	l.frames[l.next%codec.Window].records++
+}
+
+// fallbacks holds the room for entries' fallback pictures.
+var fallbacks = sync.Pool{New: func() any { return new(picture) }}
+
+// keepFallback precedes a change of the entry's picture.
+func (e *entry) keepFallback() {
+	if !e.known { // the receiver has no older one
+		e.dropFallback()
+		e.fallback = &e.shown
+		return
+	}
+	if e.fallback == nil || e.fallback == &e.shown {
+		e.fallback = fallbacks.Get().(*picture)
+	}
+	*e.fallback = e.shown
+}
+
+func (e *entry) dropFallback() {
+	if e.fallback != nil && e.fallback != &e.shown {
+		fallbacks.Put(e.fallback)
+	}
+	e.fallback = nil
 }
 
 // fate is what became of a frame.
@@ -160,11 +170,11 @@ func (s *Sender) resolve(f fate) {
 		} else if f == unknown {
 			e.hasBase = false
 		}
-		if e.newest == number && e.fallback != nil {
+		if r.state.Free(); e.newest == number && e.fallback != nil {
 			if e.unacked = false; f != arrived {
 				s.repair(e)
 			}
-			s.spare, e.fallback = append(s.spare, e.fallback), nil
+			e.dropFallback()
 		}
 	}
 }

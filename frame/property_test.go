@@ -100,7 +100,7 @@ func (s *storm) launch(frame []byte) {
 	records := l.frames[m.number%codec.Window].records
 	for i := range records {
 		if r := &l.records[(l.head+l.count-1-i)&(len(l.records)-1)]; r.notice == 0 {
-			m.states[r.entry.key] = detached(&r.state)
+			m.states[r.entry.key] = detached(r.state.State(new(codec.State)))
 		}
 	}
 	if len(frame) > s.room.Bytes && len(m.states) > 1 && !s.sender.hasOwn {

@@ -42,6 +42,7 @@ type Sender struct {
 	leads  bool
 	hasOwn bool
 	chosen codec.Target
+	base   codec.State // of the update being written, if that had to be built
 	trial  Track
 	data   []byte
 }
@@ -159,34 +160,29 @@ func (s *Sender) Add(u world.Update) world.Fit {
 func (s *Sender) write(u world.Update, room int) bool {
 	o := u.Object
 	e, tick := s.entryOf(o), s.stamp.Tick
-	target, base, record := s.target(u, e, tick, false), s.baseline(e), s.reserve()
+	target, base, state := s.target(u, e, tick, false), s.baseline(e), codec.NewState()
 	keepsData := s.omit(u, e, tick, target)
-	outcome := s.writer.Add(e.key, tick, base, &record.state, target, room)
+	outcome := s.writer.Add(e.key, tick, base, state, target, room)
 	if outcome == codec.Astray {
 		target = s.target(u, e, tick, true)
-		outcome = s.writer.Add(e.key, tick, base, &record.state, target, room)
+		outcome = s.writer.Add(e.key, tick, base, state, target, room)
 	}
 	if outcome != codec.Added {
+		state.Free()
 		return false
 	}
 	newest := s.table.Newest()
 	e.restated = e.sent > 0 && !target.Verbatim && target.Strategy == codec.Rest && (s.stamp != newest || s.closed == newest || e.sentTick == tick)
 	e.sent, e.sentTick, e.sentStamp, e.restatedAt = e.sent+1, tick, s.stamp, newest.Tick
-	s.keep(e, 0)
-	if e.fallback == nil {
-		e.fallback = s.takePicture()
-	}
-	switch *e.fallback = e.shown; {
+	switch e.keepFallback(); {
 	case target.Verbatim: // the codec knows only what the record holds as floats
 		e.shown.track.Last, e.shown.tick, e.shown.strategy = Sample(target.Motion), tick, target.Strategy
 	case base != nil && base.Verbatim:
-		s.depict(&e.shown, &record.state, nil)
+		s.depict(&e.shown, state, nil)
 	default:
-		s.depict(&e.shown, &record.state, base)
+		s.depict(&e.shown, state, base)
 	}
-	if !e.known {
-		*e.fallback = e.shown
-	}
+	s.keep(record{entry: e, state: codec.Keep(state)})
 	e.known, e.verbatim, e.unacked, e.lost, e.frozen, e.frozenAt = true, target.Verbatim, true, false, false, nil
 	if e.newest = s.next; u.Omit == [world.Properties]bool{} {
 		e.version = o.Version
@@ -205,7 +201,7 @@ func (s *Sender) baseline(e *entry) *codec.State {
 	if !e.hasBase || e.sent-e.based >= codec.MostUnacked || s.reference() == 0 {
 		return nil
 	}
-	return &e.base
+	return e.base.State(&s.base)
 }
 
 // Seal implements world.Packer.

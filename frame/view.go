@@ -11,18 +11,18 @@ type entry struct {
 	object *world.Object // nil once it has left the table
 	index  int           // in Sender.all
 
-	base        codec.State
+	base        codec.Kept
 	sent, based uint32 // updates so far, and up to the baseline
 	newest      uint64 // the frame with the last update
 	voidAt      uint64 // no frame up to this one gives a baseline
 	sentStamp   *world.Stamp
 	sentTick    uint32
 
-	shown     picture      // if the last update arrives
-	fallback  *picture     // if it does not; nil once that is known, as it is for most of a large world
+	shown     picture  // if the last update arrives
+	fallback  *picture // if it does not, which is shown itself for a first; nil once that is known
+	checkedAt *world.Stamp
 	frozenAt  *world.Stamp // the round of the last notice
 	stoppedAt uint32       // the tick of the first
-	checkedAt *world.Stamp
 	version   uint32
 	opaque    uint32
 	scale     [3]int32

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"snaprelay/world"
@@ -73,13 +74,21 @@ func (s *Scheduler) score(now time.Duration, o *world.Object, e *entry, n need, 
 
 // ranking puts one round's updates in order.
 type ranking struct {
+	*workspace // nil between plans
+	plan       []world.Update
+	sent       int // places are counted on from plan to plan, since a small budget reaches only the first few
+}
+
+// workspace is borrowed for one plan. It is then in the cache from the last player's, and nobody keeps the room of a first plan.
+type workspace struct {
+	due        []*world.Object
 	candidates []candidate
 	sorted     []place
 	overdue    []int // indexes into candidates
 	favoured   []int // the same
-	plan       []world.Update
-	sent       int // places are counted on from plan to plan, since a small budget reaches only the first few
 }
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 type candidate struct {
 	update   world.Update
@@ -92,8 +101,14 @@ type candidate struct {
 	planned  bool
 }
 
-func (r *ranking) reset() {
-	r.candidates, r.overdue, r.favoured, r.plan = r.candidates[:0], r.overdue[:0], r.favoured[:0], r.plan[:0]
+func (r *ranking) begin() { r.workspace, r.plan = workspaces.Get().(*workspace), r.plan[:0] }
+
+func (r *ranking) end() {
+	clear(r.due)
+	clear(r.candidates)
+	r.due, r.candidates, r.overdue, r.favoured = r.due[:0], r.candidates[:0], r.overdue[:0], r.favoured[:0]
+	workspaces.Put(r.workspace)
+	r.workspace = nil
 }
 
 func (r *ranking) add(c *claim, score, priority float32, e *entry, now time.Duration) {
@@ -134,6 +149,7 @@ func (r *ranking) order(byNeed bool) []world.Update {
 		r.sorted = append(r.sorted, (place(class)<<32|place(^math.Float32bits(c.score)))<<indexBits|place(i))
 	}
 	slices.Sort(r.sorted)
+	r.plan = slices.Grow(r.plan, len(r.sorted))
 	r.breakTies()
 	for _, p := range r.sorted {
 		if byNeed && r.candidates[p.index()].overdue > 0 {

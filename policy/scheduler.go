@@ -49,7 +49,6 @@ type Scheduler struct {
 	random  *rand.Rand
 	entries world.Notes[entry]
 	agenda  world.Agenda
-	due     []*world.Object
 	ranking ranking
 	waiters []waiter
 	pace    pace
@@ -110,10 +109,11 @@ func (s *Scheduler) Configure(settings Settings) {
 // own objects are not among them. The caller may use the slice until the next Plan.
 func (s *Scheduler) Plan(now time.Time) []world.Update {
 	elapsed := now.Sub(s.start)
-	s.ranking.reset()
 	if !s.clock.open(elapsed, s.table.Newest(), s.stages) {
 		return nil
 	}
+	s.ranking.begin()
+	defer s.ranking.end()
 	s.pace.plan(elapsed, s.clock.ticks)
 	s.viewer = s.findViewer()
 	s.balance.plan()
@@ -121,10 +121,9 @@ func (s *Scheduler) Plan(now time.Time) []world.Update {
 	if watchAll {
 		s.agenda.Clear()
 	}
-	s.due = slices.AppendSeq(s.due[:0], s.agenda.Due(s.table, elapsed))
-	defer clear(s.due)
-	s.prefetch()
-	for _, o := range s.due {
+	s.ranking.due = slices.AppendSeq(s.ranking.due, s.agenda.Due(s.table, elapsed))
+	s.prefetch(s.ranking.due)
+	for _, o := range s.ranking.due {
 		e := s.entries.For(o)
 		if e.roused != o.Roused || s.unsure {
 			e.roused, e.quiet = o.Roused, false
@@ -148,12 +147,12 @@ func (s *Scheduler) Plan(now time.Time) []world.Update {
 type prefetcher interface{ Prefetch([]*world.Object) }
 
 // prefetch has the processor wait for the notes on many objects at once. In a large world each is a cache miss.
-func (s *Scheduler) prefetch() {
-	for _, o := range s.due {
+func (s *Scheduler) prefetch(objects []*world.Object) {
+	for _, o := range objects {
 		s.prefetched += s.entries.For(o).owedSince + o.Treatment.MaxWait + time.Duration(len(o.Treatment.Format))
 	}
 	if receiver, ok := s.receiver.(prefetcher); ok {
-		receiver.Prefetch(s.due)
+		receiver.Prefetch(objects)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"sync"
 )
 
 // Until scripts/wasm.sh has run, built holds only type declarations.
@@ -15,7 +16,11 @@ var files embed.FS
 
 // Handler serves the example page at / and the client module at /src/index.js.
 // A page of any origin may import the module. frames is whether the listener's output is frames.
-func Handler(frames bool) http.Handler { return handler(files, frames) }
+func Handler(frames bool) http.Handler {
+	// The modules take megabytes, which a listener that no browser visits is spared.
+	load := sync.OnceValue(func() http.Handler { return handler(files, frames) })
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { load().ServeHTTP(w, r) })
+}
 
 func handler(files fs.FS, frames bool) http.Handler {
 	output := "native"

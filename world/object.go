@@ -98,8 +98,10 @@ type Object struct {
 // Notes holds one part's private facts about each object of a table. A note
 // starts as the zero value, and starts again when the client's copy of the object is void.
 type Notes[T any] struct {
-	slots []note[T]
+	pages []*[notesInPage]note[T] // so that growing copies nothing
 }
+
+const notesInPage = 32
 
 type note[T any] struct {
 	epoch uint32
@@ -108,10 +110,11 @@ type note[T any] struct {
 
 // For returns the note on an object. The pointer is good until the next call.
 func (n *Notes[T]) For(o *Object) *T {
-	if missing := int(o.slot) + 1 - len(n.slots); missing > 0 {
-		n.slots = append(n.slots, make([]note[T], missing)...)
+	page := int(uint32(o.slot) / notesInPage)
+	for page >= len(n.pages) {
+		n.pages = append(n.pages, new([notesInPage]note[T]))
 	}
-	slot := &n.slots[o.slot]
+	slot := &n.pages[page][uint32(o.slot)%notesInPage]
 	if slot.epoch != o.epoch {
 		*slot = note[T]{epoch: o.epoch}
 	}

@@ -2,7 +2,6 @@ package tessera
 
 import (
 	"bytes"
-	"math"
 	"time"
 
 	"snaprelay/games"
@@ -30,11 +29,7 @@ type decoder struct {
 	ticks      records.Ticks
 
 	expanded []byte
-	records  []wire.Record
 	players  []uint32
-
-	mentioned  []*world.Object
-	prefetched uint32 // keeps the compiler from dropping the reads
 }
 
 func newDecoder(table *world.Table, coder Coder, formats *formats) *decoder {
@@ -140,46 +135,24 @@ const (
 )
 
 func (d *decoder) snapshot(now time.Time, data []byte) (games.Verdict, error) {
-	header, records, err := wire.ParseSnapshot(data, d.records[:0])
-	if err != nil {
+	b := batches.Get().(*batch)
+	defer b.free()
+	header, records, err := wire.ParseSnapshot(data, b.records)
+	if b.records = records; err != nil {
 		return games.Forward, err
 	}
-	d.records = records
-	defer clear(records) // they would keep the message alive
 	verdict := games.PartOfRound
 	if data[0] == wire.TypeSnapshot {
 		verdict = games.WholeRound
 	}
 	stamp := d.stampOf(now, header, data, verdict == games.WholeRound)
-	d.prefetch(records)
+	b.prefetch(d.table)
 	for _, record := range records {
 		if err := d.record(stamp, record); err != nil {
 			return games.Forward, err
 		}
 	}
 	return verdict, nil
-}
-
-// prefetch reads a little of all that the records are about to touch. Since the last snapshot, other players' worlds
-// have pushed that out of the cache, and in a loop this short the processor waits for many reads at once.
-func (d *decoder) prefetch(records []wire.Record) {
-	d.mentioned = d.mentioned[:0]
-	for i := range records {
-		if o := d.table.Find(world.Key(records[i].ID)); o != nil {
-			d.mentioned = append(d.mentioned, o)
-		}
-	}
-	var sum uint32
-	for _, o := range d.mentioned {
-		sum += o.Version + uint32(len(o.State.Record)) + uint32(o.State.Has) + math.Float32bits(o.Former.Position[0]) + uint32(o.Key)
-	}
-	for _, o := range d.mentioned {
-		if len(o.State.Record) > 0 {
-			sum += uint32(o.State.Record[0])
-		}
-	}
-	d.prefetched = sum
-	clear(d.mentioned)
 }
 
 // stampOf returns the stamp of a message's records, and starts a round if that is due.

@@ -7,7 +7,6 @@ package tessera
 import (
 	"snaprelay/games"
 	wire "snaprelay/games/tessera/tesserawire"
-	"snaprelay/rangecoder"
 	"snaprelay/world"
 )
 
@@ -21,23 +20,14 @@ type Game struct {
 	NewCoder func() Coder `json:"-"`
 }
 
-// Coder is ENet's range coder. Each method returns the length written to dst, or zero if it failed.
-type Coder interface {
-	Compress(dst, src []byte) int
-	Decompress(dst, src []byte) int
-	Close()
-}
-
 // Describe implements games.Game.
 func (Game) Describe() games.Description { return Describe() }
 
 // Join implements games.Game.
 func (g Game) Join(table *world.Table, tolerance world.Deviation) games.Session {
-	var coder Coder
+	var coder Coder = sharedCoder{}
 	if g.NewCoder != nil {
 		coder = g.NewCoder()
-	} else {
-		coder = new(rangecoder.Coder)
 	}
 	formats := &formats{tolerance: tolerance, quantizedBody: g.QuantizedBody}
 	return &session{

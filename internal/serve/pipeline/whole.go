@@ -105,6 +105,8 @@ func (w *wholeState) trust(sent bool) {
 	if w.lastWhole = sent; sent {
 		until = w.now.Add(max(trustedRounds*w.table.Newest().Period, leastTrust))
 		w.anyUntil = until
+	} else if !w.now.Before(w.anyUntil) {
+		return // none is trusted
 	}
 	for _, o := range w.mentioned {
 		if sent {
@@ -114,18 +116,22 @@ func (w *wholeState) trust(sent bool) {
 	}
 }
 
+func (w *wholeState) trusts(o *world.Object) bool {
+	return w.now.Before(w.anyUntil) && w.now.Before(*w.trusted.For(o))
+}
+
 // keepOwed follows a plan. It keeps the roster from dropping a state that frames may yet have to repeat.
 func (w *wholeState) keepOwed() {
 	if w.now.Before(w.anyUntil) {
 		for o := range w.table.All() {
-			o.Owed = o.Owed || o.Role != world.Owned && w.now.Before(*w.trusted.For(o))
+			o.Owed = o.Owed || o.Role != world.Owned && w.trusts(o)
 		}
 	}
 }
 
 // View implements world.Receiver.
 func (w *wholeState) View(o *world.Object) world.View {
-	if w.now.Before(w.anyUntil) && w.now.Before(*w.trusted.For(o)) {
+	if w.trusts(o) {
 		return world.View{Barred: true}
 	}
 	return w.Sender.View(o)
@@ -147,7 +153,7 @@ func (w *wholeState) LeadDue() bool {
 // Lead implements world.Packer.
 func (w *wholeState) Lead(own bool) bool {
 	for o := range w.table.CurrentOwn() {
-		if !w.now.Before(*w.trusted.For(o)) {
+		if !w.trusts(o) {
 			return w.Sender.Lead(own)
 		}
 	}
