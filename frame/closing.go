@@ -92,7 +92,7 @@ func (s *Sender) noticeFor(e *entry) (form codec.Form, listed bool) {
 	case e.outdated(o) || !s.table.Sendable(o) || s.table.Standing(o) == world.Lapsed || moving && (s.table.HoldsAt(o) != s.stamp || s.stamp.Tick-e.shown.tick > s.horizon):
 		return codec.Freeze, true
 	case e.checkedAt != s.stamp:
-		e.checkedAt, e.holds = s.stamp, s.poseAt(&e.shown, s.stamp.Tick).Deviation(o.State.Pose).Within(s.Tolerance)
+		e.checkedAt, e.holds = s.stamp, s.shownPose(e, s.stamp.Tick).Deviation(o.State.Pose).Within(s.Tolerance)
 	}
 	if !e.holds {
 		return codec.Freeze, true

@@ -1,8 +1,6 @@
 package frame
 
 import (
-	"slices"
-	"sync"
 	"time"
 
 	"snaprelay/frame/internal/codec"
@@ -14,6 +12,8 @@ const (
 	pollAfter = 200 * time.Millisecond
 	// mostInFlight bounds the updates that wait for an acknowledgement.
 	mostInFlight = 1 << 14
+	// The ring of them starts with firstRecords. Every trimEvery frames it may shrink, down to leastRecords.
+	firstRecords, leastRecords, trimEvery = 64, 512, 32
 
 	// Loss is judged over lossMemory frames, enough to have met a few on a poor link. It starts
 	// at firstLoss, since the first to be lost does as much harm as any. Below leastLoss it counts as none.
@@ -32,6 +32,7 @@ type ledger struct {
 
 	records     []record // a ring
 	head, count int
+	fullest     int // the highest count since the last trim
 
 	loss     float32 // the share of frames lost lately
 	pollDue  bool
@@ -73,8 +74,7 @@ func (l *ledger) open(stamp *world.Stamp) (codec.Header, *codec.Header) {
 // keep makes an update or a notice part of the open frame.
 func (l *ledger) keep(r record) {
 	if l.count == len(l.records) {
-		l.records = slices.Concat(l.records[l.head:], l.records[:l.head], make([]record, max(l.count, 64)))
-		l.head = 0
+		l.resize(max(2*l.count, firstRecords))
 	}
 	r.ordinal = r.entry.sent
 	l.records[(l.head+l.count)&(len(l.records)-1)] = r
@@ -82,27 +82,23 @@ func (l *ledger) keep(r record) {
 	l.frames[l.next%codec.Window].records++
 }
 
-// fallbacks holds the room for entries' fallback pictures.
-var fallbacks = sync.Pool{New: func() any { return new(picture) }}
-
-// keepFallback precedes a change of the entry's picture.
-func (e *entry) keepFallback() {
-	if !e.known { // the receiver has no older one
-		e.dropFallback()
-		e.fallback = &e.shown
-		return
+func (l *ledger) resize(size int) {
+	records := make([]record, size)
+	for i := range l.count {
+		records[i] = l.records[(l.head+i)&(len(l.records)-1)]
 	}
-	if e.fallback == nil || e.fallback == &e.shown {
-		e.fallback = fallbacks.Get().(*picture)
-	}
-	*e.fallback = e.shown
+	l.records, l.head = records, 0
 }
 
-func (e *entry) dropFallback() {
-	if e.fallback != nil && e.fallback != &e.shown {
-		fallbacks.Put(e.fallback)
+// trim gives back the room that a burst has taken, as the first states of a world do.
+func (l *ledger) trim() {
+	if l.fullest = max(l.fullest, l.count); l.next%trimEvery != 0 {
+		return
 	}
-	e.fallback = nil
+	if len(l.records) > max(4*l.fullest, leastRecords) {
+		l.resize(len(l.records) / 2)
+	}
+	l.fullest = 0
 }
 
 // fate is what became of a frame.
@@ -115,6 +111,7 @@ const (
 )
 
 func (s *Sender) seal() {
+	s.trim()
 	for s.next++; s.next-s.oldest >= codec.Window-1 || s.count > mostInFlight; {
 		s.resolve(unknown)
 	}
@@ -170,11 +167,11 @@ func (s *Sender) resolve(f fate) {
 		} else if f == unknown {
 			e.hasBase = false
 		}
-		if r.state.Free(); e.newest == number && e.fallback != nil {
+		if r.state.Free(); e.newest == number && e.undecided {
 			if e.unacked = false; f != arrived {
 				s.repair(e)
 			}
-			e.dropFallback()
+			e.undecided, e.fallback = false, freePicture(e.fallback)
 		}
 	}
 }
@@ -182,7 +179,9 @@ func (s *Sender) resolve(f fate) {
 // repair makes an object owed again, because its last update did not arrive.
 func (s *Sender) repair(e *entry) {
 	if o := e.object; o != nil && o.Role != world.Owned && s.table.Find(e.key) == o {
-		e.lost, e.shown = true, *e.fallback
+		if e.lost = true; e.fallback != nil {
+			e.shown.set(e.fallback)
+		}
 		s.table.Rouse(o)
 		if e.shown.moving() {
 			s.list(e)

@@ -23,7 +23,7 @@ func (s *Sender) omit(u world.Update, e *entry, tick uint32, t *codec.Target) (d
 	}
 	// The parts that are sent must not be extrapolated beside parts that are wrong.
 	t.Strategy, t.Linear, t.Angular = numberOff, codec.Implied, codec.Implied
-	shown := s.poseAt(&e.shown, tick)
+	shown := s.shownPose(e, tick)
 	if u.Omit[world.PropertyPosition] {
 		t.Position = shown.Position
 	}

@@ -174,14 +174,16 @@ func (s *Sender) write(u world.Update, room int) bool {
 	newest := s.table.Newest()
 	e.restated = e.sent > 0 && !target.Verbatim && target.Strategy == codec.Rest && (s.stamp != newest || s.closed == newest || e.sentTick == tick)
 	e.sent, e.sentTick, e.sentStamp, e.restatedAt = e.sent+1, tick, s.stamp, newest.Tick
-	switch e.keepFallback(); {
+	var p picture
+	switch {
 	case target.Verbatim: // the codec knows only what the record holds as floats
-		e.shown.track.Last, e.shown.tick, e.shown.strategy = Sample(target.Motion), tick, target.Strategy
+		p.track.Last, p.tick, p.strategy = Sample(target.Motion), tick, target.Strategy
 	case base != nil && base.Verbatim:
-		s.depict(&e.shown, state, nil)
+		s.depict(&p, state, nil)
 	default:
-		s.depict(&e.shown, state, base)
+		s.depict(&p, state, base)
 	}
+	e.show(&p)
 	s.keep(record{entry: e, state: codec.Keep(state)})
 	e.known, e.verbatim, e.unacked, e.lost, e.frozen, e.frozenAt = true, target.Verbatim, true, false, false, nil
 	if e.newest = s.next; u.Omit == [world.Properties]bool{} {

@@ -83,7 +83,7 @@ func (s *Sender) closingHarms() bool {
 
 // missAt returns how many tolerances an object's reconstruction at some tick is from its newest state.
 func (s *Sender) missAt(e *entry, tick uint32) float32 {
-	d := s.poseAt(&e.shown, tick).Deviation(e.object.State.Pose)
+	d := s.shownPose(e, tick).Deviation(e.object.State.Pose)
 	return d.Position/s.Tolerance.Position + d.Rotation/s.Tolerance.Rotation
 }
 

@@ -9,7 +9,6 @@ import (
 type entry struct {
 	key    world.Key
 	object *world.Object // nil once it has left the table
-	index  int           // in Sender.all
 
 	base        codec.Kept
 	sent, based uint32 // updates so far, and up to the baseline
@@ -17,9 +16,10 @@ type entry struct {
 	voidAt      uint64 // no frame up to this one gives a baseline
 	sentStamp   *world.Stamp
 	sentTick    uint32
+	index       int32 // in Sender.all
 
-	shown     picture  // if the last update arrives
-	fallback  *picture // if it does not, which is shown itself for a first; nil once that is known
+	shown     shown    // if the last update arrives
+	fallback  *picture // if it does not; nil once that is known, and for a first update
 	checkedAt *world.Stamp
 	frozenAt  *world.Stamp // the round of the last notice
 	stoppedAt uint32       // the tick of the first
@@ -34,16 +34,17 @@ type entry struct {
 	restatedAt uint32
 	restated   bool
 
-	has      world.Fields
-	forgets  uint8 // notices since it left the table
-	hasBase  bool
-	known    bool // the client's copy is not void
-	verbatim bool
-	unacked  bool
-	lost     bool
-	listed   bool // it is in Sender.moving
-	frozen   bool
-	holds    bool // the reconstruction is within tolerance at checkedAt
+	has       world.Fields
+	forgets   uint8 // notices since it left the table
+	hasBase   bool
+	known     bool // the client's copy is not void
+	verbatim  bool
+	unacked   bool
+	undecided bool // the fate of its last update is not known
+	lost      bool
+	listed    bool // it is in Sender.moving
+	frozen    bool
+	holds     bool // the reconstruction is within tolerance at checkedAt
 }
 
 // entryOf returns an object's entry. A void copy starts with no baseline, which tells the receiver that it has no past.
@@ -52,7 +53,7 @@ func (s *Sender) entryOf(o *world.Object) *entry {
 	if *note == nil {
 		e := s.entries[o.Key]
 		if e == nil {
-			e = &entry{key: o.Key, index: len(s.all)}
+			e = &entry{key: o.Key, index: int32(len(s.all))}
 			s.entries[o.Key], s.all, s.added = e, append(s.all, e), s.added+1
 		}
 		e.object, e.known, e.checkedAt, *note = o, false, nil, e
@@ -92,7 +93,7 @@ func (s *Sender) View(o *world.Object) world.View {
 	case e.verbatim:
 		s.viewVerbatim(o, e, stamp, &view)
 	case e.frozen:
-		view.Deviation = s.poseAt(&e.shown, s.shownAt(e, stamp.Tick)).Deviation(o.State.Pose)
+		view.Deviation = s.shownPose(e, s.shownAt(e, stamp.Tick)).Deviation(o.State.Pose)
 	default:
 		s.viewReconstruction(o, e, stamp, &view)
 	}
@@ -100,9 +101,9 @@ func (s *Sender) View(o *world.Object) world.View {
 }
 
 func (s *Sender) viewVerbatim(o *world.Object, e *entry, stamp *world.Stamp, view *world.View) {
-	pose := e.shown.track.Last.Pose
-	if o.Role == world.Simulated { // the client moves it on by itself
-		pose = linear{}.Pose(&e.shown.track, s.seconds(e.shown.tick, stamp.Tick))
+	pose := e.shown.pose
+	if o.Role == world.Simulated && e.shown.whole != nil { // the client moves it on by itself
+		pose = linear{}.Pose(&e.shown.whole.track, s.seconds(e.shown.tick, stamp.Tick))
 	}
 	if view.Behind {
 		view.Deviation = pose.Deviation(o.State.Pose)
@@ -111,14 +112,17 @@ func (s *Sender) viewVerbatim(o *world.Object, e *entry, stamp *world.Stamp, vie
 }
 
 func (s *Sender) viewReconstruction(o *world.Object, e *entry, stamp *world.Stamp, view *world.View) {
-	view.Deviation = s.poseAt(&e.shown, s.shownAt(e, stamp.Tick)).Deviation(o.State.Pose)
+	view.Deviation = s.shownPose(e, s.shownAt(e, stamp.Tick)).Deviation(o.State.Pose)
 	e.checkedAt, e.holds = stamp, view.Deviation.Within(s.Tolerance)
 	if view.Coasting = e.shown.moving(); view.Coasting {
 		view.Due = stamp.Tick-e.shown.tick >= s.ticks(o.Treatment.MaxGap)
 	}
 	// On a lossy link, an update that mattered is worth repeating before its loss could be known.
 	if e.unacked && s.loss > 0 {
-		ifLost := s.poseAt(e.fallback, stamp.Tick).Position.Distance(o.State.Position)
+		ifLost := view.Deviation.Position
+		if e.fallback != nil {
+			ifLost = s.poseAt(e.fallback, stamp.Tick).Position.Distance(o.State.Position)
+		}
 		view.Deviation.Position += s.loss * ifLost * caution
 	}
 }

@@ -51,9 +51,9 @@ func (s *Scheduler) relevant(now time.Duration, o *world.Object, e *entry) bool 
 			limit *= s.stages.Margin
 		}
 		if distance, _ := s.bearing(o); distance <= limit {
-			e.insideAt = now
+			s.timings.For(o).insideAt = now
 		} else {
-			outside = !inside || now-e.insideAt >= s.stages.Linger
+			outside = !inside || now-s.timings.For(o).insideAt >= s.stages.Linger
 		}
 	}
 	if e.outside && !outside {

@@ -95,22 +95,23 @@ func (s *Scheduler) frequencyAllows(now time.Duration, o *world.Object, e *entry
 	if longest == 0 {
 		return true
 	}
+	t := s.timings.For(o)
 	// An idle object is not polled, so its next turn is worked out when it wakes.
 	if idle := now - e.sentAt - idleTime; idle > 0 && longest > shortest && now == e.owedSince {
 		wait := shortest + time.Duration(float64(longest-shortest)*min(idle.Seconds()/slowingTime.Seconds(), 1))
-		e.nextAt = now + time.Duration(s.random.Float64()*float64(wait))
+		t.nextAt = now + time.Duration(s.random.Float64()*float64(wait))
 	}
-	if now < e.nextAt {
+	if now < t.nextAt {
 		return false
 	}
 	// The jitter keeps objects with one frequency from falling due together.
-	e.nextAt = now + min(max(e.wait, shortest), longest) + time.Duration(s.random.Float64()*float64(s.clock.period))
+	t.nextAt = now + min(max(t.wait, shortest), longest) + time.Duration(s.random.Float64()*float64(s.clock.period))
 	return true
 }
 
 // adaptFrequency aims a little under the gap that an object's updates really have.
 func (s *Scheduler) adaptFrequency(now time.Duration, o *world.Object, e *entry) {
 	if o.Treatment.MinFrequency > 0 && e.everSent {
-		e.wait = (now - e.sentAt) * 7 / 10
+		s.timings.For(o).wait = (now - e.sentAt) * 7 / 10
 	}
 }

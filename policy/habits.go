@@ -44,10 +44,10 @@ func (s *Scheduler) foreseeGap(now time.Duration, u *world.Update, e *entry, n n
 	if !s.table.Habits.MindsGaps {
 		return
 	}
-	if e.pending && n <= needCorrection && e.plannedIn != s.clock.ticks {
+	if e.pending && n <= needCorrection && e.plannedIn != uint32(s.clock.ticks) {
 		s.shortUntil = now + shortageMemory
 	}
-	e.plannedIn = s.clock.ticks
+	e.plannedIn = uint32(s.clock.ticks)
 	o, period := u.Object, s.clock.period
 	_, longest := s.waits(o)
 	interval := seconds(float32(o.Treatment.Interval) / s.scale.TickRate)

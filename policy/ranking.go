@@ -30,6 +30,9 @@ const (
 	refreshPatience = 10 * time.Second
 )
 
+// usualPlan is the room for updates that is kept however few are owed.
+const usualPlan = 1024
+
 // firstWait stands in for the time since the last send of an object that has had none.
 const firstWait = time.Second
 
@@ -149,7 +152,9 @@ func (r *ranking) order(byNeed bool) []world.Update {
 		r.sorted = append(r.sorted, (place(class)<<32|place(^math.Float32bits(c.score)))<<indexBits|place(i))
 	}
 	slices.Sort(r.sorted)
-	r.plan = slices.Grow(r.plan, len(r.sorted))
+	if needed := len(r.sorted); cap(r.plan) < needed || cap(r.plan) > max(8*needed, usualPlan) {
+		r.plan = make([]world.Update, 0, needed+needed/4)
+	}
 	r.breakTies()
 	for _, p := range r.sorted {
 		if byNeed && r.candidates[p.index()].overdue > 0 {

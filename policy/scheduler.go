@@ -48,6 +48,8 @@ type Scheduler struct {
 	viewer  viewer
 	random  *rand.Rand
 	entries world.Notes[entry]
+	timings world.Notes[timing]
+	origins world.Notes[world.Pose] // where the first state put an object that is displaced
 	agenda  world.Agenda
 	ranking ranking
 	waiters []waiter
@@ -65,29 +67,32 @@ type entry struct {
 	roused  uint32
 	fate    world.Counter // why that version has not been sent
 
-	unsent   bool
-	everSent bool
-	owed     bool
-	pending  bool // it has passed the rate gates, and waits for room
-	outside  bool // beyond the radius
-	forced   bool // has come back inside it
-	quiet    bool // nothing is owed until it changes or refreshAt comes
-	dormant  bool // its last update was a reliable final one
-	repeats  uint8
-	missed   [world.Properties]uint8 // updates that left each property out
+	unsent    bool
+	everSent  bool
+	owed      bool
+	pending   bool // it has passed the rate gates, and waits for room
+	outside   bool // beyond the radius
+	forced    bool // has come back inside it
+	quiet     bool // nothing is owed until it changes or refreshAt comes
+	dormant   bool // its last update was a reliable final one
+	displaced bool // it has changed before its first update
+	repeats   uint8
+	missed    [world.Properties]uint8 // updates that left each property out
 
 	refreshAt time.Duration
 	refresh   time.Duration // the wait that led to refreshAt
 	sentAt    time.Duration
 	changedAt time.Duration
 	owedSince time.Duration
-	insideAt  time.Duration
-	nextAt    time.Duration // by its frequency
-	wait      time.Duration // the same, as it adapts
 	sentTick  uint32
-	plannedIn uint64 // the send tick
+	plannedIn uint32 // the send tick
+}
 
-	origin world.Pose // where its first state put it
+// timing is what only a radius or a frequency needs.
+type timing struct {
+	insideAt time.Duration
+	nextAt   time.Duration // by its frequency
+	wait     time.Duration // the same, as it adapts
 }
 
 // NewScheduler returns a scheduler for the objects of a table, as a receiver shows them.
@@ -172,7 +177,9 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 	view := s.receiver.View(o)
 	if view.Missing && !e.everSent {
 		// Until its first update, a client can only show an object where the scene or a spawn placed it.
-		view.Deviation = o.State.Deviation(e.origin)
+		if view.Deviation = (world.Deviation{}); e.displaced {
+			view.Deviation = o.State.Deviation(*s.origins.For(o))
+		}
 	}
 	if view.Barred && view.Behind && e.owed && o.Role != world.Simulated {
 		return // it has missed this round's packet, and its wait goes on
@@ -237,8 +244,9 @@ func (s *Scheduler) noteChange(now time.Duration, o *world.Object, e *entry) {
 	}
 	if e.version != 0 {
 		s.table.Counters[world.Superseded] += uint64(o.Version - e.version - 1)
-	} else {
-		e.origin = o.State.Pose
+		if !e.everSent && !e.displaced {
+			e.displaced, *s.origins.For(o) = true, o.Former
+		}
 	}
 	e.version, e.changedAt, e.unsent, e.quiet, e.repeats, e.fate = o.Version, now, true, false, 0, world.Superseded
 }

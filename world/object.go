@@ -98,7 +98,7 @@ type Object struct {
 // Notes holds one part's private facts about each object of a table. A note
 // starts as the zero value, and starts again when the client's copy of the object is void.
 type Notes[T any] struct {
-	pages []*[notesInPage]note[T] // so that growing copies nothing
+	pages []*[notesInPage]note[T] // so that growing copies nothing, and a few notes take little
 }
 
 const notesInPage = 32
@@ -111,8 +111,11 @@ type note[T any] struct {
 // For returns the note on an object. The pointer is good until the next call.
 func (n *Notes[T]) For(o *Object) *T {
 	page := int(uint32(o.slot) / notesInPage)
-	for page >= len(n.pages) {
-		n.pages = append(n.pages, new([notesInPage]note[T]))
+	if missing := page + 1 - len(n.pages); missing > 0 {
+		n.pages = append(n.pages, make([]*[notesInPage]note[T], missing)...)
+	}
+	if n.pages[page] == nil {
+		n.pages[page] = new([notesInPage]note[T])
 	}
 	slot := &n.pages[page][uint32(o.slot)%notesInPage]
 	if slot.epoch != o.epoch {

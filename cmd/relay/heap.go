@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -23,9 +24,9 @@ func followHeap(ctx context.Context, queues func() quota.Stats) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(sample)
+	var allocated [3]int // at the last ticks
+	collected := nextCollection()
 	for limit, percent := 0, usualHeadroom; ; {
-		before := sample[2].Value.Uint64()
 		metrics.Read(sample)
 		live := int(sample[0].Value.Uint64() + sample[1].Value.Uint64())
 		// Each change stops the world for a moment.
@@ -33,22 +34,34 @@ func followHeap(ctx context.Context, queues func() quota.Stats) {
 			limit = next
 			debug.SetMemoryLimit(int64(limit))
 		}
-		if next := headroom(live, int(sample[2].Value.Uint64()-before)); next != percent {
+		// A single busy second, as when a match begins, says nothing of the next.
+		if next := headroom(live, min(allocated[0]-allocated[1], allocated[1]-allocated[2])); next != percent {
 			percent = next
 			debug.SetGCPercent(percent)
 		}
 		select {
 		case <-ticker.C:
+			metrics.Read(sample)
+			allocated = [...]int{int(sample[2].Value.Uint64()), allocated[0], allocated[1]}
+		case <-collected:
+			collected = nextCollection()
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
+// nextCollection returns a channel that is closed when the collector has run.
+func nextCollection() <-chan struct{} {
+	collected := make(chan struct{})
+	runtime.AddCleanup(new(*byte), func(c chan struct{}) { close(c) }, collected)
+	return collected
+}
+
 // headroom returns GOGC for a heap that takes in so many bytes a second. Tables of objects make little
 // garbage, and half as much again as they hold would be filled only slowly, to save little work.
 func headroom(live, allocating int) int {
-	const seconds, leastBytes, step = 4, 12 << 20, 10
+	const seconds, leastBytes, step = 4, 5 << 20, 2
 	percent := 100 * max(seconds*allocating, leastBytes) / max(live, 1)
 	return min(percent/step*step+step, usualHeadroom)
 }
@@ -56,9 +69,9 @@ func headroom(live, allocating int) int {
 // memoryLimit gives queues a quarter of headroom, and all else that is live the usual half.
 // A fixed limit would have a relay with many players and large worlds collect without pause.
 func memoryLimit(queues quota.Stats, live int) int {
-	const runtime = 32 << 20
+	const fixed = 32 << 20
 	rest := max(live-queues.Bytes, 0)
 	// A small limit on queues is no reason to collect early, and the rest can grow much between two looks.
 	room := max(queues.Limit, conf.DefaultLimits().TotalQueueBytes)
-	return runtime + max(room+room/4, queues.Bytes+queues.Bytes/4+rest+rest/2)
+	return fixed + max(room+room/4, queues.Bytes+queues.Bytes/4+rest+rest/2)
 }

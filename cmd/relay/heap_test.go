@@ -23,7 +23,7 @@ func TestTheMemoryLimitFitsTheManifestsAndYieldsToALargeWorld(t *testing.T) {
 func TestOnlyALargeHeapWithLittleGarbageGetsLessHeadroom(t *testing.T) {
 	const mib = 1 << 20
 	for _, c := range []struct{ live, allocating, want int }{
-		{0, 0, 50}, {10 * mib, 0, 50}, {100 * mib, mib, 20}, {100 * mib, 20 * mib, 50}, {2000 * mib, mib, 10},
+		{0, 0, 50}, {10 * mib, 0, 50}, {100 * mib, mib, 6}, {100 * mib, 20 * mib, 50}, {2000 * mib, mib, 2},
 	} {
 		if got := headroom(c.live, c.allocating); got != c.want {
 			t.Errorf("%d MiB that take in %d a second: GOGC is %d, want %d", c.live/mib, c.allocating/mib, got, c.want)

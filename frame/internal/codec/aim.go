@@ -20,11 +20,12 @@ func (c *coder) aimSpin(base *State, want *kinematics, predicted, r vec, step, e
 	aim := func(r, short, slow int64) int64 {
 		best, least := r, math.Inf(1)
 		for change := int64(-1); change <= 1; change++ {
-			off := float64(short)/aimParts - float64(change)*rate*gap/2
+			off := float64(float64(short)/aimParts) - float64(float64(change)*rate*gap/2)
 			steps := math.Round(off)
 			off -= steps
-			drift := (float64(slow)/float64(step) - float64(change)) * rate * seconds
-			if cost := off*off + off*drift + drift*drift/3 + bitPrice*float64(classOf(r+change)+classOf(int64(steps))); cost < least {
+			drift := float64((float64(slow)/float64(step) - float64(change)) * rate * seconds)
+			bits := float64(classOf(r+change) + classOf(int64(steps)))
+			if cost := float64(off*(off+drift)) + drift*drift/3 + float64(bitPrice*bits); cost < least {
 				best, least = r+change, cost
 			}
 		}

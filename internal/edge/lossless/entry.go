@@ -15,8 +15,8 @@ type Entry struct {
 	Packed bool
 }
 
-// packedStart is room for another coder's header, which can be predicted.
-const packedStart = 6
+// packedStart is room for a kind and a number, which can be predicted. Any noise in it would fill the model.
+const packedStart = 3
 
 // Passed returns how many of the entry's bytes are neither coded nor learnt.
 func (e *Entry) Passed() int { return passedOf(e.Packed, len(e.Data)) }

@@ -51,7 +51,7 @@ func script() (vectors []vector) {
 			lossless.Entry{Data: text, Channel: 1, Delivery: world.Unsequenced})
 		if tick%3 == 0 {
 			packed := binary.LittleEndian.AppendUint64([]byte{3, byte(tick), 0}, r.Uint64())
-			v.Entries = append(v.Entries, lossless.Entry{Data: packed[:4+tick%8], Delivery: world.Unsequenced, Packed: true})
+			v.Entries = append(v.Entries, lossless.Entry{Data: packed[:2+tick%10], Delivery: world.Unsequenced, Packed: true})
 		}
 		vectors = append(vectors, v)
 	}

@@ -65,7 +65,7 @@ func (r *ranked) describe(now time.Time, game games.Description) World {
 		described := Object{
 			Key: object.Key, Traits: object.Traits, Role: object.Role, HasPose: object.State.Has&world.HasPose != 0,
 			Position: object.State.Position.Scale(metres), Age: r.Age(now, object), Override: r.Override(object.Key),
-			Priority: object.Treatment.Priority, Updates: cost.updates, Bytes: cost.bytes,
+			Priority: object.Treatment.Priority, Updates: uint64(cost.updates), Bytes: cost.bytes,
 		}
 		if object.Role != world.Owned && r.table.Sendable(object) {
 			view := r.client.View(object)

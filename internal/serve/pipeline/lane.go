@@ -65,10 +65,11 @@ type ranked struct {
 
 // cost is what one object has taken of a player's bandwidth.
 type cost struct {
-	updates, bytes uint64
+	bytes   uint64
+	updates uint32
 	// The state that Bytes.AfterPolicy has last counted.
-	stamp   *world.Stamp
 	version uint32
+	stamp   *world.Stamp
 }
 
 func newRanked(o Options, totals *Totals) ranked {

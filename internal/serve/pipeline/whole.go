@@ -14,6 +14,8 @@ import (
 const (
 	// largestWhole is the largest message of state that may go whole, if it shrinks to one datagram.
 	largestWhole = 16 << 10
+	// mostMentioned bounds the room that is kept for the objects of a message.
+	mostMentioned = 2048
 	// An object that went whole is left to the host's next message for so many rounds, and at least leastTrust.
 	// If none comes, the last may have been lost, and frames take the object over.
 	trustedRounds = 3
@@ -71,7 +73,9 @@ func (w *wholeState) expect(now time.Time, shaper *shaping.Shaper) {
 	if !now.Equal(w.now) {
 		w.review(now, shaper)
 	}
-	clear(w.mentioned)
+	if clear(w.mentioned); cap(w.mentioned) > mostMentioned {
+		w.mentioned = nil
+	}
 	w.now, w.mentioned, w.refused = now, w.mentioned[:0], w.refusedRecords()
 }
 
