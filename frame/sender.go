@@ -45,6 +45,8 @@ type Sender struct {
 	base   codec.State // of the update being written, if that had to be built
 	trial  Track
 	data   []byte
+
+	prefetched uint32 // keeps the compiler from dropping the reads
 }
 
 // NewSender returns a sender for the objects of a table.

@@ -1,6 +1,8 @@
 package frame
 
 import (
+	"math"
+
 	"snaprelay/frame/internal/codec"
 	"snaprelay/world"
 )
@@ -70,6 +72,22 @@ func (e *entry) outdated(o *world.Object) bool {
 // lacksData reports whether that is more than the object's motion.
 func (e *entry) lacksData(o *world.Object) bool {
 	return !e.known || e.opaque != o.OpaqueVersion || e.has != o.State.Has&^world.HasVelocity || e.scale != scaleOf(&o.State)
+}
+
+// Prefetch may precede the View of some objects. The processor then waits for all their cache misses at once.
+func (s *Sender) Prefetch(objects []*world.Object) {
+	var read uint32
+	for _, o := range objects {
+		if e := *s.notes.For(o); e != nil {
+			read += uint32(e.key) + e.sent + e.shown.tick + e.version
+		}
+	}
+	for _, o := range objects {
+		if e := *s.notes.For(o); e != nil && e.shown.whole != nil {
+			read += e.shown.whole.tick + math.Float32bits(e.shown.whole.track.Last.Position[0]) + e.base.Prefetch()
+		}
+	}
+	s.prefetched = read
 }
 
 // View implements world.Receiver.

@@ -60,6 +60,14 @@ func (k *Kept) State(scratch *State) *State {
 	return scratch
 }
 
+// Prefetch reads a little of each part of the state.
+func (k *Kept) Prefetch() uint32 {
+	if s := k.whole; s != nil {
+		return s.Tick + uint32(s.velocity.z+s.rotation.w)
+	}
+	return 0
+}
+
 // Free empties k.
 func (k *Kept) Free() {
 	if k.whole != nil {

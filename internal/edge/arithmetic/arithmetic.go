@@ -54,10 +54,20 @@ func (c *Coder) Pass(bit uint32, probability int32) uint32 {
 
 // PassByte is Pass for eight bits that cannot be predicted.
 func (c *Coder) PassByte(value byte) (passed byte) {
-	for place := 7; place >= 0; place-- {
-		passed = passed<<1 | byte(c.Pass(uint32(value>>place&1), Certain/2))
+	share := (c.high - c.low) >> 8
+	if share < 1<<8 { // too narrow to divide without waste
+		for place := 7; place >= 0; place-- {
+			passed = passed<<1 | byte(c.Pass(uint32(value>>place&1), Certain/2))
+		}
+		return passed
 	}
-	return passed
+	if c.decoding {
+		value = byte(min((c.code-c.low)/share, 255))
+	}
+	c.low += uint32(value) * share
+	c.high = c.low + share - 1
+	c.shift()
+	return value
 }
 
 func (c *Coder) shift() {
