@@ -18,7 +18,10 @@ const (
 )
 
 // allowance is the lossless.Lesson.Work that a second of coding may take: so much, and more for each byte up to some rate.
-type allowance struct{ base, perByte, upTo float64 }
+type allowance struct {
+	base, perByte, upTo float64
+	hasty               bool // whatever is left of it
+}
 
 func (a allowance) at(rate float64) float64 { return a.base + a.perByte*min(rate, a.upTo) }
 
@@ -54,7 +57,7 @@ func (c *chooser) choose(now time.Duration, waiting, datagram int) (method lossl
 	switch {
 	case c.pause > 0:
 		c.pause--
-	case c.work-c.workPerByte[lossless.Mixed]*float64(waiting) >= depth/4:
+	case !c.allowance.hasty && c.work-c.workPerByte[lossless.Mixed]*float64(waiting) >= depth/4:
 		method = lossless.Mixed
 	case c.work >= c.workPerByte[lossless.Hasty]*float64(min(waiting, fill(lossless.Hasty))):
 		method = lossless.Hasty

@@ -26,10 +26,10 @@ type direction struct {
 	allowance allowance
 }
 
-// Together, at most 2 MiB.
+// Together, at most 2 MiB. Input is mostly headers on the wire, so thorough mixing would spend the relay's time on a few bytes.
 var (
-	toPlayer = direction{lossless.Capacity{History: 160 << 10, Index: 1 << 15, Counters: 1 << 16}, 384 << 10, allowance{900_000, 45, 80_000}}
-	toHost   = direction{lossless.Capacity{History: 16 << 10, Index: 1 << 12, Counters: 1 << 15}, 64 << 10, allowance{500_000, 0, 0}}
+	toPlayer = direction{lossless.Capacity{History: 160 << 10, Index: 1 << 15, Counters: 1 << 16}, 384 << 10, allowance{900_000, 45, 80_000, false}}
+	toHost   = direction{lossless.Capacity{History: 16 << 10, Index: 1 << 12, Counters: 1 << 15}, 64 << 10, allowance{500_000, 0, 0, true}}
 )
 
 // Config describes one end.

@@ -56,7 +56,9 @@ type chooser struct {
 	ample float64
 }
 
-func newChooser() chooser { return chooser{comparing: true, pause: firstPause / 2, correction: 1} }
+func newChooser() chooser {
+	return chooser{comparing: true, pause: firstPause / 2, correction: 1, ample: 1.0 / 16}
+}
 
 // newMotionChooser starts with no comparison. Packets of motion mostly save more than compression alone can.
 func newMotionChooser() chooser { return chooser{pause: 2 * spanTime, correction: 1, ample: 1.0 / 6} }
