@@ -161,16 +161,13 @@ func (s *Shaper) sendState(now time.Time, room world.Room) error {
 		return nil
 	}
 	s.spareLead(now, len(s.state.packet[0].Data))
-	if s.writer.open && !s.joinsMessages(room.Bytes) {
+	if !s.joinsMessages(room.Bytes) {
 		s.writer.endDatagram()
 	}
 	cost, err := s.writePacket(now)
-	if s.state.credit = max(s.state.credit-cost, 0); room.Ample && s.link.QueueTime == 0 {
-		s.writer.setAside() // one system call then does for the round
-	} else {
-		s.writer.endDatagram()
-		s.look(now)
-	}
+	s.writer.endDatagram()
+	s.state.credit = max(s.state.credit-cost, 0)
+	s.look(now)
 	return err
 }
 

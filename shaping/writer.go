@@ -11,7 +11,6 @@ type writer struct {
 	overhead world.Overhead
 	left     int // in the open datagram, for messages with their headers
 	open     bool
-	waiting  bool // datagrams have been set aside
 	bundles  bool // the connection makes its own datagrams of a whole batch
 	payload  uint64
 	ledger   adapters.Ledger
@@ -30,7 +29,7 @@ func (w *writer) cost(size int) int {
 
 // send returns the message's cost. Its number is the ledger's, or zero.
 func (w *writer) send(m world.Message, number uint64) (int, error) {
-	if w.open && len(m.Data)+w.overhead.Message > w.left {
+	if len(m.Data)+w.overhead.Message > w.left {
 		w.endDatagram()
 	}
 	cost, left := w.overhead.Append(len(m.Data), w.left)
@@ -75,16 +74,9 @@ func (w *writer) endDatagram() {
 	}
 }
 
-// setAside ends a datagram that may wait for the next flush.
-func (w *writer) setAside() {
-	if w.open && !w.bundles {
-		w.left, w.open, w.waiting = 0, false, true
-	}
-}
-
 func (w *writer) flush() {
-	if w.open || w.waiting {
+	if w.open {
 		w.conn.Flush()
-		w.left, w.open, w.waiting = 0, false, false
+		w.left, w.open = 0, false
 	}
 }

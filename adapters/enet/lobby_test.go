@@ -65,7 +65,17 @@ func handshakes(l adapters.Listener) int {
 func TestUnfinishedHandshakesAreBoundedAndKeepNobodyOut(t *testing.T) {
 	for _, hold := range []bool{false, true} {
 		l := listening(t, Options{MaxPeers: 2, Hold: hold})
-		a := newAsker(t, l)
+		a, joined := newAsker(t, l), make(chan adapters.Conn, 1)
+		// The owner takes what is held, and hears from its host about the real player alone.
+		go func(ctx context.Context) {
+			for c, err := l.Accept(ctx); err == nil; c, err = l.Accept(ctx) {
+				if c.Hello().Data == 0xfeedface {
+					c.(adapters.Negotiator).Declare(adapters.Terms{})
+					joined <- c
+					return
+				}
+			}
+		}(patient(t))
 		for i := range 3 * spareSlots {
 			a.ask(t, i)
 			if i%32 == 0 {
@@ -76,17 +86,9 @@ func TestUnfinishedHandshakesAreBoundedAndKeepNobodyOut(t *testing.T) {
 		if n := handshakes(l); n > 2+spareSlots {
 			t.Fatalf("hold %v: %d handshakes are kept", hold, n)
 		}
-		// The owner takes what was held, and never hears from its host about those.
-		for ctx := patient(t); len(l.(*listener).arrivals) > 0; {
-			_, err := l.Accept(ctx)
-			must(t, err)
-		}
+		eventually(t, "the owner has caught up", func() bool { return len(l.(*listener).arrivals) == 0 })
 		send(t, dialing(t, l.Addr().String(), Options{}), numbered(0, 4, world.Reliable))
-		server := accepted(t, l)
-		for server.Hello().Data != 0xfeedface {
-			server = accepted(t, l)
-		}
-		wantInOrder(t, receive(t, server, 1), 1)
+		wantInOrder(t, receive(t, <-joined, 1), 1)
 	}
 }
 

@@ -149,9 +149,21 @@ func TestCompressionResumesAfterNoise(t *testing.T) {
 	}
 }
 
+func TestLightTrafficTowardThePlayerIsMixedThoroughly(t *testing.T) {
+	p := newPath(t, 1, link{delay: 10 * ms}, true)
+	for tick := range 40 {
+		p.flush(p.relay, world.Message{Data: snapshot(tick, 100)})
+		p.run(time.Second / 30)
+	}
+	if methods := p.relay.methods; methods[lossless.Mixed] < 40 {
+		t.Errorf("the bundles by method are %v", methods)
+	}
+	p.finish(2 * time.Second)
+}
+
 func TestHeavyTrafficMovesToCheaperMethods(t *testing.T) {
 	// Loads go by the allowance, so that they mean the same whatever it is.
-	for load, want := range map[float64]lossless.Method{0.001: lossless.Mixed, 0.04: lossless.Hasty, 0.3: lossless.Zstd} {
+	for load, want := range map[float64]lossless.Method{0.001: lossless.Hasty, 0.04: lossless.Hasty, 0.3: lossless.Zstd} {
 		t.Run(fmt.Sprint(load), func(t *testing.T) {
 			p := newPath(t, 1, link{delay: 10 * ms}, true)
 			for tick := range 40 {
