@@ -52,10 +52,8 @@ func takeEverySeat(t *testing.T, url string) (release func()) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		go func() {
-			defer answer.Body.Close()
-			_, _ = io.Copy(io.Discard, answer.Body)
-		}()
+		t.Cleanup(func() { _ = answer.Body.Close() })
+		go func() { _, _ = io.Copy(io.Discard, answer.Body) }()
 		if answer.StatusCode != http.StatusOK {
 			return release
 		}
