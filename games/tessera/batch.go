@@ -34,7 +34,7 @@ func (b *batch) prefetch(table *world.Table) {
 	}
 	var read uint32
 	for _, o := range b.objects {
-		read += o.Version + uint32(o.State.Has) + uint32(len(o.State.Record)) + math.Float32bits(o.Earlier.Position[0]) + uint32(o.Key)
+		read += o.Version + uint32(len(o.State.Record)) + math.Float32bits(o.State.Position[0]+o.Earlier.Position[0]) + uint32(o.Key)
 	}
 	for _, o := range b.objects {
 		if record := o.State.Record; len(record) > 0 {

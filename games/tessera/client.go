@@ -1,6 +1,8 @@
 package tessera
 
 import (
+	"math"
+
 	wire "snaprelay/games/tessera/tesserawire"
 	"snaprelay/world"
 )
@@ -23,6 +25,8 @@ const (
 type client struct {
 	table    *world.Table
 	pictures world.Notes[picture]
+
+	prefetched uint32 // keeps the compiler from dropping the reads
 }
 
 // picture is the client's newest two keys for one object.
@@ -52,9 +56,17 @@ func (p *picture) add(tick uint32, record wire.Encoded) {
 
 // Prefetch precedes the View of some objects.
 func (c *client) Prefetch(objects []*world.Object) {
+	var read uint32
 	for _, o := range objects {
-		c.pictures.For(o)
+		p := c.pictures.For(o)
+		read += p.version + p.before.tick + math.Float32bits(o.State.Position[0]) + uint32(len(o.State.Record))
 	}
+	for _, o := range objects {
+		if len(o.State.Record) > 0 {
+			read += uint32(o.State.Record[0])
+		}
+	}
+	c.prefetched = read
 }
 
 // View implements world.Receiver.
