@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"time"
 
 	"snaprelay/conf"
@@ -24,7 +25,9 @@ func followHeap(ctx context.Context, queues func() quota.Stats) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
-	var allocated [3]int // at the last ticks
+	metrics.Read(sample)
+	allocated := sample[2].Value.Uint64()
+	var rates [4]int // in each of the last seconds
 	collected := nextCollection()
 	for limit, percent := 0, usualHeadroom; ; {
 		metrics.Read(sample)
@@ -34,15 +37,16 @@ func followHeap(ctx context.Context, queues func() quota.Stats) {
 			limit = next
 			debug.SetMemoryLimit(int64(limit))
 		}
-		// A single busy second, as when a match begins, says nothing of the next.
-		if next := headroom(live, min(allocated[0]-allocated[1], allocated[1]-allocated[2])); next != percent {
+		// A short burst, as when a match begins, says nothing of what follows.
+		if next := headroom(live, slices.Min(rates[:])); next != percent {
 			percent = next
 			debug.SetGCPercent(percent)
 		}
 		select {
 		case <-ticker.C:
 			metrics.Read(sample)
-			allocated = [...]int{int(sample[2].Value.Uint64()), allocated[0], allocated[1]}
+			copy(rates[1:], rates[:])
+			rates[0], allocated = int(sample[2].Value.Uint64()-allocated), sample[2].Value.Uint64()
 		case <-collected:
 			collected = nextCollection()
 		case <-ctx.Done():
