@@ -55,10 +55,10 @@ static ENetPacket *await(ENetHost *host, ENetEventType type) {
     return event.packet;
 }
 
-static double round_trip(ENetPeer *peer) {
+static double round_trip(ENetPeer *peer, enet_uint32 flags) {
     static const char message[SIZE] = {(char)200};
     double sent = microseconds();
-    enet_peer_send(peer, 1, enet_packet_create(message, SIZE, 0));
+    enet_peer_send(peer, 1, enet_packet_create(message, SIZE, flags));
     peer->packetThrottle = ENET_PEER_PACKET_THROTTLE_SCALE;
     enet_host_flush(peer->host);
     enet_packet_destroy(await(peer->host, ENET_EVENT_TYPE_RECEIVE));
@@ -73,7 +73,8 @@ static ENetPeer *dial(int port) {
         fail("cannot connect");
     await(host, ENET_EVENT_TYPE_CONNECT);
     enet_peer_throttle_configure(peer, ENET_PEER_PACKET_THROTTLE_INTERVAL, ENET_PEER_PACKET_THROTTLE_SCALE, 0);
-    round_trip(peer); /* which waits for a relay's own handshake */
+    /* This waits for a relay's own handshake. A host that pings hundreds of peers at once overflows its socket with their answers. */
+    round_trip(peer, ENET_PACKET_FLAG_RELIABLE);
     return peer;
 }
 
@@ -110,7 +111,7 @@ int main(int argc, char **argv) {
         int i = n / RUN % ports;
         if (pause)
             usleep(pause);
-        printf("%d %.1f\n", i, round_trip(peers[i]));
+        printf("%d %.1f\n", i, round_trip(peers[i], 0));
     }
     for (int i = 0; i < ports; i++)
         enet_peer_disconnect_now(peers[i], 0);
