@@ -12,7 +12,7 @@ const (
 	smallestFrame = 64
 	// The range coder is most of the cost of a packet. While the link has room, parts go as they are for as long
 	// as that adds no more than sparedShare to the bytes, which spares the parts and the scenes that gain least.
-	sparedShare = 0.025
+	sparedShare = 0.02
 	mostSpared  = 256 // bytes
 	// However little parts of some size have gained, one in so many is tried.
 	mostUntried = 15
