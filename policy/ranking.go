@@ -72,6 +72,9 @@ func (s *Scheduler) score(now time.Duration, o *world.Object, e *entry, n need, 
 	if view.Missing || e.forced || visible == 0 {
 		visible += unsizedError
 	}
+	if view.Missing && (e.everSent || o.State.Has&world.HasPose == 0) {
+		visible = max(visible, s.balance.usual)
+	}
 	return weight * visible * (1 + float32(now-e.owedSince)/float32(ageUnit))
 }
 

@@ -70,6 +70,7 @@ type entry struct {
 	unsent    bool
 	everSent  bool
 	owed      bool
+	waiting   bool // since owedSince, which a doubt about the object interrupts but does not restart
 	pending   bool // it has passed the rate gates, and waits for room
 	outside   bool // beyond the radius
 	forced    bool // has come back inside it
@@ -168,7 +169,7 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 	silent := s.scale.LongestSilence > 0 && now-e.sentAt >= s.scale.LongestSilence/2
 	outside := !s.relevant(now, o, e) && !silent
 	if outside && !s.owesStop(o, e) {
-		e.fate, e.owed, e.pending = world.OutOfRange, false, false
+		e.fate, e.owed, e.waiting, e.pending = world.OutOfRange, false, false, false
 		return
 	}
 	if e.quiet && now < e.refreshAt && !silent {
@@ -201,13 +202,13 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 		e.quiet = view.Settled && !view.Barred && !s.rechecked(o) && (s.stages.Owed != OwedRepeated || e.dormant || int(e.repeats) >= s.stages.Repeats)
 	}
 	if need == needNothing {
-		e.fate, e.owed, e.pending = world.WithinTolerance, false, false
+		e.fate, e.owed, e.waiting, e.pending = world.WithinTolerance, false, false, false
 		return
 	}
-	if update.Waking = !e.owed; update.Waking {
-		e.owed, e.owedSince = true, now
+	if update.Waking = !e.owed; !e.waiting {
+		e.owedSince = now
 	}
-	e.fate = world.Superseded
+	e.fate, e.owed, e.waiting = world.Superseded, true, true
 	c := claim{update, need, view, wrong}
 	if wait := o.Treatment.MaxWait; wait > 0 {
 		// The change happened in the interval before it was seen.
@@ -265,7 +266,8 @@ func (s *Scheduler) Sent(now time.Time, u world.Update) {
 	e.notePropertiesSent(u)
 	e.dormant = u.Reliable || e.dormant && e.repeats > 0
 	e.repeats = min(e.repeats, 254) + 1
-	e.everSent, e.unsent, e.owed, e.pending, e.forced, e.quiet, o.Owed = true, false, false, false, false, false, false
+	e.everSent, e.unsent, e.forced, e.quiet = true, false, false, false
+	e.owed, e.waiting, e.pending, o.Owed = false, false, false, false
 }
 
 // Age returns how long an update for an object has been waiting, or zero if none is.

@@ -18,6 +18,8 @@ type scene struct {
 	tick  uint32
 	shown world.Notes[shown]
 	log   map[world.Key][]world.Update
+
+	beforePlan func(*world.Stamp)
 }
 
 type shown struct {
@@ -34,7 +36,9 @@ func newScene(s Settings) *scene {
 
 func (s *scene) View(o *world.Object) world.View {
 	seen := s.shown.For(o)
-	return world.View{Deviation: seen.pose.Deviation(o.State.Pose), Missing: !seen.known, Behind: seen.version != o.Version, Settled: seen.settled}
+	behind := seen.version != o.Version
+	missing := !seen.known || behind && o.State.Has&world.HasPose == 0
+	return world.View{Deviation: seen.pose.Deviation(o.State.Pose), Missing: missing, Behind: behind, Settled: seen.settled}
 }
 
 type places map[world.Key]float32
@@ -51,6 +55,9 @@ func (s *scene) round(limit int, moves places) (keys []world.Key) {
 		}
 		pose := world.Pose{Position: world.Vec3{x}, Rotation: world.Identity}
 		s.table.Update(o, &world.State{Stamp: stamp, Pose: pose, Has: world.HasPose, Record: fmt.Append(nil, x)})
+	}
+	if s.beforePlan != nil {
+		s.beforePlan(stamp)
 	}
 	plan := s.Plan(s.now)
 	for _, u := range plan[:min(limit, len(plan))] {

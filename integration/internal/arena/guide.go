@@ -40,8 +40,9 @@ type Verdict struct {
 	EventsMissing  int `json:"events_missing"`
 	EventsMisorder int `json:"events_out_of_order"`
 	Flickers       int
-	BeaconWrong    bool `json:"beacon_wrong"`
-	InputsAltered  int  `json:"inputs_altered"`
+	BeaconWrong    bool    `json:"beacon_wrong"`
+	InputsAltered  int     `json:"inputs_altered"`
+	InputAge       float64 `json:"others_input_age_ms"` // of what other players send through the server
 }
 
 // Right reports whether the client played with so many players, and nothing went wrong.

@@ -42,6 +42,9 @@ func MeasureHomeLink(b *testing.B, game Game, draft string, seed uint64) {
 	if native.Age >= oldestAtHome {
 		b.Errorf("want state under %d ms old\ndirect: %+v\nnative: %+v", oldestAtHome, direct, native)
 	}
+	if direct.InputAge > 0 && (native.InputAge == 0 || native.InputAge > 2*direct.InputAge) {
+		b.Errorf("want the other player's input at most twice as old as directly\ndirect: %+v\nnative: %+v", direct, native)
+	}
 }
 
 func report(b *testing.B, direct, relayed Side, output string) {
@@ -49,5 +52,8 @@ func report(b *testing.B, direct, relayed Side, output string) {
 	for route, side := range map[string]Side{Direct: direct, output: relayed} {
 		b.ReportMetric(side.Wire/1000, route+"-kB/s")
 		b.ReportMetric(side.Age, route+"-age-ms")
+		if side.InputAge > 0 {
+			b.ReportMetric(side.InputAge, route+"-input-age-ms")
+		}
 	}
 }
