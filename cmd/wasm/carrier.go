@@ -97,6 +97,9 @@ func (c *carrier) Stats() adapters.Stats {
 	return adapters.Stats{Delivered: c.reliable}
 }
 
+// Queued returns the bytes that the browser has yet to send, so that bundles do not pile up there.
+func (c *carrier) Queued() int { return c.page.call("queued").Int() }
+
 // Flush has nothing to do, because the browser sends at once.
 func (c *carrier) Flush() {}
 

@@ -18,7 +18,7 @@ import (
 )
 
 // revision numbers the calls between this program and program.js.
-const revision = 4
+const revision = 5
 
 func main() {
 	program := js.ValueOf(map[string]any{"revision": revision, "marker": tunnel.Marker})

@@ -13,7 +13,9 @@ var uint8Array = js.Global().Get("Uint8Array")
 // page makes the calls to JavaScript.
 type page struct{ program js.Value }
 
-func (p page) call(method string, args ...any) { p.program.Get("page").Call(method, args...) }
+func (p page) call(method string, args ...any) js.Value {
+	return p.program.Get("page").Call(method, args...)
+}
 
 // pass calls a method with the arguments (bytes, channel, delivery).
 func (p page) pass(method string, m world.Message) {

@@ -88,10 +88,8 @@ func bundlesFitAPagesLife(t *testing.T, b headless.Browser) {
 		}
 		return refused;
 	}`
-	if refused := headless.Call[int](page, refusedBeside, []message{upload}); refused > 0 && b.Name == "Chromium" {
+	if refused := headless.Call[int](page, refusedBeside, []message{upload}); refused > 0 {
 		t.Errorf("%d inputs were refused", refused)
-	} else {
-		t.Logf("%d inputs were refused", refused) // Firefox lets its own buffer fill
 	}
 	succeed(t, page, "send", batch[:1])
 	for got = nil; len(onChannel(got, 0)) < 2; {

@@ -10,7 +10,7 @@ import { Signalling } from "./signalling.js";
 
 /** What a carrier of frames takes beyond the game's largest message: the envelope, and the relay's greeting. */
 const ENVELOPE_ROOM = 4 << 20;
-/** Bundles put up to 64 KiB of reliable messages on the unreliable lane, which must not crowd out the others. */
+/** Bundles put reliable messages on the unreliable lane, which must not crowd out the others. */
 const BUNDLES_BUFFER = { ...SEND_BUFFER, unreliable: SEND_BUFFER.unreliable + (64 << 10) };
 const TRANSPORTS = ["auto", "webrtc", "websocket"];
 

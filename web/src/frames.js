@@ -63,6 +63,7 @@ export class FramesLink {
         // Bundles and acknowledgements have not passed the Connection's check for room.
         if (DELIVERIES[index] === "reliable" || carrier.hasRoom(0, "unsequenced")) carrier.send(data, channel, DELIVERIES[index]);
       },
+      queued: () => carrier.bufferedAmount,
       close: (data) => carrier.close(data),
       lacksGame: () => queueMicrotask(() => this.#handOver()),
       joined: (takesDivisors) => {

@@ -23,6 +23,7 @@ import { ConnectError, refusalIn } from "./signalling.js";
  * What the program asks of the page. None of these may call the program back.
  * @typedef {object} Page
  * @property {Pass} write a message for the relay
+ * @property {() => number} queued bytes that have been written and have not left the browser
  * @property {(data: number) => void} close
  * @property {(takesDivisors: boolean) => void} joined
  * @property {() => void} lacksGame in place of `joined`: it has written only its greeting, and the full program must take over
@@ -31,7 +32,7 @@ import { ConnectError, refusalIn } from "./signalling.js";
  * @property {(reason: string) => void} ended with no reason if it only follows from `end`
  */
 
-const REVISION = 4;
+const REVISION = 5;
 
 /**
  * Starts an instance of its own for one connection.

@@ -42,7 +42,7 @@ type Conn struct {
 	ended   error
 }
 
-// Over starts bundles on a carrier, from which some messages have been received already. It fills in the config's Carrier.
+// Over starts bundles on a carrier, from which some messages have been received already. It fills in the config's Carrier and Queued.
 func Over(carrier adapters.Conn, received []world.Message, config Config) *Conn {
 	c := Stepped(carrier, received, config, time.Now)
 	ctx, stop := context.WithCancel(context.Background())
@@ -67,6 +67,9 @@ func Stepped(carrier adapters.Conn, received []world.Message, config Config, now
 		send, config.Carrier = bare.SendBare, bare.BareOverhead()
 	} else {
 		config.Carrier = carrier.Overhead()
+	}
+	if q, ok := carrier.(interface{ Queued() int }); ok {
+		config.Queued = q.Queued
 	}
 	c.send = func(datagram []byte) {
 		// One that is refused is as good as lost. Each is flushed alone, so that it fits one datagram of any carrier.

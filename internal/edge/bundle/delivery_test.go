@@ -227,3 +227,23 @@ func TestNoProbeIsAnsweredSoonerThanTheRoundTrip(t *testing.T) {
 		}
 	}
 }
+
+func TestAStalledCarrierIsNotFilledWithResends(t *testing.T) {
+	p := newPath(t, 1, link{delay: 20 * ms}, false)
+	queued := 0
+	p.player.config.Queued = func() int { return queued }
+	p.player.down, p.player.watch = true, func(datagram []byte) { queued += len(datagram) }
+	p.flush(p.player, world.Message{Data: make([]byte, 500_000), Delivery: world.Reliable})
+	p.run(5 * time.Second)
+	if queued < mostQueued || queued > mostQueued+onENet.Payload {
+		t.Errorf("the carrier holds %d bytes, want about %d", queued, mostQueued)
+	}
+	before := queued
+	if p.flush(p.player, world.Message{Data: make([]byte, 20), Channel: 1, Delivery: world.Sequenced}); queued == before {
+		t.Error("input waits for the upload")
+	}
+	queued, p.player.down, p.player.watch = 0, false, nil
+	if p.run(5 * time.Second); len(p.relay.got) != 1 || len(p.relay.got[0].Data) != 500_000 {
+		t.Errorf("once the carrier has drained, %d messages arrive", len(p.relay.got))
+	}
+}

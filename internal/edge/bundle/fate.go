@@ -35,7 +35,7 @@ func (s *Session) sendDue() time.Duration {
 		due = t.followed[t.expired+i].at + s.timeout()
 	}
 	if s.flow.Room() && (len(o.lost) > 0 || len(o.blocked) > 0 && !o.tooFarAhead()) {
-		due = min(due, s.flow.PacedAt())
+		due = min(due, max(s.flow.PacedAt(), t.pollAt))
 	}
 	return due
 }

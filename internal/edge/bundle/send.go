@@ -8,8 +8,14 @@ import (
 	"snaprelay/internal/edge/lossless"
 )
 
-// mostFollowed bounds the bundles that are remembered only as probes.
-const mostFollowed = 1024
+const (
+	// mostFollowed bounds the bundles that are remembered only as probes.
+	mostFollowed = 1024
+	// Reliable entries stay here while a carrier's own queue holds mostQueued bytes. If it stalls, they would
+	// otherwise time out there, and their copies would fill it and leave no room for input.
+	mostQueued = 32 << 10
+	queuePoll  = 10 * time.Millisecond
+)
 
 // sender follows bundles until their fate is known.
 type sender struct {
@@ -23,7 +29,8 @@ type sender struct {
 	kept          int    // bytes of their lessons
 	answeredAt    time.Duration
 	probeAt       time.Duration
-	unprobed      int // bytes since the last probe
+	pollAt        time.Duration // while the carrier's queue is long
+	unprobed      int           // bytes since the last probe
 
 	picked   []*entry
 	method   lossless.Method // chosen for them
@@ -61,7 +68,7 @@ func (s *Session) Emit(now time.Duration, send func(datagram []byte)) {
 // An unreliable entry never waits.
 func (s *Session) pick(now time.Duration) {
 	o, t := &s.outbox, &s.sender
-	open, early := s.flow.Room() && now >= s.flow.PacedAt(), o.tooFarAhead()
+	open, early := s.flow.Room() && now >= s.flow.PacedAt() && s.carrierHasRoom(now), o.tooFarAhead()
 	if !open || early {
 		o.block()
 	}
@@ -94,6 +101,15 @@ func (s *Session) pick(now time.Duration) {
 			t.picked = append(t.picked, e)
 		}
 	}
+}
+
+func (s *Session) carrierHasRoom(now time.Duration) bool {
+	if s.config.Queued != nil && s.config.Queued() >= mostQueued {
+		s.sender.pollAt = now + queuePoll
+		return false
+	}
+	s.sender.pollAt = 0
+	return true
 }
 
 // bundle codes as many of the picked entries as fit a datagram. It also returns what Overhead has predicted for them.

@@ -48,6 +48,8 @@ type Config struct {
 	Probe bool
 	// MaxMessage is the largest message to receive.
 	MaxMessage int
+	// Queued, if set, returns the bytes that wait in a carrier with a congestion control of its own, such as a browser's.
+	Queued func() int
 }
 
 // Session is one end, with no clock or goroutine. Times are durations since any fixed moment.
