@@ -3,6 +3,8 @@
 package arena
 
 import (
+	"errors"
+	"math/rand/v2"
 	"net"
 	"net/netip"
 	"os"
@@ -28,13 +30,32 @@ func ExpectNoErrors(t testing.TB, who string, p *program.Process) {
 	}
 }
 
-// FreePort returns an address for a program that cannot choose its own and say which.
+// FreePort returns an address for a program that cannot choose its own and say which. It is free for UDP and TCP,
+// since WebRTC needs both, and lies below the ports that the system may hand to another test meanwhile.
 func FreePort(t testing.TB) netip.AddrPort {
 	t.Helper()
-	socket, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	must(t, err)
-	must(t, socket.Close())
-	return socket.LocalAddr().(*net.UDPAddr).AddrPort()
+	const lowest, firstEphemeral = 10_000, 32_768
+	var err error
+	for range 100 {
+		address := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), uint16(lowest+rand.IntN(firstEphemeral-lowest)))
+		if err = tryBinding(address); err == nil {
+			return address
+		}
+	}
+	t.Fatalf("no port is free: %v", err)
+	return netip.AddrPort{}
+}
+
+func tryBinding(address netip.AddrPort) error {
+	socket, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(address))
+	if err != nil {
+		return err
+	}
+	listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(address))
+	if err == nil {
+		err = listener.Close()
+	}
+	return errors.Join(err, socket.Close())
 }
 
 func must(t testing.TB, err error) {
