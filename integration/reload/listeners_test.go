@@ -12,6 +12,7 @@ import (
 	"snaprelay/adapters"
 	"snaprelay/adapters/enet"
 	"snaprelay/conf"
+	"snaprelay/integration/internal/arena"
 	"snaprelay/internal/lab/sim"
 	"snaprelay/internal/serve/server"
 )
@@ -29,7 +30,7 @@ func TestAListenerIsAddedDrainedAndAddedAgain(t *testing.T) {
 	g, port := newGame(t)
 	host := sim.StartHost(port, sim.HostOptions{Trace: sim.Scene{Props: 5, Players: 4, Duration: time.Second}.Trace(), Clients: 1, Endless: true})
 	t.Cleanup(host.Close)
-	first, second := freeAddress(), freeAddress()
+	first, second := arena.FreePort(t).String(), arena.FreePort(t).String()
 	one, both := fmt.Sprintf("listen: [{address: '%s'}]", first), fmt.Sprintf("listen: [{address: '%s'}, {address: '%s'}]", second, first)
 	load := func(config string) *conf.Config {
 		g.save(config)

@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"snaprelay/conf"
+	"snaprelay/integration/internal/arena"
 	"snaprelay/integration/internal/program"
 	"snaprelay/internal/lab/sim"
 	"snaprelay/internal/serve/reload"
@@ -83,7 +84,7 @@ func playThroughReloads(t *testing.T, start starter) {
 	trace := sim.Scene{Props: 80, Players: clients, Duration: reloads * pause, Seed: 1}.Trace()
 	host := sim.StartHost(port, sim.HostOptions{Trace: trace, Clients: clients, Rest: time.Hour})
 	t.Cleanup(host.Close)
-	native, frames := freeAddress(), freeAddress()
+	native, frames := arena.FreePort(t).String(), arena.FreePort(t).String()
 	first, _ := variation(0, native, frames)
 	g.save(first)
 	reload := start(t, g.path)

@@ -3,7 +3,6 @@ package reload
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"testing"
@@ -32,12 +31,6 @@ func await(t *testing.T, what string, done func() bool) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
-}
-
-func freeAddress() string {
-	socket := must(net.ListenPacket("udp4", "127.0.0.1:0"))
-	defer socket.Close()
-	return socket.LocalAddr().String()
 }
 
 // game is the config file of a relay in front of a host.

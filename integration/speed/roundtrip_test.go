@@ -2,7 +2,6 @@ package speed
 
 import (
 	"fmt"
-	"net"
 	"net/netip"
 	"os"
 	"os/exec"
@@ -13,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"snaprelay/integration/internal/arena"
 	"snaprelay/integration/internal/program"
 )
 
@@ -30,12 +30,7 @@ func startNginx(b *testing.B, upstream netip.AddrPort) (*program.Process, netip.
 			b.Skip("this needs nginx with its stream module; on Debian, install nginx-light and libnginx-mod-stream")
 		}
 	}
-	spare, err := net.ListenPacket("udp4", anyPort)
-	must(b, err)
-	address := spare.LocalAddr().(*net.UDPAddr).AddrPort()
-	must(b, spare.Close())
-
-	folder := b.TempDir()
+	address, folder := arena.FreePort(b), b.TempDir()
 	must(b, os.WriteFile(filepath.Join(folder, "nginx.conf"), fmt.Appendf(nil, `
 		load_module /usr/lib/nginx/modules/ngx_stream_module.so;
 		daemon off; master_process off; pid nginx.pid; error_log stderr notice;

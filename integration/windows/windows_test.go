@@ -2,13 +2,13 @@ package windows
 
 import (
 	"fmt"
-	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"snaprelay/integration/internal/arena"
 	"snaprelay/integration/internal/program"
 	"snaprelay/internal/lab/sim"
 )
@@ -30,13 +30,6 @@ func startHost(t *testing.T) (*program.Process, netip.AddrPort) {
 	return host, bound.Listening
 }
 
-func freeAddress(t *testing.T) string {
-	socket, err := net.ListenPacket("udp4", "127.0.0.1:0")
-	must(t, err)
-	defer socket.Close()
-	return socket.LocalAddr().String()
-}
-
 // expectFaultless reads the verdict of a stand-in client.
 func expectFaultless(t *testing.T, client *program.Process) {
 	t.Helper()
@@ -55,7 +48,7 @@ func (m machine) connectCarriesFrames(t *testing.T, transport, scheme string) {
 	host, upstream := startHost(t)
 	relay, address := program.Relay(t, program.Go(t, "cmd/relay"), fmt.Sprintf(
 		"{game: tessera, upstream: {address: '%s'}, listen: {address: '127.0.0.1:0', transport: %s, output: frames}}", upstream, transport))
-	local := freeAddress(t)
+	local := arena.FreePort(t).String()
 	player := m.relay(t, "connect", "--relay", scheme+"://"+address.String(), "--listen", local,
 		"--", gameFiles+"standin.exe", "client", "--connect", local)
 	expectFaultless(t, player)
@@ -71,7 +64,7 @@ func (m machine) connectCarriesFrames(t *testing.T, transport, scheme string) {
 func (m machine) connectEndsAsItsGameDoes(t *testing.T) {
 	t.Chdir(m.folder)
 	launch := func(game ...string) *program.Process {
-		return m.relay(t, append([]string{"connect", "--relay", "enet://" + freeAddress(t), "--listen", "127.0.0.1:0", "--"}, game...)...)
+		return m.relay(t, append([]string{"connect", "--relay", "enet://" + arena.FreePort(t).String(), "--listen", "127.0.0.1:0", "--"}, game...)...)
 	}
 	// As a shortcut names it: in the folder that it starts in, and without .exe.
 	player := launch("relay", "check", `no "such" file\`)
@@ -108,7 +101,7 @@ func (m machine) runServesAndFollowsItsFiles(t *testing.T) {
 
 func (m machine) recordSavesAtCtrlC(t *testing.T) {
 	record := func() *program.Process {
-		return m.relay(t, "record", "--out", gameFiles+"game.rec", "--upstream", freeAddress(t), "--listen", "127.0.0.1:0")
+		return m.relay(t, "record", "--out", gameFiles+"game.rec", "--upstream", arena.FreePort(t).String(), "--listen", "127.0.0.1:0")
 	}
 	recorder := record()
 	recorder.Await("recording;")
