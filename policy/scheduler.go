@@ -89,6 +89,8 @@ type entry struct {
 	plannedIn uint32 // the send tick
 }
 
+func (e *entry) endWait() { e.owed, e.waiting, e.pending = false, false, false }
+
 // timing is what only a radius or a frequency needs.
 type timing struct {
 	insideAt time.Duration
@@ -169,7 +171,8 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 	silent := s.scale.LongestSilence > 0 && now-e.sentAt >= s.scale.LongestSilence/2
 	outside := !s.relevant(now, o, e) && !silent
 	if outside && !s.owesStop(o, e) {
-		e.fate, e.owed, e.waiting, e.pending = world.OutOfRange, false, false, false
+		e.fate = world.OutOfRange
+		e.endWait()
 		return
 	}
 	if e.quiet && now < e.refreshAt && !silent {
@@ -202,7 +205,8 @@ func (s *Scheduler) consider(now time.Duration, o *world.Object, e *entry) {
 		e.quiet = view.Settled && !view.Barred && !s.rechecked(o) && (s.stages.Owed != OwedRepeated || e.dormant || int(e.repeats) >= s.stages.Repeats)
 	}
 	if need == needNothing {
-		e.fate, e.owed, e.waiting, e.pending = world.WithinTolerance, false, false, false
+		e.fate = world.WithinTolerance
+		e.endWait()
 		return
 	}
 	if update.Waking = !e.owed; !e.waiting {
@@ -266,8 +270,8 @@ func (s *Scheduler) Sent(now time.Time, u world.Update) {
 	e.notePropertiesSent(u)
 	e.dormant = u.Reliable || e.dormant && e.repeats > 0
 	e.repeats = min(e.repeats, 254) + 1
-	e.everSent, e.unsent, e.forced, e.quiet = true, false, false, false
-	e.owed, e.waiting, e.pending, o.Owed = false, false, false, false
+	e.everSent, e.unsent, e.forced, e.quiet, o.Owed = true, false, false, false, false
+	e.endWait()
 }
 
 // Age returns how long an update for an object has been waiting, or zero if none is.
